@@ -1,0 +1,16 @@
+package io.cdcwriter;
+
+import org.jspecify.annotations.Nullable;
+
+/** A failure of the writer. Its message holds no password and no row value. */
+public class CdcException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  public CdcException(String message) {
+    super(message);
+  }
+
+  public CdcException(String message, @Nullable Throwable cause) {
+    super(message, cause);
+  }
+}

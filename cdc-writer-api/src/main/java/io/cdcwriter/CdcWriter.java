@@ -1,0 +1,56 @@
+package io.cdcwriter;
+
+import java.util.function.Consumer;
+
+/**
+ * Writes changes into any number of tables under one memory budget. Thread-safe.
+ *
+ * <p>A table that fails stays failed while the others go on, and no offset passes the gap. To
+ * recover, close this writer, build another and replay from the safe offset.
+ */
+public interface CdcWriter extends AutoCloseable {
+  /**
+   * Opens a table with the default options, or returns its writer if it is open already.
+   *
+   * @param name {@code database.table}; put a part in backticks if it holds a dot
+   * @throws UnsafeTableException the table has a finding of severity error
+   * @throws CdcException the table is missing, denied or unreachable; the message says which
+   */
+  TableWriter table(String name);
+
+  /**
+   * Opens a table as {@link #table(String)} does, with options.
+   *
+   * @throws IllegalStateException the table is open already with other options
+   */
+  TableWriter table(String name, Consumer<TableOptions> options);
+
+  /** Returns a new tracker of source positions. Trackers are independent of each other. */
+  <T> Offsets<T> offsets();
+
+  /**
+   * Waits until every change written before this call is stored or in the dead-letter store.
+   *
+   * @throws TableStoppedException a table has stopped; the other tables were flushed
+   * @throws CdcException the wait timed out or was interrupted; delivery goes on
+   */
+  void flush();
+
+  /** Returns the inspector, which looks at tables and never changes them. */
+  SchemaGuard schemaGuard();
+
+  /** Returns the durable notes of a source, which are kept in the given database. */
+  SourceState sourceState(String database);
+
+  /** Returns a snapshot of the counters. Does not wait for the server. */
+  Stats stats();
+
+  /**
+   * Flushes within the close timeout, then ends all threads and connections. Offsets and stats stay
+   * readable. A second call does nothing.
+   *
+   * @throws CdcException some changes are not settled; replay them from the safe offset
+   */
+  @Override
+  void close();
+}

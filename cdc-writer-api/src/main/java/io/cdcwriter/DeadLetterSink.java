@@ -1,0 +1,17 @@
+package io.cdcwriter;
+
+import java.io.IOException;
+import java.util.List;
+
+/** Keeps refused changes, so that their table can go on. */
+@FunctionalInterface
+public interface DeadLetterSink {
+  /**
+   * Stores the letters durably before it returns, because the safe offset then passes them. It is
+   * called from the writer's threads, for several tables at once, and must not call back into the
+   * writer. A replay of the source hands over the same letters again.
+   *
+   * @throws IOException or any other exception, which stops the letters' table
+   */
+  void store(List<DeadLetter> letters) throws IOException;
+}

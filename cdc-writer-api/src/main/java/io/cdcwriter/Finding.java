@@ -1,0 +1,69 @@
+package io.cdcwriter;
+
+/**
+ * Something about a table that puts its data at risk.
+ *
+ * @param evidence what was seen, and why it matters
+ * @param fix the SQL that mends it, for a person to read before running; steps that are not SQL are
+ *     comments
+ */
+public record Finding(String table, Code code, Severity severity, String evidence, String fix) {
+  /** A table with an error is not opened unless the caller accepts its code. */
+  public enum Severity {
+    ERROR,
+    WARNING
+  }
+
+  /** The kinds of finding. */
+  public enum Code {
+    /** A Replacing engine without a version column: insert order picks the winner. */
+    NO_VERSION_COLUMN,
+    /** A Replacing engine with an empty sorting key: all rows collapse into one. */
+    EMPTY_SORTING_KEY,
+    /** The sorting key lacks a column of the source's key: distinct rows collapse. */
+    KEY_NOT_IN_SORTING_KEY,
+    /** An append-only table or a view's target would store a retried insert twice. */
+    NO_DEDUPLICATION,
+    /** A key is computed from a clock or a random number, so equal rows land apart. */
+    UNSTABLE_KEY,
+    /** A Distributed table can send the same row to different shards. */
+    UNSTABLE_SHARDING,
+    /** A Distributed table's column is wider than its shards', or they lack it. */
+    SHARD_MISMATCH,
+    /** The definitions of the shards cannot be read. */
+    SHARDS_HIDDEN,
+    /** An engine whose semantics are not supported. */
+    UNSUPPORTED_ENGINE,
+    /** The user's grants hide columns, or the definition of a view or its target. */
+    HIDDEN_BY_GRANTS,
+    /** A view writes to a table that does not exist, so every insert fails halfway. */
+    MISSING_VIEW_TARGET,
+    /** A column that can change is in the partition key. */
+    MUTABLE_PARTITION_KEY,
+    /** The version column is too coarse to order changes, or is the server's clock. */
+    COARSE_VERSION,
+    /** The table cannot take a delete. */
+    NO_DELETE_COLUMN,
+    /** Tombstones may be purged, after which a late change revives its row. */
+    TOMBSTONE_CLEANUP,
+    /** A MATERIALIZED column may shadow a value of the source. */
+    MATERIALIZED_COLUMN,
+    /** Reading a row back by the source's key scans the table. */
+    READ_BACK_SCANS,
+    /**
+     * Rows cannot be tried against the table's views, so one that a view rejects stops the table.
+     */
+    NO_DRY_RUN,
+    /** Rows older than a change to a column do not hold the source's values. */
+    BACKFILL_NEEDED,
+    /** A field appeared as another of the same type vanished. */
+    POSSIBLE_RENAME
+  }
+
+  @Override
+  public String toString() {
+    return "%s %s %s\n  %s\n%s"
+        .formatted(severity, code, table, evidence, fix.indent(4))
+        .stripTrailing();
+  }
+}

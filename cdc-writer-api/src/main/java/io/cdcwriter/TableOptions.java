@@ -1,0 +1,84 @@
+package io.cdcwriter;
+
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Choices for one table. Names match as a row's fields do: exactly, or else ignoring case. */
+public interface TableOptions {
+  /** What to do when the source sends a field whose column is MATERIALIZED. */
+  enum OnMaterialized {
+    /** Turn the column into a DEFAULT one with the same expression, and write it. The default. */
+    MAKE_WRITABLE,
+    /**
+     * Write it with {@code insert_allow_materialized_columns}. A later mutation may recompute it.
+     */
+    WRITE_ANYWAY,
+    EXCLUDE,
+    STOP
+  }
+
+  /** What to do when the source sends a field that has no column. */
+  enum OnMissing {
+    /** Add the column if the source declares its schema; otherwise stop. The default. */
+    ADD_IF_DECLARED,
+    /** Add it in any case: as Nullable, typed by the value's Java class, up to the column limit. */
+    ADD,
+    EXCLUDE,
+    STOP
+  }
+
+  /** Names the source's key, if it is not the table's sorting key. */
+  TableOptions key(String... columns);
+
+  /** Says that these String columns hold JSON, so that bare NaN and Infinity are left out. */
+  TableOptions json(String... columns);
+
+  /** Says that these fields are not to be stored. */
+  TableOptions exclude(String... fields);
+
+  /** Applies to the named columns, or to the whole table if none is named. */
+  TableOptions onMaterialized(OnMaterialized choice, String... columns);
+
+  /** Applies to the named fields, or to the whole table if none is named. */
+  TableOptions onMissing(OnMissing choice, String... fields);
+
+  /** The table size past which {@link OnMissing#ADD} stops instead. The default is 500 columns. */
+  TableOptions maxColumns(int limit);
+
+  /** Stops the table where it would widen one of these columns, or any column if none is named. */
+  TableOptions neverWiden(String... columns);
+
+  /** Opens the table despite errors with these codes. The promise that each protects is void. */
+  TableOptions accept(Finding.Code... codes);
+
+  /** Says what numbers count, since 1970 for a date or timestamp and since zero for a time. */
+  TableOptions epochUnit(String column, TimeUnit unit);
+
+  /** Reads the column's text with a {@link java.time.format.DateTimeFormatter} pattern. */
+  TableOptions timePattern(String column, String pattern);
+
+  /** Stores NULL in place of a value that these Nullable columns cannot hold, and counts it. */
+  TableOptions nullWhenBad(String... columns);
+
+  /** Stores the nearest limit in place of a value outside these columns' range, and counts it. */
+  TableOptions clamp(String... columns);
+
+  /**
+   * Stores the function's result in place of a value that the column cannot hold, and counts it.
+   * The function may be called more than once for a value, from any thread. If it throws, or its
+   * result does not fit either, the row is bad.
+   */
+  TableOptions convertWhenBad(String column, Function<@Nullable Object, @Nullable Object> convert);
+
+  /**
+   * Creates the table if it is missing: a ReplacingMergeTree sorted by the source's key, with the
+   * columns {@code _version} and {@code _deleted}. A schema without a key is refused.
+   */
+  TableOptions createIfMissing(SourceSchema schema);
+
+  /**
+   * Creates the table if it is missing, as a MergeTree that takes only upserts and keeps them all.
+   */
+  TableOptions createAppendOnlyIfMissing(SourceSchema schema);
+}
