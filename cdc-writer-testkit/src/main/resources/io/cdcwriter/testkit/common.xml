@@ -1,0 +1,11 @@
+<macros><shard>1</shard><replica>r1</replica></macros>
+<query_log><database>system</database><table>query_log</table></query_log>
+<remote_servers>
+  <one>
+    <shard><replica><host>127.0.0.1</host><port>@TCP_PORT@</port></replica></shard>
+  </one>
+  <two>
+    <shard><replica><host>127.0.0.1</host><port>@TCP_PORT@</port><default_database>s1</default_database></replica></shard>
+    <shard><replica><host>127.0.0.1</host><port>@TCP_PORT@</port><default_database>s2</default_database></replica></shard>
+  </two>
+</remote_servers>

@@ -1,0 +1,38 @@
+<clickhouse>
+  <profiles>
+    <default/>
+    <pinned>
+      <async_insert>1</async_insert>
+      <constraints><async_insert><readonly/></async_insert></constraints>
+    </pinned>
+  </profiles>
+  <quotas><default/></quotas>
+  <users>
+    <default>
+      <password/>
+      <networks><ip>@CLIENTS@</ip></networks>
+      <profile>default</profile>
+      <quota>default</quota>
+    </default>
+    <inserter>
+      <password>pw</password>
+      <networks><ip>@CLIENTS@</ip></networks>
+      <profile>default</profile>
+      <quota>default</quota>
+      <grants><query>GRANT SELECT, INSERT ON *.*</query></grants>
+    </inserter>
+    <pinned>
+      <password>pw</password>
+      <networks><ip>@CLIENTS@</ip></networks>
+      <profile>pinned</profile>
+      <quota>default</quota>
+    </pinned>
+    <partial>
+      <password>pw</password>
+      <networks><ip>@CLIENTS@</ip></networks>
+      <profile>default</profile>
+      <quota>default</quota>
+      <grants><query>GRANT SELECT(id), INSERT(id) ON partial.t</query></grants>
+    </partial>
+  </users>
+</clickhouse>
