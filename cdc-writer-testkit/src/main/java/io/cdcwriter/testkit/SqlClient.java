@@ -5,14 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.StringJoiner;
 
 /** SQL over HTTP, sharing no code with the writer that it checks. */
 final class SqlClient {
@@ -38,9 +37,10 @@ final class SqlClient {
   }
 
   String post(Map<String, String> parameters, byte[] body) {
-    String query = parameters.isEmpty() ? "" : "&" + encode(parameters);
+    Map<String, String> all = new HashMap<>(parameters);
+    all.putIfAbsent("wait_end_of_query", "1"); // Or a late error would come with status 200.
     HttpRequest request =
-        HttpRequest.newBuilder(URI.create(url + "/?wait_end_of_query=1" + query))
+        HttpRequest.newBuilder(URI.create(url + "/" + Http.encodeQuery(all)))
             .header("Authorization", authorization)
             .timeout(Duration.ofMinutes(5))
             .POST(HttpRequest.BodyPublishers.ofByteArray(body))
@@ -58,13 +58,5 @@ final class SqlClient {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("Interrupted while waiting for ClickHouse", e);
     }
-  }
-
-  static String encode(Map<String, String> parameters) {
-    StringJoiner query = new StringJoiner("&");
-    parameters.forEach(
-        (name, value) ->
-            query.add(URLEncoder.encode(name, UTF_8) + "=" + URLEncoder.encode(value, UTF_8)));
-    return query.toString();
   }
 }
