@@ -1,0 +1,110 @@
+package io.cdcwriter.testkit.harness;
+
+import static net.jqwik.api.Arbitraries.frequency;
+import static net.jqwik.api.Arbitraries.frequencyOf;
+import static net.jqwik.api.Arbitraries.just;
+import static net.jqwik.api.Combinators.combine;
+
+import io.cdcwriter.testkit.harness.Step.Action;
+import io.cdcwriter.testkit.harness.Step.Ddl;
+import io.cdcwriter.testkit.harness.Step.Edit;
+import io.cdcwriter.testkit.harness.Step.Flaw;
+import io.cdcwriter.testkit.harness.Step.Mishap;
+import io.cdcwriter.testkit.harness.Step.Moment;
+import java.util.List;
+import java.util.Optional;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.RandomDistribution;
+import net.jqwik.api.Tuple;
+
+/** jqwik generators of change logs and faults. Few keys are used, so that changes collide. */
+public final class Schedules {
+  private static final int MAX_STEPS = 30;
+
+  private Schedules() {}
+
+  /** Returns schedules over these shapes, or over all if none is named. */
+  public static Arbitrary<Schedule> over(Shape... shapes) {
+    // A single patch pins its key's order, so some logs must have none for reordering to bite.
+    Arbitrary<List<Step>> steps =
+        frequencyOf(Tuple.of(1, steps(wholeRowEdits())), Tuple.of(3, steps(allEdits())));
+    return combine(
+            Arbitraries.of(shapes.length == 0 ? Shape.values() : shapes),
+            Arbitraries.of(1000, 8, 5, 3, 1),
+            steps)
+        .as(Schedule::new);
+  }
+
+  /** Returns changes of every kind, of which about one in seven has a flaw. */
+  public static Arbitrary<Step> writes() {
+    return writes(allEdits());
+  }
+
+  /** Returns duplicates, reordering, mishaps, outside DDL, merges and crashes. */
+  public static Arbitrary<Step> faults() {
+    Arbitrary<Boolean> onInsert = frequency(Tuple.of(3, true), Tuple.of(1, false));
+    return frequencyOf(
+        Tuple.of(8, combine(Arbitraries.of(Mishap.class), onInsert).<Step>as(Step.Inject::new)),
+        Tuple.of(3, Arbitraries.of(1, 2, 3, 6).<Step>map(Step.Repeat::new)),
+        Tuple.of(4, Arbitraries.of(1, 2, 3, 6).<Step>map(Step.Overtake::new)),
+        Tuple.of(
+            2,
+            combine(Arbitraries.of(Ddl.class), Arbitraries.of(Moment.class))
+                .<Step>as(Step.Alter::new)),
+        Tuple.of(1, just(Action.CRASH)),
+        Tuple.of(1, just(Action.MERGE)));
+  }
+
+  private static Arbitrary<List<Step>> steps(Arbitrary<Edit> edits) {
+    Arbitrary<Step> step =
+        frequencyOf(
+            Tuple.of(13, writes(edits)), Tuple.of(6, faults()), Tuple.of(1, just(Action.FLUSH)));
+    return step.list()
+        .ofMinSize(4)
+        .ofMaxSize(MAX_STEPS)
+        .withSizeDistribution(RandomDistribution.uniform());
+  }
+
+  private static Arbitrary<Step> writes(Arbitrary<Edit> edits) {
+    Arbitrary<Flaw> flaws = frequencyOf(Tuple.of(5, just(Flaw.NONE)), Tuple.of(1, flaws()));
+    Arbitrary<Optional<String>> notes =
+        Arbitraries.of("a", "b", "", "it's\t\\N\n", "żółć 😀").optional(0.7);
+    return combine(
+            edits,
+            flaws,
+            Arbitraries.of(1, 2, 3),
+            Arbitraries.of(1, 2, 3, 4, 5),
+            Arbitraries.of(0, 1, 2),
+            notes)
+        .as(
+            (edit, flaw, id, newId, shelf, note) ->
+                new Step.Write(edit, flaw, id, newId, shelf, note.orElse(null)));
+  }
+
+  private static Arbitrary<Flaw> flaws() {
+    return frequencyOf(
+        Tuple.of(2, Arbitraries.of(Flaw.class)), Tuple.of(1, just(Flaw.NEGATIVE_AMOUNT)));
+  }
+
+  private static Arbitrary<Edit> wholeRowEdits() {
+    return frequency(
+        Tuple.of(3, Edit.UPSERT),
+        Tuple.of(6, Edit.UPDATE),
+        Tuple.of(3, Edit.MOVE),
+        Tuple.of(3, Edit.DELETE),
+        Tuple.of(1, Edit.TRUNCATE));
+  }
+
+  private static Arbitrary<Edit> allEdits() {
+    Arbitrary<Edit> partial =
+        Arbitraries.of(
+            Edit.MOVE_BY_KEY,
+            Edit.MOVE_BY_PATCH,
+            Edit.MOVE_IN_TWO,
+            Edit.PATCH_AMOUNT,
+            Edit.PATCH_SHELF_AND_NOTE,
+            Edit.DELETE_BY_KEY);
+    return frequencyOf(Tuple.of(2, wholeRowEdits()), Tuple.of(3, partial));
+  }
+}

@@ -1,0 +1,73 @@
+package io.cdcwriter.testkit.harness;
+
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.testkit.harness.Step.Ddl;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+
+/** A schedule worked out: what the source delivers, in which order, and what happens in between. */
+final class Script {
+  /** A step that follows this many deliveries. */
+  record Cue(int delivered, Step step) {}
+
+  final Shape shape;
+  final Source source;
+
+  /** The stream as the pipeline sees it. An event's offset is its index plus one. */
+  final List<Event> deliveries = new ArrayList<>();
+
+  final List<Cue> cues = new ArrayList<>();
+
+  Script(Schedule schedule) {
+    shape = schedule.shape();
+    source = new Source(shape);
+    // The whole log comes first, because a later patch forbids an earlier reordering.
+    Deque<List<Event>> written = new ArrayDeque<>();
+    for (Step step : schedule.steps()) {
+      if (step instanceof Step.Write write) {
+        written.add(source.apply(write));
+      }
+    }
+    for (Step step : schedule.steps()) {
+      if (step instanceof Step.Write) {
+        deliveries.addAll(written.remove());
+      } else if (step instanceof Step.Repeat repeat) {
+        int from = Math.max(0, deliveries.size() - repeat.changes());
+        deliveries.addAll(List.copyOf(deliveries.subList(from, deliveries.size())));
+      } else if (step instanceof Step.Overtake overtake) {
+        overtake(overtake.changes());
+      } else if (!(step instanceof Step.Alter alter) || applies(alter.ddl())) {
+        cues.add(new Cue(deliveries.size(), step));
+      }
+    }
+  }
+
+  private void overtake(int changes) {
+    int last = deliveries.size() - 1;
+    for (int i = last; i > Math.max(0, last - changes); i--) {
+      if (!commute(deliveries.get(i - 1), deliveries.get(i))) {
+        return;
+      }
+      Collections.swap(deliveries, i - 1, i);
+    }
+  }
+
+  private boolean commute(Event first, Event second) {
+    return source.log().stream()
+        .filter(Event::readsBack)
+        .flatMap(event -> event.ids().stream())
+        .noneMatch(id -> first.touches(id) && second.touches(id));
+  }
+
+  private boolean applies(Ddl ddl) {
+    return switch (ddl) {
+      case MATERIALIZE ->
+          source.log().stream().noneMatch(event -> event.change().operation() == Operation.PATCH);
+      case RENAME -> !shape.isAppendOnly();
+      case UNRELATED_COLUMN, WIDEN, EXCHANGE -> true;
+    };
+  }
+}

@@ -1,0 +1,154 @@
+package io.cdcwriter.testkit.harness;
+
+import io.cdcwriter.Change;
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.Version;
+import io.cdcwriter.testkit.harness.Step.Edit;
+import io.cdcwriter.testkit.harness.Step.Flaw;
+import io.cdcwriter.testkit.harness.Step.Write;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reference model: a source table that turns writes into a log. A bad change leaves it as is.
+ */
+final class Source {
+  private final Shape shape;
+  private final Map<Integer, Row> rows = new TreeMap<>();
+  private final List<Event> log = new ArrayList<>();
+  private int version;
+
+  Source(Shape shape) {
+    this.shape = shape;
+  }
+
+  Collection<Row> rows() {
+    return rows.values();
+  }
+
+  List<Event> log() {
+    return log;
+  }
+
+  /** Returns the events that the write adds to the log. */
+  List<Event> apply(Write write) {
+    int first = log.size();
+    version++;
+    Row old = shape.isAppendOnly() ? null : rows.get(write.id());
+    boolean patch = write.edit() == Edit.PATCH_AMOUNT || write.edit() == Edit.PATCH_SHELF_AND_NOTE;
+    if (old != null) {
+      change(old, write);
+    } else if (shape.isAppendOnly()) {
+      insert(write);
+    } else if (write.edit() == Edit.TRUNCATE) {
+      truncate();
+    } else if (patch && write.flaw() == Flaw.NO_ROW) {
+      Change orphan = Change.patch(version, Map.of(Row.KEY, write.id(), "amount", amount(write)));
+      log.add(new Event(orphan, Set.of(write.id()), null, true, true));
+    } else {
+      insert(write);
+    }
+    return List.copyOf(log.subList(first, log.size()));
+  }
+
+  private void change(Row old, Write write) {
+    int newId = rows.containsKey(write.newId()) ? old.id() : write.newId();
+    Row stayed = new Row(old.id(), write.shelf(), amount(write), write.note());
+    Row moved = new Row(newId, write.shelf(), amount(write), write.note());
+    Row renumbered = new Row(newId, old.shelf(), old.amount(), write.note());
+    boolean byShelf = shape.placesRowsByShelf();
+    boolean tombstoneNeedsRow = byShelf || shape == Shape.CONSTRAINED;
+    switch (write.edit()) {
+      case UPSERT -> store(Operation.UPSERT, null, stayed.fields(), stayed, write, byShelf);
+      case UPDATE -> store(Operation.UPDATE, old.fields(), stayed.fields(), stayed, write, false);
+      case MOVE -> store(Operation.UPDATE, old.fields(), moved.fields(), moved, write, false);
+      case MOVE_BY_KEY ->
+          store(Operation.UPDATE, old.key(), moved.fields(), moved, write, tombstoneNeedsRow);
+      case MOVE_BY_PATCH -> patch(old.key(), renumbered, write, "note");
+      case MOVE_IN_TWO -> {
+        if (newId != old.id()) {
+          remove(Change.vacate(Version.of(version), old.key()), old, true);
+        }
+        Write sound = new Write(write.edit(), Flaw.NONE, old.id(), newId, 0, null);
+        patch(old.key(), renumbered, sound, "note");
+      }
+      case PATCH_AMOUNT ->
+          patch(null, new Row(old.id(), old.shelf(), amount(write), old.note()), write, "amount");
+      case PATCH_SHELF_AND_NOTE -> {
+        Row row = new Row(old.id(), write.shelf(), old.amount(), write.note());
+        patch(null, row, write, "shelf", "note");
+      }
+      case DELETE -> remove(Change.delete(version, old.fields()), old, false);
+      case DELETE_BY_KEY -> remove(Change.delete(version, old.key()), old, tombstoneNeedsRow);
+      case TRUNCATE -> truncate();
+    }
+  }
+
+  /** No two writes have the same amount, so a stale row cannot pass for a fresh one. */
+  private int amount(Write write) {
+    return write.flaw() == Flaw.NEGATIVE_AMOUNT ? -version : 100 + version;
+  }
+
+  private void insert(Write write) {
+    Row row = new Row(write.id(), write.shelf(), amount(write), write.note());
+    store(Operation.UPSERT, null, row.fields(), row, write, false);
+  }
+
+  private void patch(
+      @Nullable Map<String, @Nullable Object> oldKey, Row row, Write write, String... columns) {
+    Map<String, @Nullable Object> fields = row.key();
+    for (String column : columns) {
+      fields.put(column, row.fields().get(column));
+    }
+    store(Operation.PATCH, oldKey, fields, row, write, true);
+  }
+
+  private void store(
+      Operation operation,
+      @Nullable Map<String, @Nullable Object> before,
+      Map<String, @Nullable Object> fields,
+      Row row,
+      Write write,
+      boolean readsBack) {
+    boolean bad =
+        spoil(fields, write.flaw()) || (shape.rejectsNegativeAmounts() && row.amount() < 0);
+    Change change =
+        Change.of(operation, shape.isAppendOnly() ? null : Version.of(version), before, fields);
+    log.add(new Event(change, Set.copyOf(List.of(write.id(), row.id())), row, bad, readsBack));
+    if (!bad) {
+      rows.remove(write.id());
+      rows.put(row.id(), row);
+    }
+  }
+
+  /** Spoils a column that no DDL touches, so a change is bad whenever it arrives. */
+  private boolean spoil(Map<String, @Nullable Object> fields, Flaw flaw) {
+    switch (flaw) {
+      case OUT_OF_RANGE -> fields.put("shelf", 256);
+      case NULL_IN_REQUIRED_COLUMN -> fields.put("shelf", null);
+      case TEXT_FOR_NUMBER -> fields.put("shelf", "top");
+      case NO_KEY -> {
+        return !shape.isAppendOnly() && fields.remove(Row.KEY) != null;
+      }
+      case NONE, NEGATIVE_AMOUNT, NO_ROW -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void remove(Change change, Row old, boolean readsBack) {
+    rows.remove(old.id());
+    log.add(new Event(change, Set.of(old.id()), null, false, readsBack));
+  }
+
+  private void truncate() {
+    rows.clear();
+    log.add(new Event(Change.truncate(version), Set.of(), null, false, false));
+  }
+}

@@ -1,0 +1,200 @@
+package io.cdcwriter.testkit.harness;
+
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.testkit.FaultProxy;
+import io.cdcwriter.testkit.TestDatabase;
+import io.cdcwriter.testkit.harness.Step.Action;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** Plays one schedule, as a source and an operator who restarts the pipeline would. */
+final class Trial {
+  /** The pipeline broke a promise. */
+  static final class Broken extends Exception {
+    private static final long serialVersionUID = 1;
+
+    Broken(String problem, @Nullable Throwable cause) {
+      super(problem, cause);
+    }
+  }
+
+  private final TestDatabase db;
+  private final Pipeline.Factory factory;
+  private final boolean mayStopAtAnyFault;
+  private final int batchRows;
+  private final Story story;
+  private final Script script;
+  private final Oracle oracle;
+  private final Table table;
+  private final Network network;
+  private final List<DeadLetter> letters = new CopyOnWriteArrayList<>();
+
+  private @Nullable FaultProxy proxy;
+  private @Nullable Pipeline pipeline;
+  private int faultsAtStart;
+  private int exchangesAtStart;
+  private int starts;
+  private int delivered;
+  private int safe;
+
+  Trial(
+      TestDatabase db,
+      Schedule schedule,
+      Pipeline.Factory factory,
+      boolean mayStopAtAnyFault,
+      Story story) {
+    this.db = db;
+    this.factory = factory;
+    this.mayStopAtAnyFault = mayStopAtAnyFault;
+    this.story = story;
+    batchRows = schedule.batchRows();
+    script = new Script(schedule);
+    oracle = new Oracle(script);
+    table = new Table(db, schedule.shape());
+    network = new Network(table, story);
+  }
+
+  Harness.Summary play() throws Broken, InterruptedException {
+    int last = script.deliveries.size();
+    try {
+      for (Script.Cue cue : script.cues) {
+        advance(cue.delivered(), cue.step() == Action.FLUSH);
+        perform(cue.step());
+      }
+      advance(last, true);
+      network.disarm();
+    } finally {
+      end();
+    }
+    List<String> problems = oracle.judge(table, letters);
+    if (safe != last) {
+      problems.add("after the last flush the safe offset is " + safe + ", not " + last);
+    }
+    if (!problems.isEmpty()) {
+      throw new Broken(String.join("\n", problems), null);
+    }
+    return new Harness.Summary(1, last, network.faults(), starts - 1, letters.size());
+  }
+
+  private void perform(Step step) throws Broken, InterruptedException {
+    if (step == Action.FLUSH) {
+      network.deliverHeld();
+      return;
+    }
+    network.awaitQuiet();
+    if (step instanceof Step.Inject inject) {
+      network.inject(inject);
+    } else if (step instanceof Step.Alter alter) {
+      network.alter(alter);
+    } else if (step == Action.MERGE) {
+      network.merge();
+    } else {
+      restart("crash");
+    }
+  }
+
+  /** Delivers up to an offset. Each restart uses up a fault, so the loop ends. */
+  private void advance(int offset, boolean flush) throws Broken, InterruptedException {
+    while (true) {
+      if (proxy == null) {
+        faultsAtStart = network.faults();
+        exchangesAtStart = table.exchanges();
+        proxy = network.connect(db.url());
+      }
+      try {
+        drive(proxy.url(), offset, flush);
+        if (!network.isDown()) {
+          return;
+        }
+        restart("crash");
+      } catch (Broken | InterruptedException e) {
+        throw e;
+      } catch (Exception stop) {
+        // Nothing is lost by a failed start, so any fault excuses one.
+        boolean anyFaultWillDo = mayStopAtAnyFault || pipeline == null;
+        if (network.isDown()) {
+          restart("crash");
+        } else if (network.mayStop() || (anyFaultWillDo && network.faults() > faultsAtStart)) {
+          restart("stop (" + stop.getMessage() + ")");
+        } else {
+          throw new Broken("the pipeline stopped though it could have gone on: " + stop, stop);
+        }
+      }
+    }
+  }
+
+  private void drive(String url, int offset, boolean flush) throws Exception {
+    if (pipeline == null) {
+      starts++;
+      pipeline =
+          factory.start(
+              new Pipeline.Target(
+                  url,
+                  db.user(),
+                  db.password(),
+                  db.table(Shape.TABLE),
+                  Row.KEY,
+                  batchRows,
+                  this::store));
+    }
+    while (delivered < offset) {
+      Event event = script.deliveries.get(delivered++);
+      story.tell(
+          "#" + delivered + " " + Event.describe(event.change()) + (event.bad() ? " (bad)" : ""));
+      pipeline.accept(delivered, event.change());
+    }
+    if (flush) {
+      story.tell("flush");
+      pipeline.flush();
+    }
+  }
+
+  private void store(List<DeadLetter> refused) throws IOException {
+    if (network.isDown()) {
+      throw new IOException("The pipeline has crashed");
+    }
+    letters.addAll(refused);
+  }
+
+  private void restart(String why) throws Broken {
+    end();
+    story.tell(why + "; the safe offset is " + safe);
+    // A table's copy does not know the old table's tokens, so a retry may have been stored too.
+    int copies = 1 + table.exchanges() - exchangesAtStart;
+    for (; delivered > safe; delivered--) {
+      oracle.allowCopies(delivered, copies);
+    }
+  }
+
+  private void end() throws Broken {
+    network.cut();
+    Pipeline ending = pipeline;
+    pipeline = null;
+    try (FaultProxy closing = proxy) {
+      proxy = null;
+      if (closing != null) {
+        network.deliverHeld();
+      }
+      if (ending != null) {
+        close(ending);
+        long claimed = ending.safeOffset();
+        if (claimed > delivered) {
+          throw new Broken("the safe offset " + claimed + " was never delivered", null);
+        }
+        safe = (int) Math.max(safe, claimed);
+      }
+    }
+  }
+
+  private static void close(Pipeline ending) {
+    try {
+      ending.close();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (Exception e) {
+      // The network is cut, so a pipeline with work left is right to complain.
+    }
+  }
+}
