@@ -1,0 +1,142 @@
+package io.cdcwriter.internal.codec;
+
+import io.cdcwriter.internal.memory.ArrayPool;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.math.BigInteger;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** A growing run of little-endian bytes in a pooled array. */
+final class ByteSink {
+  private static final VarHandle SHORTS = view(short[].class);
+  private static final VarHandle INTS = view(int[].class);
+  private static final VarHandle LONGS = view(long[].class);
+  private static final byte[] NONE = {};
+
+  private final ArrayPool pool;
+  private byte[] array;
+  private int size;
+
+  ByteSink(ArrayPool pool, long expectedBytes) {
+    this.pool = pool;
+    // An estimate is no reason to take a huge array.
+    this.array = pool.bytes((int) Math.min(expectedBytes, 1 << 24));
+  }
+
+  private static VarHandle view(Class<?> arrayClass) {
+    return MethodHandles.byteArrayViewVarHandle(arrayClass, ByteOrder.LITTLE_ENDIAN);
+  }
+
+  int size() {
+    return size;
+  }
+
+  /** Returns the backing array, which is valid until more is written. */
+  byte[] array() {
+    return array;
+  }
+
+  /** Drops the bytes past this size, or takes in those written straight into reserved room. */
+  void resize(int newSize) {
+    size = newSize;
+  }
+
+  /** Makes room for more bytes, and returns the backing array. */
+  byte[] reserve(long more) throws BadValueException {
+    if (more > array.length - size) {
+      grow(more);
+    }
+    return array;
+  }
+
+  private void grow(long more) throws BadValueException {
+    if (size + more > Limits.COLUMN_BYTES) {
+      throw Limits.columnFull();
+    }
+    byte[] larger = pool.bytes((int) (size + more));
+    System.arraycopy(array, 0, larger, 0, size);
+    pool.recycle(array);
+    array = larger;
+  }
+
+  void putByte(int value) throws BadValueException {
+    reserve(1)[size++] = (byte) value;
+  }
+
+  void putInt(int value) throws BadValueException {
+    INTS.set(reserve(4), size, value);
+    size += 4;
+  }
+
+  void putLong(long value) throws BadValueException {
+    LONGS.set(reserve(8), size, value);
+    size += 8;
+  }
+
+  /** Writes a signed number in 1, 2, 4, 8, 16 or 32 bytes. */
+  void put(long value, int width) throws BadValueException {
+    if (width == 8) {
+      putLong(value);
+    } else if (width == 4) {
+      putInt((int) value);
+    } else if (width == 1) {
+      putByte((int) value);
+    } else if (width == 2) {
+      SHORTS.set(reserve(2), size, (short) value);
+      size += 2;
+    } else {
+      putLong(value);
+      for (int written = 8; written < width; written += 8) {
+        putLong(value >> 63);
+      }
+    }
+  }
+
+  void put(BigInteger value, int width) throws BadValueException {
+    put(value.longValue(), Math.min(width, 8));
+    for (int written = 8; written < width; written += 8) {
+      putLong(value.shiftRight(8 * written).longValue());
+    }
+  }
+
+  void putVarInt(int value) throws BadValueException {
+    int rest = value;
+    for (; rest >= 0x80; rest >>>= 7) {
+      putByte(rest | 0x80);
+    }
+    putByte(rest);
+  }
+
+  void putBytes(byte[] bytes) throws BadValueException {
+    System.arraycopy(bytes, 0, reserve(bytes.length), size, bytes.length);
+    size += bytes.length;
+  }
+
+  void putZeros(int count) throws BadValueException {
+    Arrays.fill(reserve(count), size, size + count, (byte) 0);
+    size += count;
+  }
+
+  /** Returns the int at this position, counted in ints. */
+  int intAt(int index) {
+    return (int) INTS.get(array, 4 * index);
+  }
+
+  /** Returns the long at this position, counted in longs. */
+  long longAt(int index) {
+    return (long) LONGS.get(array, 8 * index);
+  }
+
+  void writeTo(OutputStream out) throws IOException {
+    out.write(array, 0, size);
+  }
+
+  void release() {
+    pool.recycle(array);
+    array = NONE;
+    size = 0;
+  }
+}

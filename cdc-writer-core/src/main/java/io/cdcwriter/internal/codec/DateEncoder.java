@@ -1,0 +1,56 @@
+package io.cdcwriter.internal.codec;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.temporal.Temporal;
+import org.jspecify.annotations.Nullable;
+
+/** Date and Date32. A timestamp fits only if it is a midnight: its own, or UTC's for an instant. */
+final class DateEncoder extends FixedWidthEncoder {
+  private static final int SECONDS_PER_DAY = 86_400;
+
+  private final Timestamps timestamps;
+  private final long first;
+  private final long last;
+
+  DateEncoder(Shape.Date shape, EncodeContext context, int expectedRows) {
+    super(shape, context, expectedRows);
+    DateRange range =
+        width == 2 ? DateRange.DATE : DateRange.ofDate32(context.rules.serverVersion());
+    this.timestamps = new Timestamps(context.rules);
+    this.first = range.first().toEpochDay();
+    this.last = range.last().toEpochDay();
+  }
+
+  @Override
+  void append(@Nullable Object value) throws BadValueException {
+    Temporal time = value instanceof LocalDate date ? date : timestamps.read(value);
+    if (time instanceof LocalDate date) {
+      putDay(date.toEpochDay(), true);
+    } else if (time instanceof Instant instant) {
+      appendInstant(instant.getEpochSecond(), instant.getNano());
+    } else {
+      putDay(LocalDate.from(time).toEpochDay(), LocalTime.from(time).equals(LocalTime.MIDNIGHT));
+    }
+  }
+
+  @Override
+  void appendInstant(long epochSecond, int nano) throws BadValueException {
+    putDay(
+        Math.floorDiv(epochSecond, SECONDS_PER_DAY),
+        nano == 0 && epochSecond % SECONDS_PER_DAY == 0);
+  }
+
+  private void putDay(long day, boolean midnight) throws BadValueException {
+    if (day < first || day > last) {
+      context.clampOrRefuse(LocalDate.ofEpochDay(first) + " to " + LocalDate.ofEpochDay(last));
+      data.put(day < first ? first : last, width);
+    } else if (midnight) {
+      data.put(day, width);
+    } else {
+      throw new BadValueException(
+          "the value has a time of day, which a date would lose; send a date, or use DateTime64");
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package io.cdcwriter.internal.codec;
+
+import io.cdcwriter.internal.memory.ArrayPool;
+
+/** What the encoders of one column share. */
+final class EncodeContext {
+  final ValueRules rules;
+  final ArrayPool pool;
+
+  /** How many values were changed by a rule. Whoever takes a value back also resets this. */
+  long changes;
+
+  EncodeContext(ValueRules rules, ArrayPool pool) {
+    this.rules = rules;
+    this.pool = pool;
+  }
+
+  ByteSink sink(long expectedBytes) {
+    return new ByteSink(pool, expectedBytes);
+  }
+
+  /** Counts a value that is about to be clamped, or refuses it if the column does not clamp. */
+  void clampOrRefuse(String range) throws BadValueException {
+    if (!(rules.fallback() instanceof ValueRules.Fallback.Clamp)) {
+      throw new BadValueException(
+          "the value is outside the range " + range + "; use a wider type, or clamp the column");
+    }
+    changes++;
+  }
+}

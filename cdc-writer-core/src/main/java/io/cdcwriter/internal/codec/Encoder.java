@@ -1,0 +1,41 @@
+package io.cdcwriter.internal.codec;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Collects the values of one type. An append that throws may leave part of a value behind, which
+ * the caller removes with {@link #truncate}.
+ */
+abstract class Encoder {
+  abstract void append(@Nullable Object value) throws BadValueException;
+
+  void appendLong(long value) throws BadValueException {
+    append(value);
+  }
+
+  void appendDouble(double value) throws BadValueException {
+    append(value);
+  }
+
+  void appendInstant(long epochSecond, int nano) throws BadValueException {
+    append(Instant.ofEpochSecond(epochSecond, nano));
+  }
+
+  abstract void appendDefault() throws BadValueException;
+
+  /** Keeps the first rows, which must be whole, and drops all else. */
+  abstract void truncate(int rows);
+
+  /** Returns the bytes of the prefix and the data. */
+  abstract long size();
+
+  /** Writes what comes ahead of all of a column's data, however deeply this type is nested. */
+  void writePrefix(OutputStream out) throws IOException {}
+
+  abstract void writeData(OutputStream out) throws IOException;
+
+  abstract void release();
+}

@@ -1,0 +1,70 @@
+package io.cdcwriter.internal.codec;
+
+/** Builds the encoder for a type. */
+final class Encoders {
+  private Encoders() {}
+
+  static Encoder create(ColumnType type, EncodeContext context, int rows) {
+    Shape shape = type.shape();
+    if (shape instanceof Shape.OrNull nullable) {
+      return new NullableEncoder(create(nullable.inner(), context, rows), context, rows);
+    }
+    if (shape instanceof Shape.LowCardinality) {
+      return new LowCardinalityEncoder(
+          scalar(type.base(), context, 16), type.acceptsNull(), context, rows);
+    }
+    if (shape instanceof Shape.Array array) {
+      return new ArrayEncoder(create(array.element(), context, rows), context, rows);
+    }
+    if (shape instanceof Shape.Mapping map) {
+      return new MapEncoder(map, context, rows);
+    }
+    if (shape instanceof Shape.Tuple tuple && !tuple.elements().isEmpty()) {
+      return new TupleEncoder(tuple, context, rows);
+    }
+    if (shape instanceof Shape.Tuple || shape instanceof Shape.Nothing) {
+      return new NothingEncoder(shape instanceof Shape.Tuple, context, rows);
+    }
+    return scalar(shape, context, rows);
+  }
+
+  private static ScalarEncoder scalar(Shape shape, EncodeContext context, int rows) {
+    if (shape instanceof Shape.Text) {
+      return new StringEncoder(context, rows);
+    }
+    if (shape instanceof Shape.Int integer) {
+      return new IntegerEncoder(integer, context, rows);
+    }
+    if (shape instanceof Shape.Bool bool) {
+      return new BoolEncoder(bool, context, rows);
+    }
+    if (shape instanceof Shape.Floating floating) {
+      return new FloatEncoder(floating, context, rows);
+    }
+    if (shape instanceof Shape.Decimal decimal) {
+      return new DecimalEncoder(decimal, context, rows);
+    }
+    if (shape instanceof Shape.FixedString fixed) {
+      return new FixedStringEncoder(fixed, context, rows);
+    }
+    if (shape instanceof Shape.Uuid uuid) {
+      return new UuidEncoder(uuid, context, rows);
+    }
+    if (shape instanceof Shape.Ip ip) {
+      return new IpEncoder(ip, context, rows);
+    }
+    if (shape instanceof Shape.Enumeration enumeration) {
+      return new EnumEncoder(enumeration, context, rows);
+    }
+    if (shape instanceof Shape.Date date) {
+      return new DateEncoder(date, context, rows);
+    }
+    if (shape instanceof Shape.DateTime dateTime) {
+      return new DateTimeEncoder(dateTime, context, rows);
+    }
+    if (shape instanceof Shape.Time time) {
+      return new TimeEncoder(time, context, rows);
+    }
+    throw new IllegalArgumentException("No encoder for " + shape);
+  }
+}

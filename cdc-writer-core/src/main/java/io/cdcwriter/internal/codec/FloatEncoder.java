@@ -1,0 +1,87 @@
+package io.cdcwriter.internal.codec;
+
+import java.math.BigDecimal;
+import org.jspecify.annotations.Nullable;
+
+/** Float64, which takes no number that it would change, and Float32 and BFloat16, which round. */
+final class FloatEncoder extends FixedWidthEncoder {
+  private static final float MAX_BFLOAT16 = 0x1.FEp127f;
+
+  FloatEncoder(Shape.Floating shape, EncodeContext context, int expectedRows) {
+    super(shape, context, expectedRows);
+  }
+
+  @Override
+  void append(@Nullable Object value) throws BadValueException {
+    if (value instanceof Double number) {
+      appendDouble(number);
+    } else if (value instanceof Float number) {
+      appendDouble(number);
+    } else if (value instanceof Number number && Numbers.isLong(number)) {
+      appendLong(number.longValue());
+    } else {
+      Double special = value instanceof CharSequence text ? Numbers.nonFinite(text) : null;
+      if (special != null) {
+        appendDouble(special);
+        return;
+      }
+      BigDecimal number = Numbers.exact(value);
+      if (number.signum() == 0 && value instanceof CharSequence text && text.charAt(0) == '-') {
+        appendDouble(-0.0);
+      } else {
+        appendExact(number);
+      }
+    }
+  }
+
+  @Override
+  void appendLong(long value) throws BadValueException {
+    if (value >= -(1L << 53) && value <= 1L << 53) {
+      appendDouble((double) value);
+    } else {
+      appendExact(BigDecimal.valueOf(value));
+    }
+  }
+
+  @Override
+  void appendDouble(double value) throws BadValueException {
+    if (width == 8) {
+      data.putLong(Double.doubleToRawLongBits(value));
+      return;
+    }
+    float rounded = width == 4 ? (float) value : toBFloat16(value);
+    if (Float.isInfinite(rounded) && Double.isFinite(value)) {
+      appendLimit(value > 0);
+    } else {
+      data.put(Float.floatToRawIntBits(rounded) >>> (32 - 8 * width), width);
+    }
+  }
+
+  /** Rounds in one step, since going through a float would round some values twice. */
+  private static float toBFloat16(double value) {
+    if (Double.isNaN(value)) {
+      return Float.NaN;
+    }
+    int lastBit = Math.max(Math.getExponent(value), Float.MIN_EXPONENT) - 7;
+    return (float) Math.scalb(Math.rint(Math.scalb(value, -lastBit)), lastBit);
+  }
+
+  private void appendExact(BigDecimal number) throws BadValueException {
+    double nearest = width == 4 ? number.floatValue() : number.doubleValue();
+    if (Double.isInfinite(nearest)) {
+      appendLimit(nearest > 0);
+    } else if (width < 8 || Numbers.keeps(nearest, number)) {
+      appendDouble(nearest);
+    } else {
+      throw new BadValueException(
+          "the number has more digits than a Float64 keeps; use a Decimal type, or send a double");
+    }
+  }
+
+  private void appendLimit(boolean upper) throws BadValueException {
+    double max = width == 8 ? Double.MAX_VALUE : width == 4 ? Float.MAX_VALUE : MAX_BFLOAT16;
+    String limit = width == 8 ? Numbers.shortest(max) : Numbers.shortest((float) max);
+    context.clampOrRefuse("-" + limit + " to " + limit);
+    appendDouble(upper ? max : -max);
+  }
+}

@@ -1,0 +1,24 @@
+package io.cdcwriter.internal.codec;
+
+/** Bounds on input, far above real data, that keep time, memory and the stack in check. */
+final class Limits {
+  static final int NESTING = 100;
+
+  /** The longest exact spelling of a double has about 1,100 characters. */
+  static final int NUMBER_LENGTH = 2000;
+
+  static final int COLUMN_BYTES = 1 << 30;
+
+  private Limits() {}
+
+  static void checkNesting(int depth) throws BadValueException {
+    if (depth > NESTING) {
+      throw new BadValueException(
+          "the value is nested more than " + NESTING + " levels deep, or contains itself");
+    }
+  }
+
+  static BadValueException columnFull() {
+    return new BadValueException("the value would take the column past 1 GiB in one batch");
+  }
+}

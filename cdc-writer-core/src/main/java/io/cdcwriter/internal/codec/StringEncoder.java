@@ -1,0 +1,109 @@
+package io.cdcwriter.internal.codec;
+
+import org.jspecify.annotations.Nullable;
+
+/** String: a length, then that many bytes. */
+class StringEncoder extends ScalarEncoder {
+  private static final int ROWS_PER_MARK = 64;
+
+  /** Where every 64th row starts, so that finding a row needs no offset for each. */
+  private final ByteSink marks;
+
+  private int rows;
+
+  StringEncoder(EncodeContext context, int expectedRows) {
+    super(context, 16L * expectedRows);
+    this.marks = context.sink(4L * (expectedRows / ROWS_PER_MARK + 1));
+  }
+
+  @Override
+  void append(@Nullable Object value) throws BadValueException {
+    if (value instanceof String text) {
+      put(text);
+    } else {
+      appendOther(value);
+    }
+  }
+
+  private void appendOther(@Nullable Object value) throws BadValueException {
+    byte[] bytes = Utf8.bytesOf(value);
+    if (bytes != null) {
+      startRow();
+      data.putVarInt(bytes.length);
+      data.putBytes(bytes);
+      return;
+    }
+    String text = Texts.of(value);
+    if (text == null) {
+      throw BadValueException.wrongClass(value, "text, bytes, a number, a time, a map or a list");
+    }
+    put(text);
+  }
+
+  final void put(String text) throws BadValueException {
+    startRow();
+    int length = text.length();
+    int start = data.size();
+    data.putVarInt(length);
+    byte[] array = data.reserve(length);
+    int at = data.size();
+    int allBits = 0;
+    for (int i = 0; i < length; i++) {
+      char c = text.charAt(i);
+      allBits |= c;
+      array[at + i] = (byte) c;
+    }
+    if (allBits < 0x80) {
+      data.resize(at + length);
+    } else {
+      data.resize(start);
+      putUnicode(text);
+    }
+  }
+
+  private void putUnicode(String text) throws BadValueException {
+    long length = Utf8.length(text);
+    data.putVarInt((int) length);
+    Utf8.put(text, length, data);
+  }
+
+  private void startRow() throws BadValueException {
+    if ((rows & (ROWS_PER_MARK - 1)) == 0) {
+      marks.putInt(data.size());
+    }
+    rows++;
+  }
+
+  @Override
+  void appendDefault() throws BadValueException {
+    startRow();
+    data.putByte(0);
+  }
+
+  @Override
+  final void truncate(int keptRows) {
+    if (keptRows == rows) {
+      return;
+    }
+    byte[] array = data.array();
+    int at = marks.intAt(keptRows / ROWS_PER_MARK);
+    for (int skipped = 0; skipped < keptRows % ROWS_PER_MARK; skipped++) {
+      int length = 0;
+      int shift = 0;
+      do {
+        length |= (array[at] & 0x7F) << shift;
+        shift += 7;
+      } while (array[at++] < 0);
+      at += length;
+    }
+    data.resize(at);
+    marks.resize(4 * ((keptRows + ROWS_PER_MARK - 1) / ROWS_PER_MARK));
+    rows = keptRows;
+  }
+
+  @Override
+  final void release() {
+    super.release();
+    marks.release();
+  }
+}
