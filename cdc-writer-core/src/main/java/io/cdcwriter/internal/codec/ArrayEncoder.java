@@ -2,43 +2,80 @@ package io.cdcwriter.internal.codec;
 
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.List;
-import java.util.RandomAccess;
+import java.util.ArrayList;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /** Array: where each row's elements end, then all the elements as one column. */
 class ArrayEncoder extends Encoder {
+  final ColumnType type;
   private final Encoder elements;
   private final ByteSink ends;
   private int count;
 
-  ArrayEncoder(Encoder elements, EncodeContext context, int expectedRows) {
+  ArrayEncoder(ColumnType type, Encoder elements, EncodeContext context, int expectedRows) {
+    this.type = type;
     this.elements = elements;
     this.ends = context.sink(8L * expectedRows);
   }
 
   @Override
   void append(@Nullable Object value) throws BadValueException {
-    appendAll(Containers.elements(value, "a collection or an array"));
+    appendAll(Containers.spelled(value, type));
   }
 
-  final void appendAll(Iterable<?> values) throws BadValueException {
+  final void appendAll(@Nullable Object values) throws BadValueException {
+    // Tests for classes come first, since one for an interface can cost more than an element.
+    Collection<?> others =
+        values instanceof ArrayList || isUnboxed(values)
+            ? null
+            : Containers.elements(values, "a collection or an array");
     int start = count;
     try {
-      if (values instanceof List<?> list && list instanceof RandomAccess) {
-        for (int i = 0, size = list.size(); i < size; i++, count++) {
-          elements.append(list.get(i));
-        }
-      } else {
-        for (Object element : values) {
+      if (others != null) {
+        for (Object element : others) {
           elements.append(element);
           count++;
         }
+      } else if (values instanceof ArrayList<?> list) {
+        for (int i = 0; i < list.size(); i++, count++) {
+          elements.append(list.get(i));
+        }
+      } else {
+        appendUnboxed(values);
       }
     } catch (BadValueException e) {
       throw e.within("element " + (count - start + 1));
     }
     ends.putLong(count);
+  }
+
+  /** Only to a Float type is a float the same number as the double that it widens to. */
+  private boolean isUnboxed(@Nullable Object values) {
+    return values instanceof long[]
+        || values instanceof int[]
+        || values instanceof double[]
+        || (values instanceof float[] && elements instanceof FloatEncoder);
+  }
+
+  private void appendUnboxed(@Nullable Object values) throws BadValueException {
+    if (values instanceof long[] longs) {
+      for (int i = 0; i < longs.length; i++, count++) {
+        elements.appendLong(longs[i]);
+      }
+    } else if (values instanceof int[] ints) {
+      for (int i = 0; i < ints.length; i++, count++) {
+        elements.appendLong(ints[i]);
+      }
+    } else if (values instanceof double[] doubles) {
+      for (int i = 0; i < doubles.length; i++, count++) {
+        elements.appendDouble(doubles[i]);
+      }
+    } else if (values instanceof float[] floats) {
+      for (int i = 0; i < floats.length; i++, count++) {
+        elements.appendDouble(floats[i]);
+      }
+    }
   }
 
   @Override

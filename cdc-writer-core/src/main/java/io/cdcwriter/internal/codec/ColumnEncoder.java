@@ -21,7 +21,7 @@ public final class ColumnEncoder {
   private ColumnEncoder(ColumnType type, EncodeContext context, int expectedRows) {
     this.type = type;
     this.context = context;
-    this.root = Encoders.create(type, context, expectedRows);
+    this.root = Encoders.createColumn(type, context, expectedRows);
   }
 
   /**
@@ -41,7 +41,7 @@ public final class ColumnEncoder {
     long changes = context.changes;
     try {
       root.append(value);
-    } catch (BadValueException | RuntimeException e) {
+    } catch (Exception e) {
       fallBack(value, undo(e, changes));
     }
     rows++;
@@ -107,7 +107,7 @@ public final class ColumnEncoder {
     if (fallback instanceof Fallback.Convert convert) {
       try {
         replacement = convert.function().apply(value);
-      } catch (RuntimeException e) {
+      } catch (Exception e) {
         throw BadValueException.failed(refusal.getMessage() + ". The column's converter", e);
       }
     } else if (!(fallback instanceof Fallback.StoreNull && type.acceptsNull())) {
@@ -116,7 +116,7 @@ public final class ColumnEncoder {
     long changes = context.changes;
     try {
       root.append(replacement);
-    } catch (BadValueException | RuntimeException e) {
+    } catch (Exception e) {
       throw undo(e, changes).within("after the column's converter");
     }
     context.changes++;
@@ -147,6 +147,10 @@ public final class ColumnEncoder {
   public void release() {
     released = true;
     root.release();
+  }
+
+  Encoder root() {
+    return root;
   }
 
   int rows() {

@@ -1,11 +1,14 @@
 package io.cdcwriter.internal.codec;
 
+import io.cdcwriter.Version;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.AbstractList;
+import java.util.AbstractMap;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +31,12 @@ final class Containers {
 
   private Containers() {}
 
-  static boolean isSequence(@Nullable Object value) {
-    return value instanceof Collection || (value != null && value.getClass().isArray());
+  /** Whether this is a collection, or an array other than one of bytes or characters. */
+  static boolean isList(@Nullable Object value) {
+    return value instanceof Collection
+        || (value != null
+            && value.getClass().isArray()
+            && !(value instanceof byte[] || value instanceof char[]));
   }
 
   /** Returns the elements of a collection or of any array. */
@@ -37,7 +44,7 @@ final class Containers {
     if (value instanceof Collection<?> collection) {
       return collection;
     }
-    if (value == null || !isSequence(value)) {
+    if (value == null || !value.getClass().isArray()) {
       throw BadValueException.wrongClass(value, expected);
     }
     Object array = value;
@@ -54,16 +61,35 @@ final class Containers {
     };
   }
 
-  /** Returns a record's components by name, in their order. */
-  static Map<String, @Nullable Object> components(Record record) throws BadValueException {
-    Map<String, @Nullable Object> components = new LinkedHashMap<>();
+  /** Returns a map as it is, a caller's record as its components, and null for anything else. */
+  static @Nullable Map<?, ?> fields(@Nullable Object value) throws BadValueException {
+    if (value instanceof Map<?, ?> map) {
+      return map;
+    }
+    if (!(value instanceof Record) || value instanceof Version || value instanceof TypedValue) {
+      return null;
+    }
+    List<Map.Entry<String, @Nullable Object>> components = new ArrayList<>();
     try {
-      for (Method accessor : ACCESSORS.get(record.getClass())) {
-        components.put(accessor.getName(), accessor.invoke(record));
+      for (Method accessor : ACCESSORS.get(value.getClass())) {
+        components.add(
+            new AbstractMap.SimpleImmutableEntry<String, @Nullable Object>(
+                accessor.getName(), accessor.invoke(value)));
       }
     } catch (ReflectiveOperationException e) {
-      throw BadValueException.failed("reading a " + record.getClass().getName(), e);
+      throw BadValueException.failed("reading a " + value.getClass().getName(), e);
     }
-    return components;
+    return new Fields(components, true);
+  }
+
+  /** Returns what text spells in JSON, or in WKT for a geo type, and any other value as it is. */
+  static @Nullable Object spelled(@Nullable Object value, ColumnType type)
+      throws BadValueException {
+    if (!(value instanceof String || value instanceof StringBuilder)) {
+      return value;
+    }
+    String text = value.toString();
+    boolean wkt = Wkt.depth(type) >= 0 && !text.stripLeading().startsWith("[");
+    return wkt ? Wkt.parse(text, type) : JsonText.parse(text);
   }
 }

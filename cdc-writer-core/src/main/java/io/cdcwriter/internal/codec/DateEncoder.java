@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 final class DateEncoder extends FixedWidthEncoder {
   private static final int SECONDS_PER_DAY = 86_400;
 
+  private static final long DATE32_DEFAULT = LocalDate.of(1900, 1, 1).toEpochDay();
+
   private final Timestamps timestamps;
   private final long first;
   private final long last;
@@ -40,6 +42,11 @@ final class DateEncoder extends FixedWidthEncoder {
     putDay(
         Math.floorDiv(epochSecond, SECONDS_PER_DAY),
         nano == 0 && epochSecond % SECONDS_PER_DAY == 0);
+  }
+
+  @Override
+  void appendDefault() throws BadValueException {
+    data.put(width == 2 ? 0 : DATE32_DEFAULT, width);
   }
 
   private void putDay(long day, boolean midnight) throws BadValueException {

@@ -8,6 +8,9 @@ import java.util.regex.Pattern;
 record DateRange(LocalDate first, LocalDate last) {
   static final DateRange DATE = new DateRange(LocalDate.EPOCH, LocalDate.ofEpochDay(0xFFFF));
 
+  /** The first version with all of the ranges below. */
+  static final String WIDEST_VERSION = "26.9";
+
   private static final DateRange CLASSIC =
       new DateRange(LocalDate.of(1900, 1, 1), LocalDate.of(2299, 12, 31));
   private static final DateRange EXTENDED =
@@ -19,7 +22,7 @@ record DateRange(LocalDate first, LocalDate last) {
   }
 
   static DateRange ofDateTime64(String serverVersion) {
-    return isAtLeast(serverVersion, 26, 9) ? EXTENDED : CLASSIC;
+    return isAtLeast(serverVersion, 26, 7) ? EXTENDED : CLASSIC;
   }
 
   private static boolean isAtLeast(String serverVersion, int year, int month) {

@@ -37,7 +37,6 @@ final class DateTimeEncoder extends FixedWidthEncoder {
       DateRange days = DateRange.ofDateTime64(context.rules.serverVersion());
       Instant start = days.first().atStartOfDay(zone).toInstant();
       Instant end = days.last().atTime(LocalTime.MAX).atZone(zone).toInstant();
-      // The whole second matters: the server overflows when it splits a lower number to print it.
       long lowest = Long.MIN_VALUE / ticksPerSecond;
       long highest = Long.MAX_VALUE / ticksPerSecond;
       this.first = start.getEpochSecond() >= lowest ? start : Instant.ofEpochSecond(lowest);

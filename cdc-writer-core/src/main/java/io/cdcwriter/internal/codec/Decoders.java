@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.codec;
 
+import io.cdcwriter.internal.memory.ArrayPool;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -55,8 +56,9 @@ final class Decoders {
       }
       return union(members, Wire.indexWidth(members.size() + 1), members.size());
     }
-    if (shape instanceof Shape.Json) {
-      in.expectLayout(Wire.JSON_AS_TEXT, "JSON " + serverZone);
+    if (shape instanceof Shape.Json json) {
+      in.expectLayout(Wire.JSON_AS_TEXT, "JSON");
+      return json(json);
     }
     return ScalarDecoders.create(shape, in);
   }
@@ -67,6 +69,28 @@ final class Decoders {
       decoders.add(open(type));
     }
     return decoders;
+  }
+
+  private Decoder json(Shape.Json shape) {
+    Decoder texts = ScalarDecoders.create(new Shape.Text(), in);
+    EncodeContext context =
+        new EncodeContext(
+            ValueRules.strict(serverZone, DateRange.WIDEST_VERSION), new ArrayPool(0));
+    return rows -> {
+      List<@Nullable Object> values = texts.read(rows);
+      values.replaceAll(text -> document(text, shape, context));
+      return values;
+    };
+  }
+
+  private static @Nullable Object document(
+      @Nullable Object text, Shape.Json shape, EncodeContext context) {
+    try {
+      return JsonDocuments.canonical(text, shape, context);
+    } catch (BadValueException e) {
+      // Another writer stored what we would refuse. Its text can still be shown and compared.
+      return text;
+    }
   }
 
   private Decoder nullable(Decoder inner) {

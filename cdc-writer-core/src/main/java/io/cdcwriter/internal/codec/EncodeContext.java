@@ -10,6 +10,9 @@ final class EncodeContext {
   /** How many values were changed by a rule. Whoever takes a value back also resets this. */
   long changes;
 
+  /** How many Variants are trying their types. A value must not be clamped into the wrong one. */
+  int choosing;
+
   EncodeContext(ValueRules rules, ArrayPool pool) {
     this.rules = rules;
     this.pool = pool;
@@ -21,7 +24,7 @@ final class EncodeContext {
 
   /** Counts a value that is about to be clamped, or refuses it if the column does not clamp. */
   void clampOrRefuse(String range) throws BadValueException {
-    if (!(rules.fallback() instanceof ValueRules.Fallback.Clamp)) {
+    if (choosing > 0 || !(rules.fallback() instanceof ValueRules.Fallback.Clamp)) {
       throw new BadValueException(
           "the value is outside the range " + range + "; use a wider type, or clamp the column");
     }

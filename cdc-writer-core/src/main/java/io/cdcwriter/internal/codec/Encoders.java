@@ -4,33 +4,51 @@ package io.cdcwriter.internal.codec;
 final class Encoders {
   private Encoders() {}
 
+  /** Only text that is the column's own, or in its arrays, can be what a JSON rule speaks of. */
+  static Encoder createColumn(ColumnType type, EncodeContext context, int rows) {
+    return create(type, context, rows, context.rules.json() != ValueRules.Json.NO);
+  }
+
   static Encoder create(ColumnType type, EncodeContext context, int rows) {
+    return create(type, context, rows, false);
+  }
+
+  private static Encoder create(ColumnType type, EncodeContext context, int rows, boolean json) {
     Shape shape = type.shape();
     if (shape instanceof Shape.OrNull nullable) {
-      return new NullableEncoder(create(nullable.inner(), context, rows), context, rows);
+      return new NullableEncoder(create(nullable.inner(), context, rows, json), context, rows);
     }
     if (shape instanceof Shape.LowCardinality) {
       return new LowCardinalityEncoder(
-          scalar(type.base(), context, 16), type.acceptsNull(), context, rows);
+          scalar(type.base(), context, 16, json), type.acceptsNull(), context, rows);
     }
     if (shape instanceof Shape.Array array) {
-      return new ArrayEncoder(create(array.element(), context, rows), context, rows);
+      return new ArrayEncoder(type, create(array.element(), context, rows, json), context, rows);
     }
     if (shape instanceof Shape.Mapping map) {
-      return new MapEncoder(map, context, rows);
+      return new MapEncoder(type, map, context, rows);
     }
     if (shape instanceof Shape.Tuple tuple && !tuple.elements().isEmpty()) {
-      return new TupleEncoder(tuple, context, rows);
+      return new TupleEncoder(type, tuple, context, rows);
     }
     if (shape instanceof Shape.Tuple || shape instanceof Shape.Nothing) {
       return new NothingEncoder(shape instanceof Shape.Tuple, context, rows);
     }
-    return scalar(shape, context, rows);
+    if (shape instanceof Shape.Variant variant) {
+      return new VariantEncoder(variant, context, rows);
+    }
+    if (shape instanceof Shape.Dynamic) {
+      return new DynamicEncoder(context, rows);
+    }
+    if (shape instanceof Shape.Json document) {
+      return new JsonEncoder(document, context, rows);
+    }
+    return scalar(shape, context, rows, json);
   }
 
-  private static ScalarEncoder scalar(Shape shape, EncodeContext context, int rows) {
+  private static ScalarEncoder scalar(Shape shape, EncodeContext context, int rows, boolean json) {
     if (shape instanceof Shape.Text) {
-      return new StringEncoder(context, rows);
+      return json ? new JsonInStringEncoder(context, rows) : new StringEncoder(context, rows);
     }
     if (shape instanceof Shape.Int integer) {
       return new IntegerEncoder(integer, context, rows);

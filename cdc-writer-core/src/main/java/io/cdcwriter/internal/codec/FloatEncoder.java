@@ -1,11 +1,13 @@
 package io.cdcwriter.internal.codec;
 
 import java.math.BigDecimal;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Float64, which takes no number that it would change, and Float32 and BFloat16, which round. */
 final class FloatEncoder extends FixedWidthEncoder {
   private static final float MAX_BFLOAT16 = 0x1.FEp127f;
+  private static final byte[] NEGATIVE_ZERO = {0, 0, 0, 0, 0, 0, 0, Byte.MIN_VALUE};
 
   FloatEncoder(Shape.Floating shape, EncodeContext context, int expectedRows) {
     super(shape, context, expectedRows);
@@ -55,6 +57,11 @@ final class FloatEncoder extends FixedWidthEncoder {
     } else {
       data.put(Float.floatToRawIntBits(rounded) >>> (32 - 8 * width), width);
     }
+  }
+
+  boolean endsWithNegativeZero() {
+    int end = data.size();
+    return Arrays.equals(data.array(), end - width, end, NEGATIVE_ZERO, 8 - width, 8);
   }
 
   /** Rounds in one step, since going through a float would round some values twice. */

@@ -7,6 +7,8 @@ final class Limits {
   /** The longest exact spelling of a double has about 1,100 characters. */
   static final int NUMBER_LENGTH = 2000;
 
+  static final int JSON_PATH_CHARACTERS = 1 << 25;
+
   static final int COLUMN_BYTES = 1 << 30;
 
   private Limits() {}

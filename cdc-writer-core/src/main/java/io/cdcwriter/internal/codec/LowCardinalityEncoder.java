@@ -117,6 +117,10 @@ final class LowCardinalityEncoder extends Encoder {
 
   /** Returns the number of the key that was just encoded. */
   private int intern() throws BadValueException {
+    if (keys instanceof FloatEncoder floats && floats.endsWithNegativeZero()) {
+      throw new BadValueException(
+          "the server's dictionary turns -0 into 0; use a plain Float type");
+    }
     int slot = find(start(keyCount), keys.data.size());
     if (slots[slot] != 0) {
       keys.truncate(keyCount);
@@ -194,7 +198,7 @@ final class LowCardinalityEncoder extends Encoder {
       Wire.writeLong(out, keyCount);
       keys.writeData(out);
       Wire.writeLong(out, rows());
-      Wire.writeIndexes(out, indexes, width);
+      Wire.writeIndexes(out, indexes, width, 0);
     }
   }
 

@@ -6,24 +6,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Map, which is an array of pairs. As such it keeps their order, and may repeat a key. */
 final class MapEncoder extends ArrayEncoder {
-  MapEncoder(Shape.Mapping shape, EncodeContext context, int expectedRows) {
-    super(
-        new TupleEncoder(
-            new Shape.Tuple(List.of("key", "value"), List.of(shape.key(), shape.value())),
-            context,
-            expectedRows),
-        context,
-        expectedRows);
+  MapEncoder(ColumnType type, Shape.Mapping shape, EncodeContext context, int expectedRows) {
+    super(type, Encoders.create(pair(shape), context, expectedRows), context, expectedRows);
+  }
+
+  private static ColumnType pair(Shape.Mapping map) {
+    Shape.Tuple pair = new Shape.Tuple(List.of("key", "value"), List.of(map.key(), map.value()));
+    return new ColumnType(TypeText.tuple(pair.names(), pair.elements()), pair);
   }
 
   @Override
-  void append(@Nullable Object value) throws BadValueException {
-    if (value instanceof Map<?, ?> map) {
-      appendAll(map.entrySet());
-    } else if (value instanceof Record record) {
-      appendAll(Containers.components(record).entrySet());
-    } else {
-      appendAll(Containers.elements(value, "a Map, or a list of pairs"));
-    }
+  void append(@Nullable Object given) throws BadValueException {
+    Object value = Containers.spelled(given, type);
+    Map<?, ?> map = Containers.fields(value);
+    appendAll(
+        map != null ? map.entrySet() : Containers.elements(value, "a Map, or a list of pairs"));
   }
 }

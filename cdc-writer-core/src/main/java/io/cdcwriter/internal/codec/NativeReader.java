@@ -57,11 +57,16 @@ public final class NativeReader {
       throw new IllegalArgumentException(
           "Column " + column.name() + " has " + column.data().rows() + " rows, not " + rows);
     }
+    return decode(column.data().root(), column.type(), rows, serverZone);
+  }
+
+  static List<@Nullable Object> decode(
+      Encoder encoder, ColumnType type, int rows, ZoneId serverZone) {
     try {
-      ByteArrayOutputStream bytes = new ByteArrayOutputStream((int) column.data().size());
-      column.data().writeTo(bytes);
-      return new Decoders(new NativeInput(bytes.toByteArray()), serverZone)
-          .readColumn(column.type(), rows);
+      ByteArrayOutputStream bytes = new ByteArrayOutputStream((int) encoder.size());
+      encoder.writePrefix(bytes);
+      encoder.writeData(bytes);
+      return new Decoders(new NativeInput(bytes.toByteArray()), serverZone).readColumn(type, rows);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

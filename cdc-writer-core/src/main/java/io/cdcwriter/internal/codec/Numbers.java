@@ -39,6 +39,11 @@ final class Numbers {
         || value instanceof AtomicInteger;
   }
 
+  static boolean isNonFinite(@Nullable Object value) {
+    return (value instanceof Double real && !Double.isFinite(real))
+        || (value instanceof Float single && !Float.isFinite(single));
+  }
+
   static boolean isNumeral(CharSequence text) {
     return text.length() <= Limits.NUMBER_LENGTH && NUMERAL.matcher(text).matches();
   }
@@ -145,7 +150,8 @@ final class Numbers {
     BigDecimal digits = number.stripTrailingZeros();
     BigDecimal exact = new BigDecimal(nearest);
     MathContext asSent = new MathContext(digits.precision(), RoundingMode.HALF_EVEN);
-    return number.compareTo(digits.scale() > 0 ? exact.round(asSent) : exact) == 0;
+    boolean plainInteger = digits.scale() <= 0 && number.scale() >= 0;
+    return number.compareTo(plainInteger ? exact : exact.round(asSent)) == 0;
   }
 
   /** Before Java 19, {@code Double.toString} sometimes prints more digits than are needed. */

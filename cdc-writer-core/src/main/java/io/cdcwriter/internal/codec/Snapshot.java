@@ -101,6 +101,9 @@ public final class Snapshot {
     if (value instanceof Collection<?> collection) {
       return copyCollection(collection, depth + 1);
     }
+    if (value instanceof Fields fields) {
+      return copyRecord(fields, fields, depth + 1);
+    }
     if (value instanceof Map<?, ?> map) {
       return copyMap(map, depth + 1);
     }
@@ -111,8 +114,11 @@ public final class Snapshot {
       return new AbstractMap.SimpleImmutableEntry<@Nullable Object, @Nullable Object>(
           copy(pair.getKey(), depth + 1), copy(pair.getValue(), depth + 1));
     }
+    if (value instanceof TypedValue typed) {
+      return new TypedValue(typed.type(), Objects.requireNonNull(copy(typed.value(), depth + 1)));
+    }
     if (value instanceof Record record) {
-      return copyRecord(record, depth + 1);
+      return copyRecord(record, Objects.requireNonNull(Containers.fields(record)), depth + 1);
     }
     if (value instanceof java.sql.Array array) {
       return copy(array.getArray(), depth + 1);
@@ -214,23 +220,23 @@ public final class Snapshot {
     return sameClass ? Arrays.copyOf(copy, length, elements.getClass()) : copy;
   }
 
-  /** Keeps a record whose components are immutable. */
-  private Object copyRecord(Record record, int depth) throws BadValueException, SQLException {
-    Map<String, @Nullable Object> components = Containers.components(record);
+  /**
+   * Keeps a record whose components are immutable. A copy of another is not built with its
+   * constructor, which might change the components again.
+   */
+  private Object copyRecord(Object record, Map<?, ?> components, int depth)
+      throws BadValueException, SQLException {
+    List<Map.Entry<String, @Nullable Object>> copies = new ArrayList<>();
     boolean immutable = true;
-    for (Map.Entry<String, @Nullable Object> component : components.entrySet()) {
-      Object original = component.getValue();
-      Object copy = copy(original, depth);
-      component.setValue(copy);
-      immutable &= copy == original;
+    for (Map.Entry<?, ?> component : components.entrySet()) {
+      Object copy = copy(component.getValue(), depth);
+      copies.add(
+          new AbstractMap.SimpleImmutableEntry<String, @Nullable Object>(
+              (String) component.getKey(), copy));
+      immutable &= copy == component.getValue();
     }
-    if (immutable) {
-      return record;
-    }
-    charge((long) components.size() * OBJECT);
-    return record instanceof TypedValue typed
-        ? new TypedValue(typed.type(), Objects.requireNonNull(components.get("value")))
-        : new RecordCopy(components);
+    charge((long) copies.size() * (immutable ? REFERENCE : OBJECT));
+    return immutable ? record : new Fields(copies, true);
   }
 
   private void charge(long more) throws BadValueException {

@@ -34,10 +34,19 @@ class StringEncoder extends ScalarEncoder {
       return;
     }
     String text = Texts.of(value);
-    if (text == null) {
+    put(text != null ? text : asJson(value));
+  }
+
+  private static String asJson(@Nullable Object value) throws BadValueException {
+    if (!Containers.isList(value) && Containers.fields(value) == null) {
       throw BadValueException.wrongClass(value, "text, bytes, a number, a time, a map or a list");
     }
-    put(text);
+    JsonText.Cleaned json = JsonWriter.write(value);
+    if (json.removed() > 0) {
+      throw new BadValueException(
+          "JSON has no NaN or Infinity; declare the column with json() to leave them out");
+    }
+    return json.text();
   }
 
   final void put(String text) throws BadValueException {
@@ -67,6 +76,10 @@ class StringEncoder extends ScalarEncoder {
     Utf8.put(text, length, data);
   }
 
+  final int rows() {
+    return rows;
+  }
+
   private void startRow() throws BadValueException {
     if ((rows & (ROWS_PER_MARK - 1)) == 0) {
       marks.putInt(data.size());
@@ -81,7 +94,7 @@ class StringEncoder extends ScalarEncoder {
   }
 
   @Override
-  final void truncate(int keptRows) {
+  void truncate(int keptRows) {
     if (keptRows == rows) {
       return;
     }

@@ -21,7 +21,7 @@ final class TimestampText {
   private static final String WEEKDAY = "(?:(?<weekday>[a-z]{3,9}),? +)?";
   private static final String DAY = "(?<day>\\d\\d?)(?:st|nd|rd|th)?";
   private static final String MONTH_NAME = "(?<month>[a-z]{3,9})\\.?";
-  private static final String YEAR = "(?<year>\\d{4})";
+  private static final String YEAR = "(?<year>\\d{4}|[-+]\\d{4,9})";
   private static final String FRACTION = "(?:[.,](?<fraction>\\d+))?";
   private static final String CLOCK =
       "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)" + FRACTION + ")?";

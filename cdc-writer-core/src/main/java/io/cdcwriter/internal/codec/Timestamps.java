@@ -59,6 +59,10 @@ final class Timestamps {
     if (declared != null) {
       return read(declared);
     }
+    Temporal plain = PlainIso.parse(text);
+    if (plain != null) {
+      return plain;
+    }
     boolean numeric = Numbers.isNumeral(text) || Numbers.nonFinite(text) != null;
     return numeric ? readNumber(text) : TimestampText.parse(text);
   }

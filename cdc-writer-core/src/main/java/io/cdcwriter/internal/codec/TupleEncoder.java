@@ -10,34 +10,37 @@ import org.jspecify.annotations.Nullable;
 
 /** Tuple: a column for each element. */
 final class TupleEncoder extends Encoder {
-  private static final String EXPECTED = "a list, an array, a record or a Map";
 
+  private final ColumnType type;
   private final List<String> names;
   private final Encoder[] elements;
 
-  TupleEncoder(Shape.Tuple shape, EncodeContext context, int expectedRows) {
+  TupleEncoder(ColumnType type, Shape.Tuple shape, EncodeContext context, int expectedRows) {
+    this.type = type;
     this.names = shape.names();
     this.elements =
         shape.elements().stream()
-            .map(type -> Encoders.create(type, context, expectedRows))
+            .map(element -> Encoders.create(element, context, expectedRows))
             .toArray(Encoder[]::new);
   }
 
   @Override
-  void append(@Nullable Object value) throws BadValueException {
-    if (value instanceof Map.Entry<?, ?> pair && elements.length == 2) {
+  void append(@Nullable Object given) throws BadValueException {
+    if (given instanceof Map.Entry<?, ?> pair && elements.length == 2) {
       appendElement(0, pair.getKey());
       appendElement(1, pair.getValue());
-    } else if (value instanceof Record record) {
-      append(new RecordCopy(Containers.components(record)));
-    } else if (value instanceof RecordCopy components && names.isEmpty()) {
+      return;
+    }
+    Object value = Containers.spelled(given, type);
+    Map<?, ?> fields = Containers.fields(value);
+    if (fields != null && !names.isEmpty()) {
+      appendByName(fields);
+    } else if (fields instanceof Fields components && components.isOrdered()) {
       appendInOrder(components.values());
-    } else if (value instanceof Map<?, ?> map && !names.isEmpty()) {
-      appendByName(map);
-    } else if (value instanceof Map || value instanceof Set) {
+    } else if (fields != null || value instanceof Set) {
       throw BadValueException.wrongClass(value, "the elements in order: a list, array or record");
     } else {
-      appendInOrder(Containers.elements(value, EXPECTED));
+      appendInOrder(Containers.elements(value, "a list, an array, a record or a Map"));
     }
   }
 

@@ -25,7 +25,10 @@ final class Widening {
   }
 
   private static boolean holds(Shape wide, Shape narrow) {
-    if (wide instanceof Shape.Int to && asInteger(narrow) instanceof Shape.Int from) {
+    if (wide instanceof Shape.Int && narrow instanceof Shape.Bool) {
+      return true;
+    }
+    if (wide instanceof Shape.Int to && narrow instanceof Shape.Int from) {
       return to.signed() == from.signed()
           ? to.width() >= from.width()
           : to.signed() && to.width() > from.width();

@@ -30,14 +30,15 @@ final class Wire {
     return values <= 1 << 8 ? 1 : values <= 1 << 16 ? 2 : 4;
   }
 
-  /** Writes the sink's ints, each cut to the width. */
-  static void writeIndexes(OutputStream out, ByteSink indexes, int width) throws IOException {
+  /** Writes the sink's ints, each cut to the width, with a stand-in for those that are negative. */
+  static void writeIndexes(OutputStream out, ByteSink indexes, int width, int none)
+      throws IOException {
     int count = indexes.size() / 4;
     byte[] chunk = new byte[Math.min(count, 2048) * width];
     for (int next = 0; next < count; ) {
       int at = 0;
       for (; at < chunk.length && next < count; next++) {
-        int index = indexes.intAt(next);
+        int index = indexes.intAt(next) < 0 ? none : indexes.intAt(next);
         for (int i = 0; i < width; i++) {
           chunk[at++] = (byte) (index >>> (8 * i));
         }
