@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.codec;
 
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -197,7 +198,7 @@ final class JsonDocuments {
       elements.add(untyped(element, place.element()));
     }
     if (sending) {
-      checkNoNullArray(elements);
+      checkArrayOfArrays(elements);
     }
     return Collections.unmodifiableList(elements);
   }
@@ -216,16 +217,23 @@ final class JsonDocuments {
     return storable == null ? number : sending ? storable : JsonNumbers.canonical(storable);
   }
 
-  /** The server would type it as an array of arrays, and then fail the whole insert on the null. */
-  private static void checkNoNullArray(List<?> elements) throws BadValueException {
-    if (elements.stream().anyMatch(List.class::isInstance)
-        && elements.stream().allMatch(each -> each == null || each instanceof List)) {
-      if (elements.contains(null)) {
-        throw new BadValueException(
-            "the JSON type cannot hold null in an array of arrays; use a String column");
-      }
-      checkNoNullArray(elements.stream().flatMap(each -> ((List<?>) each).stream()).toList());
+  /** The server would find one type for these arrays, and then fail the whole insert on it. */
+  private static void checkArrayOfArrays(List<?> elements) throws BadValueException {
+    if (elements.stream().noneMatch(List.class::isInstance)
+        || !elements.stream().allMatch(each -> each == null || each instanceof List)) {
+      return;
     }
+    if (elements.contains(null)) {
+      throw new BadValueException(
+          "the JSON type cannot hold null in an array of arrays; use a String column");
+    }
+    List<?> inner = elements.stream().flatMap(each -> ((List<?>) each).stream()).toList();
+    if (inner.stream().anyMatch(BigInteger.class::isInstance)
+        && inner.stream().anyMatch(each -> each instanceof Long integer && integer < 0)) {
+      throw new BadValueException(
+          "the JSON type cannot mix negative and UInt64 numbers in an array of arrays; use a String column");
+    }
+    checkArrayOfArrays(inner);
   }
 
   private @Nullable Object typed(@Nullable Object value, ColumnType type, Place place)

@@ -16,13 +16,19 @@ import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A caller's pattern for a column's text, read strictly and in English. */
 final class TimePattern {
+  private static final Pattern ISO_DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d");
+  private static final Pattern DAY_AFTER_YEAR = Pattern.compile("[yu]\\W*d");
+
   private final DateTimeFormatter formatter;
+  private final boolean dayAfterYear;
 
   private TimePattern(String pattern) {
+    dayAfterYear = DAY_AFTER_YEAR.matcher(pattern).find();
     formatter =
         new DateTimeFormatterBuilder()
             .parseCaseInsensitive()
@@ -57,6 +63,13 @@ final class TimePattern {
     } catch (DateTimeException e) {
       throw TimestampText.impossible();
     }
+  }
+
+  /**
+   * Whether the text starts as ISO 8601 does, and the pattern gives no cause to read it otherwise.
+   */
+  boolean leavesToIso(String text) {
+    return !dayAfterYear && ISO_DATE.matcher(text).lookingAt();
   }
 
   private static Temporal resolve(TemporalAccessor fields) throws BadValueException {

@@ -55,9 +55,17 @@ final class Timestamps {
   }
 
   private Temporal readText(String text) throws BadValueException {
-    Temporal declared = pattern == null ? null : pattern.read(text);
-    if (declared != null) {
-      return read(declared);
+    if (pattern != null) {
+      Temporal declared = pattern.read(text);
+      if (declared != null) {
+        return read(declared);
+      }
+      boolean counted =
+          Numbers.nonFinite(text) != null || (unit != null && Numbers.isNumeral(text));
+      if (!counted && !pattern.leavesToIso(text)) {
+        throw new BadValueException(
+            "the value matches neither the column's pattern nor ISO 8601; mend it, or the pattern");
+      }
     }
     Temporal plain = PlainIso.parse(text);
     if (plain != null) {

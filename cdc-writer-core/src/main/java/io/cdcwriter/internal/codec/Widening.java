@@ -199,8 +199,9 @@ final class Widening {
     return shape instanceof Shape.Bool ? new Shape.Int(1, false) : shape;
   }
 
+  /** The server cannot convert integers of more than 64 bits to decimals. */
   private static Shape asDecimal(Shape shape) {
-    if (shape instanceof Shape.Int integer) {
+    if (shape instanceof Shape.Int integer && integer.bits() <= 64) {
       BigInteger limit = BigInteger.ONE.shiftLeft(integer.bits() - (integer.signed() ? 1 : 0));
       return new Shape.Decimal(limit.toString().length(), 0);
     }

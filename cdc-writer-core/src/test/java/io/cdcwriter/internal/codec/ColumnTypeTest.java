@@ -100,6 +100,7 @@ class ColumnTypeTest {
           Int32                      | Decimal(5, 2)             | Decimal(12, 2)
           Decimal(9, 4)              | Decimal(10, 2)            | Decimal(12, 4)
           Decimal(76, 0)             | Decimal(9, 2)             |
+          Int128                     | Decimal(9, 2)             |
           Int32                      | Float32                   | Float64
           Int64                      | Float64                   |
           String                     | UUID                      |

@@ -109,6 +109,7 @@ class JsonTest extends Examples {
     refuses("JSON", "{\"a\":[9007199254740993,2.5]}", "array of floats");
     refuses("JSON", "{\"a\":[[9007199254740993],[2.0]]}", "array of floats");
     refuses("JSON", "{\"a\":[[1],null]}", "array of arrays");
+    refuses("JSON", "{\"a\":[[-1,1],[18446744073709551615]]}", "array of arrays");
     refuses("JSON", "{\"a\":1,\"a\":2}", "one path");
     refuses("JSON", "{\"a.b\":1,\"a\":{\"b\":2}}", "one path");
     refuses("JSON", "{\"a\":\"\\ud800\"}", "surrogate");

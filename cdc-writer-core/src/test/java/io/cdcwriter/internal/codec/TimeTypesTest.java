@@ -141,6 +141,8 @@ class TimeTypesTest extends Examples {
     stores(pattern("d.M.yy H:mm VV"), UTC, "4.3.26 9:00 Asia/Tokyo", "2026-03-04 00:00:00");
     refuses(pattern("dd/MM/yyyy"), "Date", "30/02/2026", "does not exist");
     refuses(pattern("yyyy/dd/MM"), "Date", "2026/01/13", "does not exist");
+    refuses(pattern("yyyy-dd-MM HH:mm"), UTC, "2026-03-04", "neither the column's pattern");
+    refuses(pattern("yyyyMMddHHmm"), UTC, 2026030405L, "neither the column's pattern");
     refuses(pattern("dd/MM/yyyy hh:mm"), UTC, "03/04/2026 05:00", "only part");
     refuses(pattern("dd/MM/YYYY"), "Date", "03/04/2026", "only part");
     assertThatIllegalArgumentException().isThrownBy(() -> pattern("yyyy-bb"));
