@@ -1,0 +1,270 @@
+package io.cdcwriter.clickhouse;
+
+import io.cdcwriter.CdcListener;
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.DeadLetterSink;
+import io.cdcwriter.internal.deliver.Settings;
+import io.cdcwriter.internal.transport.Connection;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.writer.Writer;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds a {@link CdcWriter} for ClickHouse.
+ *
+ * <pre>{@code
+ * try (CdcWriter cdc = ClickHouseCdc.builder().url("http://localhost:8123").build()) {
+ *   cdc.table("shop.orders").write(Change.upsert(41, Map.of("id", 1, "status", "new")));
+ * }
+ * }</pre>
+ */
+public final class ClickHouseCdc {
+  private ClickHouseCdc() {}
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** A writer's settings. Only the URL is required. A bad value is refused at once. */
+  public static final class Builder {
+    private static final long MIB = 1 << 20;
+    private static final Duration LONGEST = Duration.ofDays(3650);
+
+    private List<URI> endpoints = List.of();
+    private @Nullable String user;
+    private String password = "";
+    private @Nullable String token;
+    private @Nullable SSLContext tls;
+    private @Nullable InetSocketAddress proxy;
+    private boolean compress;
+    private String cluster = "";
+    private boolean allowDdl = true;
+    private @Nullable DeadLetterSink deadLetters;
+    private double badShare = 0.5;
+    private int badRowsTolerated = 1000;
+    private int batchRows = 100_000;
+    private long batchBytes;
+    private Duration linger = Duration.ofSeconds(1);
+    private long memoryBudget = Math.min(256 * MIB, Runtime.getRuntime().maxMemory() / 4);
+    private Duration maxBlock = Duration.ofMinutes(1);
+    private Duration requestTimeout = Duration.ofMinutes(1);
+    private Duration retryFor = Duration.ofMinutes(5);
+    private Duration firstBackoff = Duration.ofMillis(100);
+    private Duration maxBackoff = Duration.ofSeconds(10);
+    private Duration closeTimeout = Duration.ofMinutes(1);
+    private CdcListener listener = new CdcListener() {};
+
+    private Builder() {}
+
+    /**
+     * Sets the HTTP address, such as {@code http://localhost:8123}. With several, which must serve
+     * the same data, requests go to one until it fails, and then to the next.
+     */
+    public Builder url(String... urls) {
+      require(urls.length > 0, "Give at least one URL");
+      endpoints = Arrays.stream(urls).map(Builder::endpoint).toList();
+      return this;
+    }
+
+    /** The URL stays out of the message, as it may hold a password. */
+    private static URI endpoint(String url) {
+      require(
+          url.matches("https?://([\\w.-]+|\\[[\\p{XDigit}:.]+])(:\\d{1,5})?(/[\\w./~-]*)?"),
+          "A URL must look like http://localhost:8123, with no login and no parameters");
+      return URI.create(url);
+    }
+
+    /** Sets the login. The default is the user {@code default}, with no password. */
+    public Builder credentials(String user, String password) {
+      this.user = Objects.requireNonNull(user, "user");
+      this.password = Objects.requireNonNull(password, "password");
+      return this;
+    }
+
+    /** Logs in with a bearer token instead. */
+    public Builder accessToken(String token) {
+      require(token.matches("\\p{Graph}+"), "A token is printable ASCII without spaces");
+      this.token = token;
+      return this;
+    }
+
+    /** Sets the trust and the client certificate for https. The default is the JVM's. */
+    public Builder sslContext(SSLContext context) {
+      tls = Objects.requireNonNull(context, "context");
+      return this;
+    }
+
+    /** Sends every request through this HTTP proxy. */
+    public Builder proxy(String host, int port) {
+      proxy = InetSocketAddress.createUnresolved(host, port);
+      return this;
+    }
+
+    /** Compresses inserts with LZ4, which pays on a slow network. Off by default. */
+    public Builder compress(boolean compress) {
+      this.compress = compress;
+      return this;
+    }
+
+    /** Runs the writer's DDL ON CLUSTER, and creates its tables as Replicated ones. */
+    public Builder cluster(String name) {
+      cluster = Objects.requireNonNull(name, "name");
+      return this;
+    }
+
+    /** With false, a table that needs DDL stops and prints the statement. True by default. */
+    public Builder allowDdl(boolean allow) {
+      allowDdl = allow;
+      return this;
+    }
+
+    /** Sets bad rows aside here. Without a sink, a bad row stops its table. */
+    public Builder deadLetters(DeadLetterSink sink) {
+      deadLetters = Objects.requireNonNull(sink, "sink");
+      return this;
+    }
+
+    /**
+     * Stops a table, despite a sink, once some stretch of its changes has {@code tolerated} bad
+     * rows more than the share allows. The defaults are 0.5 and 1,000. A share of 1 never stops it.
+     */
+    public Builder badRowCeiling(double share, int tolerated) {
+      require(share >= 0 && share <= 1, "The share of bad rows must be from 0 to 1");
+      require(tolerated >= 0, "The number of tolerated rows cannot be negative");
+      badShare = share;
+      badRowsTolerated = tolerated;
+      return this;
+    }
+
+    /** Sends a table's batch when it has this many changes. The default is 100,000. */
+    public Builder batchRows(int rows) {
+      require(rows > 0 && rows <= 10_000_000, "batchRows must be from 1 to 10,000,000");
+      batchRows = rows;
+      return this;
+    }
+
+    /**
+     * Sends a table's batch when it takes this much heap. The default is 32 MiB, or a quarter of
+     * the memory budget if that is less.
+     */
+    public Builder batchBytes(long bytes) {
+      require(bytes > 0 && bytes <= 512 * MIB, "batchBytes must be from 1 byte to 512 MiB");
+      batchBytes = bytes;
+      return this;
+    }
+
+    /** Sends a table's batch when its first change is this old. The default is 1 second. */
+    public Builder linger(Duration linger) {
+      this.linger = notNegative(linger, "linger");
+      return this;
+    }
+
+    /**
+     * Limits the heap that unsettled changes take, in all tables together. One row may take a
+     * quarter of it. The default is 256 MiB, or a quarter of the heap if that is less.
+     */
+    public Builder memoryBudget(long bytes) {
+      require(bytes >= 1 << 16, "memoryBudget must be at least 64 KiB");
+      memoryBudget = bytes;
+      return this;
+    }
+
+    /** Limits how long a write waits for room in the budget. The default is 1 minute. */
+    public Builder maxBlock(Duration limit) {
+      maxBlock = notNegative(limit, "maxBlock");
+      return this;
+    }
+
+    /** Limits one request, from connecting to the end of its reply. The default is 1 minute. */
+    public Builder requestTimeout(Duration limit) {
+      requestTimeout = positive(limit, "requestTimeout");
+      return this;
+    }
+
+    /** Limits how long a failing request is repeated before its table stops. Default: 5 minutes. */
+    public Builder retryFor(Duration limit) {
+      retryFor = notNegative(limit, "retryFor");
+      return this;
+    }
+
+    /** Sets the pause between attempts, which doubles. The defaults are 100 ms and 10 seconds. */
+    public Builder backoff(Duration first, Duration max) {
+      require(first.compareTo(max) <= 0, "The first backoff cannot exceed the longest");
+      firstBackoff = positive(first, "backoff");
+      maxBackoff = positive(max, "backoff");
+      return this;
+    }
+
+    /** Limits how long closing waits for changes to settle. The default is 1 minute. */
+    public Builder closeTimeout(Duration limit) {
+      closeTimeout = notNegative(limit, "closeTimeout");
+      return this;
+    }
+
+    public Builder listener(CdcListener listener) {
+      this.listener = Objects.requireNonNull(listener, "listener");
+      return this;
+    }
+
+    /**
+     * Returns a new writer, which the caller must close. It does not contact the server yet.
+     *
+     * @throws IllegalArgumentException the URL is missing, or settings conflict
+     */
+    public CdcWriter build() {
+      return new Writer(settings());
+    }
+
+    Settings settings() {
+      require(!endpoints.isEmpty(), "Set the URL, such as url(\"http://localhost:8123\")");
+      require(user == null || token == null, "Set credentials or an access token, not both");
+      require(
+          tls == null || endpoints.stream().allMatch(uri -> uri.getScheme().equals("https")),
+          "An SSL context is set, but a URL is not https");
+      require(
+          batchBytes <= memoryBudget,
+          "batchBytes cannot exceed the memory budget of " + memoryBudget);
+      String login = Objects.requireNonNullElse(user, "default");
+      return new Settings(
+          new Connection(endpoints, login, password, token, tls, proxy, compress, requestTimeout),
+          cluster,
+          allowDdl,
+          deadLetters,
+          badShare,
+          badRowsTolerated,
+          batchRows,
+          batchBytes > 0 ? batchBytes : Math.min(32 * MIB, memoryBudget / 4),
+          linger,
+          memoryBudget,
+          maxBlock,
+          new Retry(retryFor, firstBackoff, maxBackoff, fault -> {}),
+          closeTimeout,
+          listener);
+    }
+
+    private static Duration positive(Duration duration, String name) {
+      require(duration.compareTo(Duration.ofMillis(1)) >= 0, name + " must be at least 1 ms");
+      return notNegative(duration, name);
+    }
+
+    private static Duration notNegative(Duration duration, String name) {
+      require(
+          !duration.isNegative() && duration.compareTo(LONGEST) <= 0,
+          name + " must be from zero to ten years");
+      return duration;
+    }
+
+    private static void require(boolean condition, String message) {
+      if (!condition) {
+        throw new IllegalArgumentException(message);
+      }
+    }
+  }
+}

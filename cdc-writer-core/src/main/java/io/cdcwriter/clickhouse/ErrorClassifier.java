@@ -1,0 +1,140 @@
+package io.cdcwriter.clickhouse;
+
+import java.util.Set;
+
+/**
+ * Says what a failed insert calls for. Pure functions, which the writer itself uses.
+ *
+ * <p>ClickHouse's HTTP status says nothing: permanent errors often come as 500. Its code decides,
+ * and its text where one code covers several faults.
+ */
+public final class ErrorClassifier {
+  /** What to do next. */
+  public enum Action {
+    /** Send the same bytes again later, under the same deduplication token. */
+    WAIT,
+    /** Send the rows in smaller inserts. */
+    SPLIT,
+    /** Read the table's schema again, and encode the rows anew. */
+    REFRESH,
+    /** Find the rows that are at fault, and set them aside. */
+    ISOLATE,
+    /** Give up: a person has to act. */
+    STOP
+  }
+
+  /**
+   * A classified failure.
+   *
+   * @param mayHaveLanded whether any row of a one-block insert may be in the table or in a view
+   */
+  public record Verdict(Action action, boolean mayHaveLanded) {}
+
+  private static final int BAD_ARGUMENTS = 36;
+  private static final int TYPE_MISMATCH = 53;
+  private static final int UNKNOWN_TABLE = 60;
+  private static final int INCORRECT_DATA = 117;
+  private static final int MEMORY_LIMIT_EXCEEDED = 241;
+  private static final int TOO_MANY_PARTS = 252;
+
+  /** Quotas, concurrency limits and overload, which refuse a query before it starts. */
+  private static final Set<Integer> TURNED_AWAY = Set.of(202, 373, 745);
+
+  /** Cut bodies, timeouts, cancellations, and trouble with disks, the network or Keeper. */
+  private static final Set<Integer> PASSING =
+      Set.of(
+          3, 32, 33, 107, 159, 201, 203, 209, 210, 216, 225, 236, 242, 243, 244, 279, 285, 286, 319,
+          394, 425, 439, 473, 499, 517, 574, 999);
+
+  /** A listed column is gone, or can no longer be written, or has another type. */
+  private static final Set<Integer> STALE_SCHEMA = Set.of(8, 10, 16, 44, 47, TYPE_MISMATCH);
+
+  /** A value cannot be parsed, converted or computed, or it breaks a constraint. */
+  private static final Set<Integer> BAD_VALUE =
+      Set.of(
+          6,
+          25,
+          26,
+          27,
+          38,
+          41,
+          69,
+          70,
+          72,
+          INCORRECT_DATA,
+          128,
+          130,
+          131,
+          135,
+          153,
+          190,
+          321,
+          349,
+          376,
+          395,
+          407,
+          441,
+          467,
+          469,
+          675,
+          676,
+          691);
+
+  /** Bad SQL, settings, logins and grants, which are checked before any row is read. */
+  private static final Set<Integer> REFUSED =
+      Set.of(15, 62, 73, 81, 115, 164, 192, 193, 194, 452, 497, 516, 774);
+
+  private ErrorClassifier() {}
+
+  /** Classifies an error from ClickHouse. An unknown code stops, with an unknown outcome. */
+  public static Verdict serverError(int code, String text) {
+    // A view runs after its source has stored the rows, and a shard after its neighbours.
+    boolean downstream =
+        text.contains("while pushing to view")
+            || text.contains("Target table")
+            || text.contains("Insertion status");
+    boolean inFunction = text.contains("while executing 'FUNCTION");
+    if (code == TOO_MANY_PARTS) {
+      return new Verdict(
+          text.contains("Too many partitions") ? Action.SPLIT : Action.WAIT, downstream);
+    }
+    if (code == MEMORY_LIMIT_EXCEEDED) {
+      boolean ours = text.contains("Query memory limit") || text.contains("(for query)");
+      return new Verdict(ours ? Action.SPLIT : Action.WAIT, true);
+    }
+    if (TURNED_AWAY.contains(code)) {
+      return new Verdict(Action.WAIT, downstream);
+    }
+    if (PASSING.contains(code)) {
+      return new Verdict(Action.WAIT, true);
+    }
+    if (code == INCORRECT_DATA
+        && (text.contains("while reading header") || text.contains("Unknown field"))) {
+      return new Verdict(Action.REFRESH, downstream);
+    }
+    if (BAD_VALUE.contains(code)
+        || (inFunction && (code == BAD_ARGUMENTS || code == TYPE_MISMATCH))) {
+      // A sorting key is computed partition by partition, after earlier ones were stored.
+      return new Verdict(Action.ISOLATE, downstream || inFunction);
+    }
+    if (STALE_SCHEMA.contains(code) || code == UNKNOWN_TABLE) {
+      return new Verdict(Action.REFRESH, downstream);
+    }
+    return new Verdict(Action.STOP, downstream || !REFUSED.contains(code));
+  }
+
+  /** Classifies a reply that is not ClickHouse's, such as a proxy's. That includes a status 200. */
+  public static Verdict foreignReply(int httpStatus) {
+    if (httpStatus == 413) {
+      return new Verdict(Action.SPLIT, false);
+    }
+    boolean refused =
+        httpStatus >= 300 && httpStatus < 500 && httpStatus != 408 && httpStatus != 429;
+    return refused ? new Verdict(Action.STOP, false) : new Verdict(Action.WAIT, true);
+  }
+
+  /** Classifies a request that got no reply. */
+  public static Verdict noReply(boolean connected) {
+    return new Verdict(Action.WAIT, connected);
+  }
+}

@@ -1,0 +1,46 @@
+package io.cdcwriter.internal;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.TableStoppedException;
+import org.jspecify.annotations.Nullable;
+
+/** Thrown by any stage that finds that its table cannot go on. */
+public final class Stop extends CdcException {
+  private static final long serialVersionUID = 1;
+
+  private final boolean inDoubt;
+  private final transient @Nullable DeadLetter badRow;
+
+  private Stop(
+      String reason, boolean inDoubt, @Nullable DeadLetter badRow, @Nullable Throwable cause) {
+    super(reason, cause);
+    this.inDoubt = inDoubt;
+    this.badRow = badRow;
+  }
+
+  public Stop(String reason) {
+    this(reason, false, null, null);
+  }
+
+  public Stop(String reason, Throwable cause) {
+    this(reason, false, null, cause);
+  }
+
+  /** Some rows may be missing, doubled or damaged, and writing them again would not settle that. */
+  public static Stop inDoubt(String rows, String reason, @Nullable Throwable cause) {
+    String message =
+        "%s are in doubt: %s. Compare the table and its views with the source before replaying them.";
+    return new Stop(message.formatted(rows, reason), true, null, cause);
+  }
+
+  public static Stop badRow(DeadLetter letter, String remedy) {
+    return new Stop(
+        letter.change() + " was refused: " + letter.reason() + ". " + remedy, false, letter, null);
+  }
+
+  public TableStoppedException of(String table) {
+    return new TableStoppedException(
+        table, table + " has stopped: " + getMessage(), inDoubt, badRow, getCause());
+  }
+}

@@ -1,0 +1,229 @@
+package io.cdcwriter.internal.bind;
+
+import io.cdcwriter.Finding;
+import io.cdcwriter.Finding.Code;
+import io.cdcwriter.Finding.Severity;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.ColumnAction.Add;
+import io.cdcwriter.internal.bind.ColumnAction.Alter;
+import io.cdcwriter.internal.bind.ColumnAction.MakeWritable;
+import io.cdcwriter.internal.bind.ColumnAction.Widen;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/**
+ * Runs a plan's ALTERs, on the shards first, and checks that they worked. It never drops or
+ * narrows.
+ */
+public final class Alterer {
+  /** A replica may take a moment to show an ALTER that another has run. */
+  private static final int MAX_READS = 5;
+
+  private final Plan plan;
+  private final Ddl ddl;
+  private final List<Alter> alters;
+  private final Map<String, String> defaults = new HashMap<>();
+
+  public Alterer(Plan plan, Ddl ddl) {
+    this.plan = plan;
+    this.ddl = ddl;
+    alters = plan.alters();
+  }
+
+  public void run(Supplier<Schema> reload, Consumer<Finding> report) {
+    for (Alter alter : alters) {
+      if (alter instanceof Add add) {
+        defaultOf(add).ifPresent(literal -> defaults.put(add.name(), literal));
+      }
+    }
+    alter(plan.schema().root(), ddl.cluster());
+    // An ALTER can succeed and change nothing, so only the catalogue proves it.
+    for (int reads = 1; !isDone(reload.get()); reads++) {
+      if (reads == MAX_READS) {
+        throw new Stop(
+            "an ALTER to %s succeeded, but the table does not show it".formatted(purpose()));
+      }
+      ddl.retry().pause(reads);
+    }
+    alters.forEach(alter -> findings(alter).forEach(report));
+  }
+
+  private void alter(Target target, String cluster) {
+    Target.Shards shards = target.shards();
+    if (shards != null) {
+      shards.tables().forEach(shard -> alter(shard, shards.remoteCluster()));
+    }
+    Definition table = target.definition();
+    List<String> clauses = clauses(table);
+    if (!clauses.isEmpty()) {
+      String grants =
+          alters.stream()
+              .map(alter -> alter instanceof Add ? "ALTER ADD COLUMN" : "ALTER MODIFY COLUMN")
+              .distinct()
+              .collect(Collectors.joining(", "));
+      String name = table.name().sql();
+      ddl.run(
+          "ALTER TABLE " + name + Ddl.onCluster(cluster) + " " + String.join(", ", clauses),
+          purpose(),
+          grants + " ON " + name);
+    }
+  }
+
+  private boolean isDone(Schema schema) {
+    return schema.root().withShards().allMatch(table -> clauses(table.definition()).isEmpty());
+  }
+
+  /** Returns what this table still lacks. */
+  private List<String> clauses(Definition table) {
+    List<String> clauses = new ArrayList<>();
+    for (Alter alter : alters) {
+      Column wanted = alter.wanted();
+      Column present = table.columns().get(wanted.name());
+      String name = Sql.name(wanted.name());
+      if (present == null) {
+        String literal = defaults.get(wanted.name());
+        String add = "ADD COLUMN IF NOT EXISTS " + name + " " + wanted.type().text();
+        clauses.add(literal == null ? add : add + " DEFAULT " + literal);
+      } else if (alter instanceof MakeWritable && present.kind() == Column.Kind.MATERIALIZED) {
+        clauses.add(makeWritable(present));
+      } else if (alter instanceof Widen) {
+        present
+            .type()
+            .widenedFor(wanted.type())
+            .ifPresent(type -> clauses.add("MODIFY COLUMN " + name + " " + type.text()));
+      }
+    }
+    return clauses;
+  }
+
+  /** REMOVE MATERIALIZED would zero the rows of parts that are older than the column. */
+  public static String makeWritableClause(Column column) {
+    return "MODIFY COLUMN %s %s DEFAULT %s"
+        .formatted(Sql.name(column.name()), column.type().text(), column.expression());
+  }
+
+  private static String makeWritable(Column column) {
+    if (column.expression().contains("'[HIDDEN]'")) {
+      throw new Stop(
+          "column %s is MATERIALIZED, and its expression holds a secret that the server hides. Change it to DEFAULT yourself."
+              .formatted(Sql.name(column.name())));
+    }
+    return makeWritableClause(column);
+  }
+
+  /** The encoder checks the source's default, and the server spells it. */
+  private Optional<String> defaultOf(Add add) {
+    if (add.constantDefault() == null) {
+      return Optional.empty();
+    }
+    ValueRules rules = ValueRules.strict(plan.schema().serverZone(), plan.schema().serverVersion());
+    ColumnEncoder value = ColumnEncoder.create(add.type(), rules, 1, new ArrayPool(0));
+    try {
+      value.append(add.constantDefault());
+    } catch (BadValueException e) {
+      return Optional.empty();
+    }
+    NativeBlock block =
+        new NativeBlock(1, List.of(new NativeBlock.Column("value", add.type(), value)));
+    String sql =
+        "SELECT isValidUTF8(toString(value)), toString(value), hex(toString(value)) FROM "
+            + Statement.BATCH;
+    var row =
+        ddl.retry()
+            .call(() -> ddl.server().select(Statement.of("ddl", sql).withBatch(block)))
+            .get(0);
+    return Optional.of(
+        row.number(0) == 1 ? Sql.text(row.text(1)) : "unhex(" + Sql.text(row.text(2)) + ")");
+  }
+
+  private String purpose() {
+    return alters.stream()
+        .map(
+            alter ->
+                (alter instanceof Add
+                        ? "add column %s"
+                        : alter instanceof Widen
+                            ? "widen column %s"
+                            : "make the MATERIALIZED column %s writable")
+                    .formatted(Sql.name(alter.wanted().name())))
+        .collect(Collectors.joining(" and "));
+  }
+
+  private List<Finding> findings(Alter alter) {
+    String name = Sql.name(alter.wanted().name());
+    List<Finding> findings = new ArrayList<>();
+    if (alter instanceof MakeWritable) {
+      findings.add(
+          backfill(
+              "Column "
+                  + name
+                  + " was MATERIALIZED. Earlier rows hold its computed value, which may differ from the source's."));
+    } else if (alter instanceof Add add) {
+      if (!defaults.containsKey(add.name())) {
+        findings.add(
+            backfill(
+                "Column "
+                    + name
+                    + " was added. Earlier rows hold NULL or zero in it, whatever the source holds."));
+      }
+      vanished(add).forEach(old -> findings.add(rename(old, add)));
+    }
+    return findings;
+  }
+
+  private Finding backfill(String evidence) {
+    String fix =
+        "-- Send the earlier rows again, or let a repair from the source rewrite those that differ.";
+    return new Finding(
+        plan.schema().name().toString(), Code.BACKFILL_NEEDED, Severity.WARNING, evidence, fix);
+  }
+
+  /** Returns the columns of the new one's type that the source's latest schema does not declare. */
+  private List<Column> vanished(Add add) {
+    if (plan.declared().isEmpty()) {
+      return List.of();
+    }
+    Set<String> declared =
+        plan.declared().get(plan.declared().size() - 1).fields().stream()
+            .map(SourceSchema.Field::name)
+            .collect(Collectors.toSet());
+    List<String> engineColumns = plan.schema().storage().engine().arguments();
+    return plan.schema().columns().values().stream()
+        .filter(column -> column.isWritable() && column.type().equals(add.type()))
+        .filter(column -> Names.match(column.name(), declared).isEmpty())
+        .filter(column -> !engineColumns.contains(column.name()))
+        .toList();
+  }
+
+  private Finding rename(Column old, Add add) {
+    String from = Sql.name(old.name());
+    String to = Sql.name(add.name());
+    return new Finding(
+        plan.schema().name().toString(),
+        Code.POSSIBLE_RENAME,
+        Severity.WARNING,
+        "The source now declares %s and not %s, of the same type. If that is a rename, earlier rows have their value in %s."
+            .formatted(to, from, from),
+        "-- Only if it is a rename, and for the rows written before it:\nALTER TABLE %s UPDATE %s = %s WHERE isDistinctFrom(%s, defaultValueOfArgumentType(%s)) AND isNotDistinctFrom(%s, defaultValueOfArgumentType(%s));"
+            .formatted(plan.schema().storage().name().sql(), to, from, from, from, to, to));
+  }
+}

@@ -1,0 +1,88 @@
+package io.cdcwriter.internal.bind;
+
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Schema;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The columns that say which row a change means, and where it lies. A computed column that the
+ * source does not send is replaced by those it is computed from.
+ *
+ * @param key what identifies a row at the source
+ * @param sorting what the sorting key is made from
+ * @param bare the columns that are in the sorting key as they are, and not within an expression
+ * @param partition what the partition key is made from
+ * @param position the key, then the other sorting and partition columns
+ * @param tombstoneNeeds what a tombstone must carry to land beside its row and be accepted there
+ */
+public record Keys(
+    List<Slot> key,
+    List<Slot> sorting,
+    List<Slot> bare,
+    List<Slot> partition,
+    List<Slot> position,
+    Set<Slot> tombstoneNeeds) {
+
+  static Keys of(Schema schema, TableConfig config, Map<String, Slot> slots) {
+    Definition table = schema.storage();
+    List<Slot> sorting = sources(table, table.sortingColumns(), slots);
+    List<Slot> partition = sources(table, table.columnsIn(table.partitionKey()), slots);
+    List<String> declared = config.keyColumns(schema);
+    List<Slot> key = declared.isEmpty() ? sorting : sources(table, declared, slots);
+    if (!schema.isKeyed()) {
+      // Nothing is replaced here, so a key column that the server can fill need not be sent.
+      key = key.stream().filter(slot -> !slot.column().isComputed()).toList();
+    }
+    List<Slot> bare =
+        table.sortingKey().stream()
+            .flatMap(part -> table.columnsIn(part).stream().filter(name -> isBare(part, name)))
+            .flatMap(name -> Stream.ofNullable(slots.get(name)))
+            .toList();
+    Set<Slot> needs = new LinkedHashSet<>(key);
+    needs.addAll(sorting);
+    needs.addAll(partition);
+    List<Slot> position = List.copyOf(needs);
+    schema.columnsThatTombstonesNeed().stream()
+        .map(slots::get)
+        .filter(Objects::nonNull)
+        .forEach(needs::add);
+    return new Keys(key, sorting, bare, partition, position, needs);
+  }
+
+  private static boolean isBare(String expression, String column) {
+    return expression.equals(column) || expression.equals("`" + column + "`");
+  }
+
+  private static List<Slot> sources(
+      Definition table, Collection<String> names, Map<String, Slot> slots) {
+    Set<Slot> sources = new LinkedHashSet<>();
+    for (String name : names) {
+      Slot slot = slots.get(name);
+      Column column = table.columns().get(name);
+      Set<String> inputs = column == null ? Set.of() : table.columnsIn(column.expression());
+      if (slot != null && (slot.after() != null || inputs.isEmpty())) {
+        sources.add(slot);
+      } else {
+        sources.addAll(sources(table, inputs, slots));
+      }
+    }
+    return List.copyOf(sources);
+  }
+
+  /** Whether the table sorts by more than the source's key, so that any change may move a row. */
+  public boolean isWide() {
+    return !key.containsAll(sorting);
+  }
+
+  /** Whether a tombstone has to carry more than its position. */
+  public boolean tombstonesNeedValues() {
+    return tombstoneNeeds.size() > position.size();
+  }
+}

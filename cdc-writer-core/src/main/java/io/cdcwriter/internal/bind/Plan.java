@@ -1,0 +1,162 @@
+package io.cdcwriter.internal.bind;
+
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.SourceSchema.Field;
+import io.cdcwriter.internal.bind.ColumnAction.Alter;
+import io.cdcwriter.internal.bind.ColumnAction.Halt;
+import io.cdcwriter.internal.bind.ColumnAction.Refuse;
+import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.stage.FieldVector;
+import io.cdcwriter.internal.stage.Slice;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * The policy's decision for each field that a slice's included changes send.
+ *
+ * @param declared the source's schemas, oldest first
+ */
+public record Plan(
+    Schema schema,
+    TableConfig config,
+    Map<FieldVector, ColumnAction> actions,
+    List<SourceSchema> declared) {
+
+  public static Plan of(Schema schema, TableConfig config, Slice slice) {
+    List<SourceSchema> declared = declaredSchemas(slice);
+    Map<String, List<Field>> declarations = new HashMap<>();
+    declared.stream()
+        .flatMap(source -> source.fields().stream())
+        .distinct()
+        .forEach(
+            field ->
+                declarations.computeIfAbsent(field.name(), name -> new ArrayList<>()).add(field));
+    ColumnPolicy policy =
+        new ColumnPolicy(schema.name(), schema.columns(), fixedColumns(schema), config);
+    // Our own table mirrors the source's types. In another, a narrow type may be a choice.
+    boolean mirrors = schema.storage().comment().startsWith(TableCreator.COMMENT);
+    Map<FieldVector, ColumnAction> actions = new LinkedHashMap<>();
+    for (FieldVector field : slice.chunk().after().all()) {
+      if (slice.first(field::has) >= 0) {
+        int sample = slice.first(field::hasValue);
+        Class<?> valueClass =
+            sample < 0 ? null : Objects.requireNonNull(field.get(sample)).getClass();
+        Predicate<Column> outgrows =
+            column -> mirrors || overflows(schema, config, column, field, slice);
+        List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
+        actions.put(
+            field,
+            policy.decide(new ColumnPolicy.Sent(field.name(), valueClass, shapes, outgrows)));
+      }
+    }
+    return new Plan(schema, config, actions, declared);
+  }
+
+  // Equal schemas are mostly one instance, and comparing each row's would cost more than encoding
+  // it.
+  @SuppressWarnings("ReferenceEquality")
+  private static List<SourceSchema> declaredSchemas(Slice slice) {
+    Set<SourceSchema> schemas = new LinkedHashSet<>();
+    SourceSchema previous = null;
+    for (int change = slice.from(); change < slice.to(); change++) {
+      SourceSchema schema = slice.chunk().schema(change);
+      if (schema != previous && schema != null && slice.includes(change)) {
+        schemas.add(schema);
+        previous = schema;
+      }
+    }
+    return List.copyOf(schemas);
+  }
+
+  private static Set<String> fixedColumns(Schema schema) {
+    Definition storage = schema.storage();
+    Set<String> fixed = new HashSet<>(storage.sortingColumns());
+    fixed.addAll(storage.columnsIn(storage.partitionKey()));
+    storage.engine().versionColumn().ifPresent(fixed::add);
+    storage.engine().deleteColumn().ifPresent(fixed::add);
+    return fixed;
+  }
+
+  private static boolean overflows(
+      Schema schema, TableConfig config, Column column, FieldVector field, Slice slice) {
+    ColumnEncoder trial =
+        ColumnEncoder.create(
+            column.type(), config.rules(schema).apply(column), slice.size(), new ArrayPool(0));
+    return slice.first(change -> field.has(change) && !fits(field, change, trial)) >= 0;
+  }
+
+  private static boolean fits(FieldVector field, int change, ColumnEncoder trial) {
+    try {
+      field.encode(change, trial);
+      return true;
+    } catch (BadValueException e) {
+      return false;
+    }
+  }
+
+  /** Returns the fields whose decision a stale schema could have made wrong. */
+  public List<String> unplaced() {
+    return actions.entrySet().stream()
+        .filter(entry -> isUnplaced(entry.getValue()))
+        .map(entry -> entry.getKey().name())
+        .toList();
+  }
+
+  private static boolean isUnplaced(ColumnAction action) {
+    return action instanceof SkipNull
+        || (action instanceof ColumnAction.Exclude exclude && !exclude.always())
+        || action instanceof Refuse
+        || action instanceof Halt
+        || action instanceof Alter;
+  }
+
+  /** Returns the fields that are sent and not excluded. */
+  public List<String> fields() {
+    return actions.entrySet().stream()
+        .filter(
+            entry ->
+                !(entry.getValue() instanceof ColumnAction.Exclude exclude && exclude.always()))
+        .map(entry -> entry.getKey().name())
+        .toList();
+  }
+
+  public Optional<Halt> halt() {
+    return actions.values().stream()
+        .filter(Halt.class::isInstance)
+        .map(Halt.class::cast)
+        .findFirst();
+  }
+
+  /** Returns one ALTER per column, however many spellings of its name the source sends. */
+  public List<Alter> alters() {
+    List<Alter> alters = new ArrayList<>();
+    for (ColumnAction action : actions.values()) {
+      if (action instanceof Alter alter
+          && alters.stream()
+              .noneMatch(other -> other.wanted().name().equalsIgnoreCase(alter.wanted().name()))) {
+        alters.add(alter);
+      }
+    }
+    return alters;
+  }
+
+  /** Whether the changes can be written as the table is. */
+  public boolean isReady() {
+    return halt().isEmpty() && alters().isEmpty();
+  }
+}

@@ -1,0 +1,260 @@
+package io.cdcwriter.internal.bind;
+
+import io.cdcwriter.Finding;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.TableOptions;
+import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.codec.ValueRules.Fallback;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Sql;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A caller's choices for one table. It is not changed once the caller's function has returned. */
+public final class TableConfig implements TableOptions {
+  private List<String> key = List.of();
+  private PerColumn<Boolean> json = PerColumn.none();
+  private PerColumn<Boolean> excluded = PerColumn.none();
+  private PerColumn<OnMaterialized> onMaterialized = PerColumn.none();
+  private PerColumn<OnMissing> onMissing = PerColumn.none();
+  private PerColumn<Boolean> neverWiden = PerColumn.none();
+  private PerColumn<TimeUnit> epochUnits = PerColumn.none();
+  private PerColumn<String> timePatterns = PerColumn.none();
+  private PerColumn<Fallback> fallbacks = PerColumn.none();
+  private final Set<Finding.Code> accepted = EnumSet.noneOf(Finding.Code.class);
+  private int maxColumns = 500;
+  private @Nullable SourceSchema creation;
+  private boolean appendOnly;
+
+  private TableConfig() {}
+
+  public static TableConfig of(Consumer<TableOptions> options) {
+    TableConfig config = new TableConfig();
+    options.accept(config);
+    return config;
+  }
+
+  @Override
+  public TableOptions key(String... columns) {
+    key = List.of(columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions json(String... columns) {
+    json = json.with(true, columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions exclude(String... fields) {
+    excluded = excluded.with(true, fields);
+    return this;
+  }
+
+  @Override
+  public TableOptions onMaterialized(OnMaterialized choice, String... columns) {
+    onMaterialized = onMaterialized.withOrForAll(choice, columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions onMissing(OnMissing choice, String... fields) {
+    onMissing = onMissing.withOrForAll(choice, fields);
+    return this;
+  }
+
+  @Override
+  public TableOptions maxColumns(int limit) {
+    if (limit < 1) {
+      throw new IllegalArgumentException("maxColumns must be positive, not " + limit);
+    }
+    maxColumns = limit;
+    return this;
+  }
+
+  @Override
+  public TableOptions neverWiden(String... columns) {
+    neverWiden = neverWiden.withOrForAll(true, columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions accept(Finding.Code... codes) {
+    accepted.addAll(List.of(codes));
+    return this;
+  }
+
+  @Override
+  public TableOptions epochUnit(String column, TimeUnit unit) {
+    epochUnits = epochUnits.with(Objects.requireNonNull(unit), column);
+    return this;
+  }
+
+  @Override
+  public TableOptions timePattern(String column, String pattern) {
+    Objects.requireNonNull(DateTimeFormatter.ofPattern(pattern, Locale.ROOT));
+    timePatterns = timePatterns.with(pattern, column);
+    return this;
+  }
+
+  @Override
+  public TableOptions nullWhenBad(String... columns) {
+    fallbacks = fallbacks.with(new Fallback.StoreNull(), columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions clamp(String... columns) {
+    fallbacks = fallbacks.with(new Fallback.Clamp(), columns);
+    return this;
+  }
+
+  @Override
+  @SuppressWarnings("NullAway") // javac 17 hides the nullness of type arguments in another jar.
+  public TableOptions convertWhenBad(
+      String column, Function<@Nullable Object, @Nullable Object> convert) {
+    fallbacks = fallbacks.with(new Fallback.Convert(convert), column);
+    return this;
+  }
+
+  @Override
+  public TableOptions createIfMissing(SourceSchema schema) {
+    creation = schema;
+    appendOnly = false;
+    return this;
+  }
+
+  @Override
+  public TableOptions createAppendOnlyIfMissing(SourceSchema schema) {
+    creation = schema;
+    appendOnly = true;
+    return this;
+  }
+
+  /** Returns the source's key as the caller spelled it; empty if it is the sorting key. */
+  List<String> declaredKey() {
+    return key.isEmpty() && creation != null && !appendOnly ? creation.key() : key;
+  }
+
+  /** Returns the columns of the source's key; empty if it is the sorting key. */
+  public List<String> keyColumns(Schema schema) {
+    return declaredKey().stream()
+        .map(name -> Names.match(name, schema.columns().keySet()).stream().findFirst().orElse(name))
+        .toList();
+  }
+
+  public boolean accepts(Finding.Code code) {
+    return accepted.contains(code);
+  }
+
+  public Optional<SourceSchema> creation() {
+    return Optional.ofNullable(creation);
+  }
+
+  boolean createsAppendOnly() {
+    return appendOnly;
+  }
+
+  int columnLimit() {
+    return maxColumns;
+  }
+
+  boolean excludes(String field, Set<String> columns) {
+    return excluded.get(field, columns).isPresent();
+  }
+
+  OnMaterialized whenMaterialized(String column, Set<String> columns) {
+    return onMaterialized.get(column, columns).orElse(OnMaterialized.MAKE_WRITABLE);
+  }
+
+  OnMissing whenMissing(String field, Set<String> columns) {
+    return onMissing.get(field, columns).orElse(OnMissing.ADD_IF_DECLARED);
+  }
+
+  boolean mayWiden(String column, Set<String> columns) {
+    return neverWiden.get(column, columns).isEmpty();
+  }
+
+  /** Returns how each column's values are read and checked. */
+  public Function<Column, ValueRules> rules(Schema schema) {
+    Set<String> columns = schema.columns().keySet();
+    Set<String> readAsJson =
+        schema.views().stream()
+            .flatMap(view -> Stream.ofNullable(view.definition()))
+            .flatMap(view -> Expressions.readAsJson(view.select()).stream())
+            .collect(Collectors.toSet());
+    return column -> {
+      String name = column.name();
+      boolean inferred = readAsJson.contains(name) && column.type().isText();
+      ValueRules.Json holdsJson =
+          json.get(name, columns).isPresent()
+              ? ValueRules.Json.DECLARED
+              : inferred ? ValueRules.Json.INFERRED : ValueRules.Json.NO;
+      return new ValueRules(
+          schema.serverZone(),
+          schema.serverVersion(),
+          holdsJson,
+          epochUnits.get(name, columns).orElse(null),
+          timePatterns.get(name, columns).orElse(null),
+          fallbacks.get(name, columns).orElseGet(Fallback.Refuse::new));
+    };
+  }
+
+  /**
+   * Refuses an option for a column that does not exist, as a typo would otherwise go unnoticed.
+   *
+   * @throws IllegalArgumentException which names it
+   */
+  public void requireColumns(Schema schema) {
+    List<String> names = new ArrayList<>(declaredKey());
+    boolean mayGrow =
+        creation != null || onMissing.others().isPresent() || !onMissing.named().isEmpty();
+    if (!mayGrow) {
+      Stream.of(json, onMaterialized, neverWiden, epochUnits, timePatterns, fallbacks)
+          .forEach(option -> names.addAll(option.named().keySet()));
+    }
+    for (String name : names) {
+      if (Names.match(name, schema.columns().keySet()).size() != 1) {
+        throw new IllegalArgumentException(
+            "An option names the column %s, but %s has no one column of that name"
+                .formatted(Sql.name(name), schema.name()));
+      }
+    }
+  }
+
+  /** The schema to create from is left out: once the table is open, only its key matters. */
+  public boolean isSameAs(TableConfig other) {
+    return choices().equals(other.choices());
+  }
+
+  private List<Object> choices() {
+    return Arrays.asList(
+        declaredKey(),
+        json,
+        excluded,
+        onMaterialized,
+        onMissing,
+        neverWiden,
+        epochUnits,
+        timePatterns,
+        fallbacks,
+        accepted,
+        maxColumns);
+  }
+}

@@ -1,0 +1,93 @@
+package io.cdcwriter.internal.deliver;
+
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.DeadLetterSink;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.stage.Slice;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Sets one table's bad rows aside, or stops the table.
+ *
+ * <p>The ceiling applies to any stretch of the stream, so that a long good past does not hide a
+ * source that has turned bad: each bad row adds one to a debt, which good rows pay off.
+ */
+final class BadRows {
+  private static final int SEARCH_LIMIT = 256;
+
+  private final String table;
+  private final Settings settings;
+  private final Journal journal;
+  private double debt;
+
+  BadRows(String table, Settings settings, Journal journal) {
+    this.table = table;
+    this.settings = settings;
+    this.journal = journal;
+  }
+
+  boolean hasSink() {
+    return settings.deadLetters() != null;
+  }
+
+  /** Returns how many rejected rows to look for before asking whether to go on. */
+  int searchLimit() {
+    return hasSink() ? SEARCH_LIMIT : 1;
+  }
+
+  boolean tolerates(Slice slice) {
+    return slice.bad().isEmpty() || (hasSink() && debtAfter(slice) <= settings.badRowsTolerated());
+  }
+
+  /** Stops counting once the debt is over the limit. */
+  private double debtAfter(Slice slice) {
+    if (settings.badShare() >= 1) {
+      return 0;
+    }
+    double creditPerGoodRow = settings.badShare() / (1 - settings.badShare());
+    double owed = debt;
+    int next = slice.from();
+    for (int bad : slice.bad().keySet()) {
+      owed = Math.max(0, owed - (bad - next) * creditPerGoodRow) + 1;
+      next = bad + 1;
+      if (owed > settings.badRowsTolerated()) {
+        return owed;
+      }
+    }
+    return Math.max(0, owed - (slice.to() - next) * creditPerGoodRow);
+  }
+
+  /** Returns the stop for a slice that is not tolerated. */
+  Stop refusal(Slice slice) {
+    return Stop.badRow(
+        letter(slice, slice.bad().firstEntry()),
+        hasSink()
+            ? "So were more than %s rows and %s%% of the stream around it, which points to the table or the source. See badRowCeiling."
+                .formatted(settings.badRowsTolerated(), Math.round(100 * settings.badShare()))
+            : "Mend the row or the column, or set a dead-letter sink.");
+  }
+
+  /** Counts a delivered slice, and stores its letters. */
+  void setAside(Slice slice) {
+    debt = debtAfter(slice);
+    DeadLetterSink sink = settings.deadLetters();
+    if (sink == null || slice.bad().isEmpty()) {
+      return;
+    }
+    List<DeadLetter> letters =
+        slice.bad().entrySet().stream().map(bad -> letter(slice, bad)).toList();
+    try {
+      sink.store(letters);
+    } catch (IOException | RuntimeException e) {
+      // Its own message may quote a row.
+      throw new Stop("the dead-letter sink failed with " + e.getClass().getName(), e);
+    }
+    letters.forEach(journal::setAside);
+  }
+
+  private DeadLetter letter(Slice slice, Map.Entry<Integer, String> bad) {
+    return new DeadLetter(table, slice.chunk().change(bad.getKey()), bad.getValue());
+  }
+}

@@ -1,0 +1,155 @@
+package io.cdcwriter.internal.deliver;
+
+import io.cdcwriter.CdcListener;
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.Finding;
+import io.cdcwriter.Stats;
+import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Counts what happens to one table, logs it sparingly, and tells the listener. Thread-safe. */
+public final class Journal {
+  private static final Logger LOG = LoggerFactory.getLogger("io.cdcwriter");
+  private static final long LOG_INTERVAL = TimeUnit.SECONDS.toNanos(30);
+
+  private final String table;
+  private final CdcListener listener;
+  private final Map<Integer, Long> retries = new HashMap<>();
+  private final Set<Finding> findings = new LinkedHashSet<>();
+  private final Map<String, Long> lastLogged = new HashMap<>();
+  private long rows;
+  private long bytes;
+  private long batches;
+  private long superseded;
+  private long deadLetters;
+  private long changedValues;
+  private long ddl;
+  private volatile @Nullable String problem;
+
+  public Journal(String table, CdcListener listener) {
+    this.table = table;
+    this.listener = listener;
+  }
+
+  public void opened() {
+    tell(listener -> listener.onOpen(table));
+  }
+
+  void inserted(int rowCount, long byteCount, Duration took) {
+    synchronized (this) {
+      rows += rowCount;
+      bytes += byteCount;
+      batches++;
+    }
+    tell(listener -> listener.onBatch(table, rowCount, byteCount, took));
+  }
+
+  synchronized void delivered(long supersededCount, long changedCount) {
+    superseded += supersededCount;
+    changedValues += changedCount;
+  }
+
+  public void retrying(ServerFault fault) {
+    String message = String.valueOf(fault.getMessage());
+    synchronized (this) {
+      retries.merge(fault.code(), 1L, Long::sum);
+    }
+    problem = message;
+    warn("{}: retrying after {}", message);
+    tell(listener -> listener.onRetry(table, fault.code(), message));
+  }
+
+  /** Notes that a step of work has ended, so whatever was retried has passed. */
+  void progressed() {
+    problem = null;
+  }
+
+  void setAside(DeadLetter letter) {
+    synchronized (this) {
+      deadLetters++;
+    }
+    warn("{}: a dead letter was stored for {}", letter.change() + ": " + letter.reason());
+    tell(listener -> listener.onDeadLetter(letter));
+  }
+
+  public void ranDdl(String sql) {
+    synchronized (this) {
+      ddl++;
+    }
+    LOG.info("{}: ran {}", table, sql);
+    tell(listener -> listener.onDdl(table, sql));
+  }
+
+  /** Reports a finding, unless it is known already. */
+  public void found(Finding finding) {
+    synchronized (this) {
+      if (!findings.add(finding)) {
+        return;
+      }
+    }
+    LOG.warn("{}", finding);
+    tell(listener -> listener.onFinding(finding));
+  }
+
+  public void stopped(TableStoppedException cause) {
+    LOG.error("{}", cause.getMessage());
+    tell(listener -> listener.onStop(cause));
+  }
+
+  /** Logs a line about this table, at most every 30 seconds for each format. */
+  void warn(String format, Object detail) {
+    long now = System.nanoTime();
+    synchronized (this) {
+      if (now - lastLogged.getOrDefault(format, now - LOG_INTERVAL) < LOG_INTERVAL) {
+        return;
+      }
+      lastLogged.put(format, now);
+    }
+    LOG.warn(format, table, detail);
+  }
+
+  private void tell(Consumer<CdcListener> event) {
+    try {
+      event.accept(listener);
+    } catch (RuntimeException e) {
+      warn("{}: the listener threw {}", e.toString());
+    }
+  }
+
+  /** Returns the fault that is being retried, if there is one. */
+  public @Nullable String problem() {
+    return problem;
+  }
+
+  public synchronized List<Finding> findings() {
+    return List.copyOf(findings);
+  }
+
+  public synchronized Stats.Table stats(
+      Stats.State state, @Nullable String problem, long bufferedBytes, Duration oldest) {
+    return new Stats.Table(
+        state,
+        problem,
+        rows,
+        bytes,
+        batches,
+        superseded,
+        deadLetters,
+        changedValues,
+        retries,
+        ddl,
+        bufferedBytes,
+        oldest);
+  }
+}

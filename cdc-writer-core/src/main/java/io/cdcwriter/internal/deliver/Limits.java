@@ -1,0 +1,54 @@
+package io.cdcwriter.internal.deliver;
+
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.Target;
+import java.util.List;
+
+/**
+ * What care a table's inserts need. A pure function of its schema.
+ *
+ * @param duplicatesMatter whether rows that land twice change any result
+ * @param partitions the most partitions that an insert may touch; 0 for any number
+ * @param atomic whether an insert is one part in one table, so that a refused one stores nothing
+ * @param rehearse whether a bad row can leave others behind, so that rows must be tried first
+ */
+record Limits(boolean duplicatesMatter, long partitions, boolean atomic, boolean rehearse) {
+  /** The server's own default. */
+  private static final int MAX_PARTITIONS = 100;
+
+  static Limits of(Schema schema) {
+    // Each partition takes a slot of the window, and other writers need room in it too.
+    long partitions =
+        schema
+            .root()
+            .reached()
+            .filter(table -> table.keepsDuplicates() && table.window() > 0)
+            .filter(table -> !table.definition().partitionKey().isEmpty())
+            .mapToLong(table -> Math.max(1, Math.min(MAX_PARTITIONS, table.window() / 4)))
+            .min()
+            .orElse(0);
+    Definition storage = schema.storage();
+    boolean views = !schema.views().isEmpty();
+    boolean partitioned = !storage.partitionKey().isEmpty();
+    // The sorting key is computed as each partition is written.
+    boolean failsLate = partitioned && !storage.sortingColumns().containsAll(storage.sortingKey());
+    List<Target> tables = schema.root().withShards().toList();
+    boolean shardMayRefuse =
+        schema.isDistributed() && (partitions > 0 || tables.stream().anyMatch(Limits::computes));
+    return new Limits(
+        schema.duplicatesMatter(),
+        partitions,
+        !views && !partitioned && !schema.isDistributed(),
+        views || (failsLate && schema.duplicatesMatter()) || shardMayRefuse);
+  }
+
+  private static boolean computes(Target target) {
+    Definition table = target.definition();
+    return !table.checks().isEmpty()
+        || !table.sortingColumns().containsAll(table.sortingKey())
+        || table.columns().values().stream()
+            .anyMatch(
+                column -> column.isStored() && !table.columnsIn(column.expression()).isEmpty());
+  }
+}

@@ -1,0 +1,202 @@
+package io.cdcwriter.internal.deliver;
+
+import io.cdcwriter.clickhouse.ErrorClassifier.Action;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * Sends one batch. A failure that leaves it safe to start the slice afresh is thrown as a {@link
+ * ServerFault}; after any other, the rows are in doubt.
+ */
+final class Sender {
+  private final Server server;
+  private final Retry retry;
+  private final Journal journal;
+  private final Window window;
+  private final Rehearsal rehearsal;
+  private final Limits limits;
+  private final RowEncoder encoder;
+  private final Schema schema;
+  private final Batch batch;
+  private boolean storedAny;
+
+  Sender(
+      Server server,
+      Retry retry,
+      Journal journal,
+      Window window,
+      Rehearsal rehearsal,
+      RowEncoder encoder,
+      Batch batch) {
+    this.server = server;
+    this.retry = retry;
+    this.journal = journal;
+    this.window = window;
+    this.rehearsal = rehearsal;
+    this.encoder = encoder;
+    this.batch = batch;
+    limits = rehearsal.limits();
+    schema = encoder.binding().schema();
+  }
+
+  void run() {
+    try {
+      for (Batch.Insert insert : batch.inserts()) {
+        send(insert.rows(), insert.block(), batch.partitions);
+      }
+    } catch (ServerFault fault) {
+      throw storedAny && limits.duplicatesMatter()
+          ? inDoubt("some were stored, and then came " + fault.getMessage(), fault)
+          : fault;
+    }
+  }
+
+  private void send(Rows rows, NativeBlock block, long partitions) {
+    if (limits.partitions() > 0 && partitions > limits.partitions() && rows.size() > 1) {
+      byPartition(rows, block).forEach(this::encodeAndSend);
+      return;
+    }
+    Insert insert = new Insert(block);
+    try {
+      retry.run(insert::attempt);
+    } catch (ServerFault fault) {
+      boolean leftBadRow = fault.action() == Action.ISOLATE && !schema.views().isEmpty();
+      if (insert.mayHaveLanded && (limits.duplicatesMatter() || leftBadRow)) {
+        throw inDoubt(
+            "their insert may have been stored, wholly or in part, and then came "
+                + fault.getMessage(),
+            fault);
+      }
+      if (fault.action() != Action.SPLIT || rows.size() == 1) {
+        throw fault;
+      }
+      journal.retrying(fault);
+      (fault.isTooManyPartitions() ? byPartition(rows, block) : halves(rows))
+          .forEach(this::encodeAndSend);
+      return;
+    }
+    storedAny = true;
+    window.inserted();
+    journal.inserted(
+        rows.size(), block.size(), Duration.ofNanos(System.nanoTime() - insert.startedAt));
+  }
+
+  private void encodeAndSend(Rows rows) {
+    NativeBlock block = encoder.encode(rows);
+    try {
+      boolean count = limits.rehearse() && limits.partitions() > 0 && rehearsal.isPossible();
+      send(rows, block, count ? rehearsal.dryRun().run(block).partitions() : 0);
+    } finally {
+      block.release();
+    }
+  }
+
+  /** Keeps each partition's rows together. Halving would write a part of each, every time. */
+  private List<Rows> byPartition(Rows rows, NativeBlock block) {
+    String key = schema.storage().partitionKey();
+    if (key.isEmpty() || limits.partitions() == 0) {
+      return halves(rows);
+    }
+    List<Long> partitions = rehearsal.dryRun().hashes(block, key);
+    Map<Long, Integer> numbers = new HashMap<>();
+    List<Rows> groups = new ArrayList<>();
+    for (int row = 0; row < rows.size(); row++) {
+      numbers.putIfAbsent(partitions.get(row), numbers.size());
+      int group = (int) (numbers.getOrDefault(partitions.get(row), 0) / limits.partitions());
+      if (group == groups.size()) {
+        groups.add(new Rows(0));
+      }
+      groups.get(group).addFrom(rows, row);
+    }
+    // With one group, it is a view's target that has too many.
+    return groups.size() > 1 ? groups : halves(rows);
+  }
+
+  private static List<Rows> halves(Rows rows) {
+    return List.of(rows.range(0, rows.size() / 2), rows.range(rows.size() / 2, rows.size()));
+  }
+
+  private Stop inDoubt(String reason, ServerFault cause) {
+    return Stop.inDoubt(encoder.slice().toString(), reason, cause);
+  }
+
+  /** The same bytes under the same token, however often they are sent. */
+  private final class Insert {
+    private final NativeBlock block;
+    private final List<String> columns;
+    private final Map<String, String> settings = new HashMap<>();
+    private final long startedAt = System.nanoTime();
+    private boolean mayHaveLanded;
+    private long landedSince;
+
+    Insert(NativeBlock block) {
+      this.block = block;
+      columns = block.columns().stream().map(NativeBlock.Column::name).toList();
+      settings.put("log_comment", "cdc-writer insert");
+      settings.put("insert_deduplication_token", UUID.randomUUID().toString());
+      settings.put("max_partitions_per_insert_block", String.valueOf(limits.partitions()));
+      if (batch.distinctKeys) {
+        settings.put("optimize_on_insert", "0");
+      }
+      Map<String, Column> all = schema.columns();
+      if (columns.stream()
+          .map(all::get)
+          .anyMatch(column -> column.kind() == Column.Kind.MATERIALIZED)) {
+        settings.put("insert_allow_materialized_columns", "1");
+      }
+    }
+
+    void attempt() {
+      if (mayHaveLanded && limits.duplicatesMatter()) {
+        window
+            .doubt(schema, limits, columns, landedSince)
+            .ifPresent(
+                reason -> {
+                  throw Stop.inDoubt(
+                      encoder.slice().toString(),
+                      "their insert may have been stored, and " + reason,
+                      null);
+                });
+      }
+      long now = System.nanoTime();
+      try {
+        server.insert(schema.name(), block, settings);
+      } catch (ServerFault fault) {
+        if (!mayHaveLanded && leavesRows(fault)) {
+          mayHaveLanded = true;
+          landedSince = now;
+        }
+        // Smaller inserts would need new tokens, so all that is left is to hope for more memory.
+        boolean cannotSplit =
+            fault.action() == Action.SPLIT && mayHaveLanded && limits.duplicatesMatter();
+        throw cannotSplit ? fault.asPassing() : fault;
+      }
+    }
+
+    /** Sharpens the classifier's verdict by what is known of the table. */
+    private boolean leavesRows(ServerFault fault) {
+      if (fault.code() == 0 || fault.isInView()) {
+        return fault.mayHaveLanded();
+      }
+      return switch (fault.action()) {
+        case ISOLATE -> limits.rehearse();
+        case SPLIT -> schema.isDistributed() || (fault.mayHaveLanded() && !limits.atomic());
+        case WAIT -> schema.isDistributed() || fault.mayHaveLanded();
+        case REFRESH, STOP -> fault.mayHaveLanded();
+      };
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package io.cdcwriter.internal.deliver;
+
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.memory.Budget;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Fence;
+import io.cdcwriter.internal.schema.SchemaCache;
+import io.cdcwriter.internal.transport.PinnedServer;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Server;
+import java.util.function.Consumer;
+
+/** What the tables of one writer share. All of it is thread-safe. */
+public record Services(
+    Settings settings,
+    Server server,
+    Catalog catalog,
+    SchemaCache schemas,
+    Fence fence,
+    Budget budget,
+    ArrayPool pool) {
+
+  public static Services start(Settings settings) {
+    Server server = new PinnedServer(settings.connection());
+    Catalog catalog = new Catalog(server);
+    return new Services(
+        settings,
+        server,
+        catalog,
+        new SchemaCache(name -> catalog.load(name).orElseThrow(() -> new Catalog.Missing(name))),
+        new Fence(catalog),
+        new Budget(settings.memoryBudget()),
+        new ArrayPool(settings.memoryBudget() / 2));
+  }
+
+  public Ddl ddl(Retry retry, Consumer<String> onRun) {
+    return new Ddl(server, retry, settings.allowDdl(), settings.cluster(), onRun);
+  }
+}

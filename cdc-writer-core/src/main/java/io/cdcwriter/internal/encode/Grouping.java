@@ -1,0 +1,97 @@
+package io.cdcwriter.internal.encode;
+
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Expressions;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Divides rows into inserts. Native has no way to ask for one cell's default, so rows that leave
+ * out different computed columns cannot share a block.
+ */
+public final class Grouping {
+  private Grouping() {}
+
+  /**
+   * Returns the rows of each insert, in the order to send them.
+   *
+   * @param evaluate gives the values of DEFAULT literals
+   */
+  public static List<Rows> of(
+      RowEncoder encoder, Rows rows, Function<List<Column>, List<@Nullable Object>> evaluate) {
+    List<Slot> literal = new ArrayList<>();
+    List<Slot> computed = new ArrayList<>();
+    for (Slot slot : encoder.listed(rows)) {
+      if (slot.column().isComputed() && isLeftOutByAny(encoder, slot, rows)) {
+        (Expressions.isLiteral(slot.column().expression()) ? literal : computed).add(slot);
+      }
+    }
+    if (!literal.isEmpty()) {
+      List<@Nullable Object> values = evaluate.apply(literal.stream().map(Slot::column).toList());
+      Map<Slot, @Nullable Object> literals = new HashMap<>();
+      for (int i = 0; i < literal.size(); i++) {
+        literals.put(literal.get(i), values.get(i));
+      }
+      encoder.padWith(literals);
+    }
+    return computed.isEmpty() ? List.of(rows) : byGiven(encoder, rows, computed);
+  }
+
+  private static boolean isLeftOutByAny(RowEncoder encoder, Slot slot, Rows rows) {
+    for (int row = 0; row < rows.size(); row++) {
+      if (!encoder.gives(slot, rows, row)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static List<Rows> byGiven(RowEncoder encoder, Rows rows, List<Slot> computed) {
+    List<List<@Nullable Object>> tieColumns = new ArrayList<>();
+    tieSlots(encoder.binding()).forEach(slot -> tieColumns.add(encoder.canonical(slot, rows)));
+    List<Rows> groups = new ArrayList<>();
+    Map<BitSet, Integer> latestOfShape = new HashMap<>();
+    Map<List<@Nullable Object>, Integer> latestOfTie = new HashMap<>();
+    for (int row = 0; row < rows.size(); row++) {
+      BitSet shape = new BitSet();
+      for (int i = 0; i < computed.size(); i++) {
+        shape.set(i, encoder.gives(computed.get(i), rows, row));
+      }
+      List<@Nullable Object> tie = new ArrayList<>();
+      for (List<@Nullable Object> column : tieColumns) {
+        tie.add(column.get(row));
+      }
+      int group = latestOfShape.getOrDefault(shape, -1);
+      if (group < latestOfTie.getOrDefault(tie, 0)) {
+        group = groups.size();
+        groups.add(new Rows(0));
+        latestOfShape.put(shape, group);
+      }
+      groups.get(group).addFrom(rows, row);
+      if (encoder.binding().schema().isKeyed()) {
+        latestOfTie.put(tie, group);
+      }
+    }
+    return groups;
+  }
+
+  /** Of rows that agree in these columns the last insert may win, so they must keep their order. */
+  private static List<Slot> tieSlots(Binding binding) {
+    List<Slot> slots = new ArrayList<>();
+    if (binding.schema().isKeyed()) {
+      binding.keys().bare().stream().filter(binding.keys().sorting()::contains).forEach(slots::add);
+      Slot version = binding.version();
+      if (version != null) {
+        slots.add(version);
+      }
+    }
+    return slots;
+  }
+}

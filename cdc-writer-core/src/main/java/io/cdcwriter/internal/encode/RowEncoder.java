@@ -1,0 +1,234 @@
+package io.cdcwriter.internal.encode;
+
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.NativeReader;
+import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.stage.Cells;
+import io.cdcwriter.internal.stage.Chunk;
+import io.cdcwriter.internal.stage.Slice;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Encodes rows column by column. A bad value marks its change in the slice and leaves a default in
+ * its place, so one pass finds every bad row, and a block with one must not be sent.
+ */
+public final class RowEncoder {
+  private final Binding binding;
+  private final Chunk chunk;
+  private final Slice slice;
+  private final ArrayPool pool;
+  private final long maxBytes;
+  private Map<Slot, @Nullable Object> literals = Map.of();
+
+  /** The rows would take more memory than a batch may. Fewer changes have to go at a time. */
+  public static final class TooLarge extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public TooLarge() {
+      super(null, null, false, false);
+    }
+  }
+
+  public RowEncoder(Binding binding, Slice slice, ArrayPool pool, long maxBytes) {
+    this.binding = binding;
+    this.chunk = binding.chunk();
+    this.slice = slice;
+    this.pool = pool;
+    this.maxBytes = slice.size() > 1 ? maxBytes : Long.MAX_VALUE;
+  }
+
+  public Binding binding() {
+    return binding;
+  }
+
+  public Slice slice() {
+    return slice;
+  }
+
+  /** Returns how much memory the work on this slice may take. */
+  public long maxBytes() {
+    return maxBytes;
+  }
+
+  /** Gives the values of DEFAULT literals, to fill in for rows that leave those columns out. */
+  void padWith(Map<Slot, @Nullable Object> literals) {
+    this.literals = literals;
+  }
+
+  /** Whether the row has a value for the column. */
+  public boolean gives(Slot slot, Rows rows, int row) {
+    Image image = rows.image(row);
+    int change = rows.change(row);
+    if (slot == binding.deleted() && isTombstone(rows, row)) {
+      return true;
+    }
+    return image != null
+        ? image.has(slot)
+        : slot.inRow(change) || (slot == binding.version() && chunk.hasVersion(change));
+  }
+
+  private boolean isTombstone(Rows rows, int row) {
+    Image image = rows.image(row);
+    return image != null ? image.kind() != Image.Kind.ROW : chunk.isDelete(rows.change(row));
+  }
+
+  /** Returns the columns for which any of the rows has a value. */
+  public List<Slot> listed(Rows rows) {
+    List<Slot> listed = new ArrayList<>();
+    for (Slot slot : binding.slots()) {
+      boolean possible =
+          slot.after() != null
+              || rows.hasImages()
+              || slot == binding.version()
+              || slot == binding.deleted();
+      for (int row = 0; possible && row < rows.size(); row++) {
+        if (gives(slot, rows, row)) {
+          listed.add(slot);
+          break;
+        }
+      }
+    }
+    return listed;
+  }
+
+  public NativeBlock encode(Rows rows) {
+    return encode(rows, listed(rows));
+  }
+
+  public NativeBlock encode(Rows rows, Collection<Slot> slots) {
+    List<NativeBlock.Column> columns = new ArrayList<>();
+    long room = maxBytes;
+    for (Slot slot : slots) {
+      ColumnEncoder data = encode(slot, rows, room);
+      columns.add(new NativeBlock.Column(slot.name(), slot.column().type(), data));
+      room -= data.size();
+    }
+    return new NativeBlock(rows.size(), columns);
+  }
+
+  /** Finds the bad values without keeping a block, and returns how many a policy has changed. */
+  public long check(Rows rows) {
+    long changed = 0;
+    for (Slot slot : listed(rows)) {
+      ColumnEncoder data = encode(slot, rows, maxBytes);
+      changed += data.changedValues();
+      data.release();
+    }
+    return changed;
+  }
+
+  /** Returns one column as it would be stored, so that values compare whatever their spelling. */
+  public List<@Nullable Object> canonical(Slot slot, Rows rows) {
+    if (rows.size() == 0) {
+      return new ArrayList<>();
+    }
+    NativeBlock block = encode(rows, List.of(slot));
+    try {
+      return NativeReader.decode(
+          block.columns().get(0), rows.size(), binding.schema().serverZone());
+    } finally {
+      block.release();
+    }
+  }
+
+  /** Returns the fields of each row's change, on one side, without its operation and version. */
+  public Rows fields(Rows rows, Collection<Slot> slots, Function<Slot, @Nullable Cells> side) {
+    Rows images = new Rows(rows.size());
+    for (int row = 0; row < rows.size(); row++) {
+      images.add(rows.change(row), fields(rows.change(row), slots, side));
+    }
+    return images;
+  }
+
+  public Image fields(int change, Collection<Slot> slots, Function<Slot, @Nullable Cells> side) {
+    Image image = new Image(binding.slots().size(), Image.Kind.ROW, change);
+    for (Slot slot : slots) {
+      Cells cells = side.apply(slot);
+      try {
+        if (cells != null && cells.has(change)) {
+          image.set(slot, cells.get(change));
+        }
+      } catch (BadValueException e) {
+        slice.refuse(change, slot.reason(e));
+      }
+    }
+    return image;
+  }
+
+  private ColumnEncoder encode(Slot slot, Rows rows, long room) {
+    if ((long) slot.column().type().minWidth() * rows.size() > room) {
+      throw new TooLarge();
+    }
+    boolean isEngines = slot == binding.version() || slot == binding.deleted();
+    ColumnEncoder out =
+        ColumnEncoder.create(
+            slot.column().type(),
+            isEngines ? exact(slot.rules()) : slot.rules(),
+            rows.size(),
+            pool);
+    Cells cells = slot.after();
+    boolean plain = !isEngines && !rows.hasImages();
+    for (int row = 0; row < rows.size(); row++) {
+      int change = rows.change(row);
+      try {
+        if (plain && cells != null && cells.has(change)) {
+          cells.encode(change, out);
+        } else {
+          append(slot, rows, row, out, room);
+        }
+      } catch (BadValueException e) {
+        out.appendDefault();
+        // A value that a delete merely repeats is no reason to keep the deleted row alive.
+        if (isEngines || !isTombstone(rows, row) || binding.keys().position().contains(slot)) {
+          slice.refuse(change, slot.reason(e));
+        }
+      }
+    }
+    return out;
+  }
+
+  private void append(Slot slot, Rows rows, int row, ColumnEncoder out, long room)
+      throws BadValueException {
+    int change = rows.change(row);
+    Image image = rows.image(row);
+    Cells cells = slot.after();
+    if (slot == binding.deleted() && isTombstone(rows, row)) {
+      out.appendLong(1);
+    } else if (image == null && slot == binding.version() && chunk.hasVersion(change)) {
+      chunk.encodeVersion(change, out);
+    } else if (image == null && cells != null && cells.has(change)) {
+      cells.encode(change, out);
+    } else if (image != null && image.has(slot)) {
+      out.append(image.get(slot));
+      // Many patches can repeat one large stored value.
+      if (out.size() > room) {
+        throw new TooLarge();
+      }
+    } else if (slot.column().isComputed() && literals.containsKey(slot)) {
+      out.append(literals.get(slot));
+    } else {
+      out.appendDefault();
+    }
+  }
+
+  /** A version that was clamped or replaced would order changes wrongly. */
+  private static ValueRules exact(ValueRules rules) {
+    return new ValueRules(
+        rules.serverZone(),
+        rules.serverVersion(),
+        rules.json(),
+        rules.epochUnit(),
+        rules.timePattern(),
+        new ValueRules.Fallback.Refuse());
+  }
+}

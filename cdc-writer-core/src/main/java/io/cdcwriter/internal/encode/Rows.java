@@ -1,0 +1,77 @@
+package io.cdcwriter.internal.encode;
+
+import io.cdcwriter.internal.stage.Slice;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Rows to insert, in order. Each stands for a change, and is that change's own row or an image. */
+public final class Rows {
+  private int[] changes;
+  private @Nullable Image[] images = {};
+  private int size;
+
+  public Rows(int capacity) {
+    changes = new int[capacity];
+  }
+
+  /** Returns each included change's own row. */
+  public static Rows of(Slice slice) {
+    Rows rows = new Rows(slice.remaining());
+    for (int change = slice.from(); change < slice.to(); change++) {
+      if (slice.includes(change)) {
+        rows.changes[rows.size++] = change;
+      }
+    }
+    return rows;
+  }
+
+  public void add(int change, @Nullable Image image) {
+    if (size == changes.length) {
+      changes = Arrays.copyOf(changes, 2 * size + 1);
+    }
+    if (image != null) {
+      images = size < images.length ? images : Arrays.copyOf(images, changes.length);
+      images[size] = image;
+    }
+    changes[size++] = change;
+  }
+
+  public void addFrom(Rows other, int row) {
+    add(other.change(row), other.image(row));
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public int change(int row) {
+    return changes[row];
+  }
+
+  public @Nullable Image image(int row) {
+    return row < images.length ? images[row] : null;
+  }
+
+  public boolean hasImages() {
+    return images.length > 0;
+  }
+
+  public Rows range(int from, int to) {
+    Rows rows = new Rows(to - from);
+    for (int row = from; row < to; row++) {
+      rows.addFrom(this, row);
+    }
+    return rows;
+  }
+
+  public Rows where(IntPredicate keepRow) {
+    Rows rows = new Rows(0);
+    for (int row = 0; row < size; row++) {
+      if (keepRow.test(row)) {
+        rows.addFrom(this, row);
+      }
+    }
+    return rows;
+  }
+}

@@ -1,0 +1,97 @@
+package io.cdcwriter.internal.guard;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.Finding;
+import io.cdcwriter.Finding.Code;
+import io.cdcwriter.Finding.Severity;
+import io.cdcwriter.SchemaGuard;
+import io.cdcwriter.TableOptions;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.rehearse.DryRun;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Applies the rules to tables as they are now, and tries their views. */
+public record Inspector(Server server, Catalog catalog, Retry retry) implements SchemaGuard {
+  @Override
+  public List<Finding> inspect(String databaseOrTable) {
+    List<String> parts = TableName.parts(databaseOrTable);
+    if (parts.size() > 1) {
+      return inspect(databaseOrTable, options -> {});
+    }
+    List<TableName> tables =
+        ask(databaseOrTable, () -> catalog.tablesOf(parts.get(0)))
+            .orElseThrow(
+                () ->
+                    new CdcException("The database " + Sql.name(parts.get(0)) + " does not exist"));
+    TableConfig defaults = TableConfig.of(options -> {});
+    List<Schema> schemas = tables.stream().flatMap(table -> load(table).stream()).toList();
+    // A table that views or a Distributed table feed is judged there, by the rules for that role.
+    List<TableName> fed =
+        schemas.stream()
+            .flatMap(schema -> schema.root().reached().skip(1))
+            .map(table -> table.definition().name())
+            .toList();
+    return schemas.stream()
+        .flatMap(schema -> findings(schema, defaults).stream())
+        .filter(
+            finding ->
+                finding.code() != Code.UNSUPPORTED_ENGINE
+                    || !fed.contains(TableName.parse(finding.table())))
+        .distinct()
+        .sorted(Comparator.comparing(Finding::severity))
+        .toList();
+  }
+
+  @Override
+  public List<Finding> inspect(String table, Consumer<TableOptions> options) {
+    TableName name = TableName.parse(table);
+    Schema schema = load(name).orElseThrow(() -> new Catalog.Missing(name));
+    return findings(schema, TableConfig.of(options));
+  }
+
+  private Optional<Schema> load(TableName name) {
+    return ask(name.toString(), () -> catalog.load(name));
+  }
+
+  private <T> T ask(String subject, Supplier<T> read) {
+    try {
+      return retry.call(read);
+    } catch (ServerFault fault) {
+      throw new CdcException("Cannot inspect " + subject + ": " + fault.getMessage(), fault);
+    }
+  }
+
+  /** Errors come first. */
+  public List<Finding> findings(Schema schema, TableConfig config) {
+    List<Finding> findings = new ArrayList<>(Rules.findings(schema, config.keyColumns(schema)));
+    if (!schema.views().isEmpty()
+        && findings.stream().noneMatch(finding -> finding.code() == Code.HIDDEN_BY_GRANTS)) {
+      new DryRun(server, retry, schema)
+          .obstacle()
+          .ifPresent(fault -> findings.add(0, noDryRun(schema, fault)));
+    }
+    return List.copyOf(findings);
+  }
+
+  private static Finding noDryRun(Schema schema, ServerFault fault) {
+    return new Finding(
+        schema.name().toString(),
+        Code.NO_DRY_RUN,
+        Severity.ERROR,
+        "Its views fail even on no rows (%s). A view that fails in a real insert leaves rows behind."
+            .formatted(fault.getMessage()),
+        "-- Mend the view, or let the user read the tables and dictionaries that it reads:\nGRANT SELECT ON <table> TO <user>;");
+  }
+}

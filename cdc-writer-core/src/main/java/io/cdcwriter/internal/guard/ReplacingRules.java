@@ -1,0 +1,156 @@
+package io.cdcwriter.internal.guard;
+
+import io.cdcwriter.Finding.Code;
+import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.sql.Sql;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What can make a ReplacingMergeTree keep the wrong row.
+ *
+ * @param key the source's key; empty if it is the sorting key
+ */
+record ReplacingRules(Definition table, List<String> key, Report report) {
+  private static final Map<String, Set<String>> CLEANUP_SETTINGS =
+      Map.of(
+          "allow_experimental_replacing_merge_with_cleanup", Set.of("1", "true"),
+          "clean_deleted_rows", Set.of("Always"));
+
+  void check() {
+    checkVersion();
+    checkTombstones();
+    if (table.sortingKey().isEmpty()) {
+      report.error(
+          table.name(),
+          Code.EMPTY_SORTING_KEY,
+          "The sorting key is empty, so every row is a version of the same row.",
+          Fixes.withKeys(
+              table,
+              table.partitionKey(),
+              key.isEmpty() ? List.of("<the source's key>") : quoted(key)));
+      return;
+    }
+    checkSortingKey();
+    checkPartitionKey();
+  }
+
+  private void checkVersion() {
+    Column version = table.engine().versionColumn().map(table.columns()::get).orElse(null);
+    if (version == null) {
+      report.error(
+          table.name(),
+          Code.NO_VERSION_COLUMN,
+          "The engine has no version column, so the last insert wins, even if it is a stale replay.",
+          Fixes.withVersionAndDelete(table));
+      return;
+    }
+    ColumnType type = version.type();
+    boolean coarse =
+        type.isTime() ? type.fractionDigits() < 3 : !type.isInteger() || type.bits() < 32;
+    if (coarse || Expressions.callsUnstable(version.expression())) {
+      report.warning(
+          table.name(),
+          Code.COARSE_VERSION,
+          "The version column %s is %s. Insert order then decides, and a replay can bring back an older row."
+              .formatted(
+                  Sql.name(version.name()),
+                  coarse
+                      ? "a " + type.text() + ", on which changes can tie"
+                      : "filled from the server's clock"),
+          Fixes.withNewVersion(table));
+    }
+    if (table.engine().deleteColumn().isEmpty()) {
+      report.warning(
+          table.name(),
+          Code.NO_DELETE_COLUMN,
+          "The engine has no delete column, so a delete, a truncate or a key change stops the table.",
+          Fixes.withVersionAndDelete(table));
+    }
+  }
+
+  private void checkTombstones() {
+    CLEANUP_SETTINGS.forEach(
+        (setting, on) -> {
+          if (on.contains(table.settings().getOrDefault(setting, ""))) {
+            report.warning(
+                table.name(),
+                Code.TOMBSTONE_CLEANUP,
+                setting
+                    + " lets tombstones be purged. A late or replayed change then revives its row.",
+                "ALTER TABLE %s RESET SETTING %s;".formatted(table.name().sql(), setting));
+          }
+        });
+  }
+
+  private void checkSortingKey() {
+    List<String> stable =
+        table.sortingKey().stream()
+            .filter(part -> !Expressions.isAlwaysUnstable(table, part))
+            .toList();
+    if (stable.size() < table.sortingKey().size()) {
+      report.error(
+          table.name(),
+          Code.UNSTABLE_KEY,
+          "The sorting key takes a clock or a random number, so versions of one row never replace each other.",
+          Fixes.withKeys(
+              table,
+              table.partitionKey(),
+              stable.isEmpty() ? List.of("<the source's key>") : stable));
+    }
+    Set<String> sorted = table.withInputs(table.sortingColumns());
+    List<String> lacking = key.stream().filter(column -> !sorted.contains(column)).toList();
+    if (!lacking.isEmpty()) {
+      List<String> widened = new ArrayList<>(table.sortingKey());
+      widened.addAll(quoted(lacking));
+      report.error(
+          table.name(),
+          Code.KEY_NOT_IN_SORTING_KEY,
+          "The sorting key lacks %s of the source's key, so distinct rows replace each other."
+              .formatted(Sql.names(lacking)),
+          Fixes.withKeys(table, table.partitionKey(), widened));
+    } else if (!key.isEmpty() && !key.containsAll(sources(table.sortingKey().get(0)))) {
+      report.warning(
+          table.name(),
+          Code.READ_BACK_SCANS,
+          "The sorting key does not start with the source's key. Each batch looks up where its rows are, and that scans the table.",
+          "ALTER TABLE %s ADD INDEX source_key (%s) TYPE bloom_filter;\nALTER TABLE %s MATERIALIZE INDEX source_key;\n-- That helps small batches. Better, sort by the key first."
+              .formatted(table.name().sql(), Sql.names(key), table.name().sql()));
+    }
+  }
+
+  private void checkPartitionKey() {
+    Set<String> mutable = sources(table.partitionKey());
+    mutable.removeAll(key.isEmpty() ? table.withInputs(table.sortingColumns()) : key);
+    if (!mutable.isEmpty()) {
+      report.warning(
+          table.name(),
+          Code.MUTABLE_PARTITION_KEY,
+          "The partition key reads %s, outside the key. If that changes, the old row stays on disk, and shows with do_not_merge_across_partitions_select_final."
+              .formatted(Sql.names(mutable)),
+          "-- Only if the value can change:\n" + Fixes.withKeys(table, "", table.sortingKey()));
+    }
+  }
+
+  /** Returns the columns behind an expression that are not computed from others. */
+  private Set<String> sources(String expression) {
+    Set<String> sources = new LinkedHashSet<>();
+    for (Column column : table.columns().values()) {
+      if (table.withInputs(table.columnsIn(expression)).contains(column.name())
+          && table.columnsIn(column.expression()).isEmpty()) {
+        sources.add(column.name());
+      }
+    }
+    return sources;
+  }
+
+  private static List<String> quoted(List<String> names) {
+    return names.stream().map(Sql::name).toList();
+  }
+}

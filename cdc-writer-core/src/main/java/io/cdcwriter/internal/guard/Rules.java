@@ -1,0 +1,136 @@
+package io.cdcwriter.internal.guard;
+
+import io.cdcwriter.Finding;
+import io.cdcwriter.Finding.Code;
+import io.cdcwriter.internal.bind.Alterer;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Engine.Family;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Decides what is unsafe about a schema. A pure function. */
+public final class Rules {
+  private static final Set<Family> WRITABLE =
+      Set.of(Family.APPEND_ONLY, Family.REPLACING, Family.DISTRIBUTED, Family.NULL);
+
+  private final Report report = new Report();
+
+  private Rules() {}
+
+  /** The key is the source's, or empty if that is the sorting key. Errors come first. */
+  public static List<Finding> findings(Schema schema, List<String> key) {
+    Rules rules = new Rules();
+    schema.root().withShards().forEach(table -> rules.checkWritten(table.definition(), key));
+    schema.root().reached().forEach(rules::checkReached);
+    schema.views().forEach(rules::checkView);
+    return rules.report.errorsFirst();
+  }
+
+  /** Checks the table that the caller named, or one of its shards. */
+  private void checkWritten(Definition table, List<String> key) {
+    if (table.isHidden()) {
+      return;
+    }
+    if (!WRITABLE.contains(table.engine().family())) {
+      report.error(
+          table.name(),
+          Code.UNSUPPORTED_ENGINE,
+          "The engine %s does not keep rows as they are sent.".formatted(table.engine().name()),
+          "-- Write to a ReplacingMergeTree or a MergeTree, and feed this table from it with a materialized view.");
+    }
+    if (table.engine().family() == Family.REPLACING) {
+      new ReplacingRules(table, key, report).check();
+    }
+    List<Column> shadowing =
+        table.columns().values().stream()
+            .filter(column -> column.kind() == Column.Kind.MATERIALIZED)
+            .filter(column -> !Expressions.callsUnstable(column.expression()))
+            .toList();
+    if (!shadowing.isEmpty()) {
+      report.warning(
+          table.name(),
+          Code.MATERIALIZED_COLUMN,
+          "The server computes %s. If the source has such a column, the stored value may differ from the source's."
+              .formatted(Sql.names(shadowing.stream().map(Column::name).toList())),
+          "-- Only for columns that the source sends. By default the writer runs this itself.\nALTER TABLE %s %s;"
+              .formatted(
+                  table.name().sql(),
+                  shadowing.stream()
+                      .map(Alterer::makeWritableClause)
+                      .collect(Collectors.joining(", "))));
+    }
+  }
+
+  /** Checks any table that an insert reaches, view targets included. */
+  private void checkReached(Target target) {
+    Definition table = target.definition();
+    if (table.isHidden()) {
+      hidden(table.name(), "SHOW COLUMNS");
+      return;
+    }
+    Target.Shards shards = target.shards();
+    if (shards != null) {
+      new ShardRules(table, shards, report).check();
+    } else if (target.keepsDuplicates()) {
+      checkDeduplication(target);
+    }
+  }
+
+  private void checkDeduplication(Target target) {
+    Definition table = target.definition();
+    Family family = table.engine().family();
+    if (family != Family.APPEND_ONLY && family != Family.COMBINING) {
+      report.error(
+          table.name(),
+          Code.NO_DEDUPLICATION,
+          "The engine %s cannot recognise a retried insert, so it would get the rows twice."
+              .formatted(table.engine().name()),
+          "-- Use an engine of the MergeTree family, with a deduplication window.");
+    } else if (target.window() == 0) {
+      String setting =
+          (table.engine().hasReplicas() ? "" : "non_") + "replicated_deduplication_window";
+      report.error(
+          table.name(),
+          Code.NO_DEDUPLICATION,
+          setting + " is 0, so an insert that is retried after a lost reply would count twice.",
+          "ALTER TABLE %s MODIFY SETTING %s = 1000;".formatted(table.name().sql(), setting));
+    }
+    if (Expressions.isAlwaysUnstable(table, table.partitionKey())) {
+      report.error(
+          table.name(),
+          Code.UNSTABLE_KEY,
+          "The partition key %s comes from a clock or a random number. A retry that lands in another partition is not recognised."
+              .formatted(table.partitionKey()),
+          Fixes.withKeys(table, "", table.sortingKey()));
+    }
+  }
+
+  private void checkView(Target.View view) {
+    Definition definition = view.definition();
+    TableName target = definition == null ? null : definition.target();
+    if (view.hidden()) {
+      hidden(target == null ? view.name() : target, "SHOW TABLES, SHOW COLUMNS");
+    } else if (view.target() == null && target != null) {
+      report.error(
+          view.name(),
+          Code.MISSING_VIEW_TARGET,
+          "The view writes to %s, which does not exist, so every insert fails.".formatted(target),
+          "-- Create that table, or:\nDROP VIEW %s;".formatted(view.name().sql()));
+    }
+  }
+
+  private void hidden(TableName table, String privileges) {
+    report.error(
+        table,
+        Code.HIDDEN_BY_GRANTS,
+        "The user's grants hide its definition, so its columns and its engine cannot be checked.",
+        "GRANT %s ON %s TO <user>;".formatted(privileges, table.sql()));
+  }
+}

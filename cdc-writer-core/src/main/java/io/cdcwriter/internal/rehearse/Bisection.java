@@ -1,0 +1,67 @@
+package io.cdcwriter.internal.rehearse;
+
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the rows that make a dry run fail, by halving. */
+public final class Bisection {
+  /** A row that fails alone. */
+  public record Rejection(int change, @Nullable Image image, String reason) {}
+
+  private final DryRun dryRun;
+  private final RowEncoder encoder;
+  private final List<Slot> slots;
+  private final int limit;
+  private final List<Rejection> found = new ArrayList<>();
+
+  private Bisection(DryRun dryRun, RowEncoder encoder, List<Slot> slots, int limit) {
+    this.dryRun = dryRun;
+    this.encoder = encoder;
+    this.slots = slots;
+    this.limit = limit;
+  }
+
+  /** Returns the first rejected rows, in order. There are none if rows fail only together. */
+  public static List<Rejection> search(DryRun dryRun, RowEncoder encoder, Rows failing, int limit) {
+    List<Slot> listed = encoder.listed(failing);
+    List<Slot> read = listed.stream().filter(slot -> dryRun.reads(slot.name())).toList();
+    Bisection bisection = new Bisection(dryRun, encoder, read.isEmpty() ? listed : read, limit);
+    bisection.search(failing, failing.size() > 1);
+    return bisection.found;
+  }
+
+  /**
+   * Returns whether the rows fail. That need not be tried if the other half of a failure passed.
+   */
+  private boolean search(Rows rows, boolean knownToFail) {
+    if (found.size() >= limit || (!(knownToFail && rows.size() > 1) && passes(rows))) {
+      return false;
+    }
+    if (rows.size() > 1) {
+      int middle = rows.size() / 2;
+      boolean firstFails = search(rows.range(0, middle), false);
+      search(rows.range(middle, rows.size()), !firstFails);
+    }
+    return true;
+  }
+
+  private boolean passes(Rows rows) {
+    NativeBlock block = encoder.encode(rows, slots);
+    try {
+      ServerFault fault = dryRun.run(block).rejection();
+      if (fault != null && rows.size() == 1) {
+        found.add(new Rejection(rows.change(0), rows.image(0), dryRun.explain(block, fault)));
+      }
+      return fault == null;
+    } finally {
+      block.release();
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package io.cdcwriter.internal.rehearse;
+
+import io.cdcwriter.clickhouse.ErrorClassifier.Action;
+import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.rehearse.Probes.Probe;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has the server compute what an insert would, and store nothing. A failing view leaves rows behind
+ * in the table and in other views, so a real insert is no way to look for a bad row.
+ */
+public final class DryRun {
+  /** Lets a query cast to any type that a column can have, as an insert would. */
+  public static final Map<String, String> SETTINGS =
+      Map.of(
+          "allow_suspicious_low_cardinality_types", "1",
+          "allow_suspicious_fixed_string_types", "1",
+          "allow_suspicious_variant_types", "1",
+          "cast_keep_nullable", "0",
+          "empty_result_for_aggregation_by_empty_set", "1");
+
+  /**
+   * What the insert would do.
+   *
+   * @param partitions the most partitions that it would touch in any table
+   * @param rejection why it would fail, or null
+   */
+  public record Outcome(long partitions, @Nullable ServerFault rejection) {}
+
+  private final Server server;
+  private final Retry retry;
+  private final Schema schema;
+  private final Set<String> read;
+
+  public DryRun(Server server, Retry retry, Schema schema) {
+    this.server = server;
+    this.retry = retry;
+    this.schema = schema;
+    read = Probes.columnsRead(schema.root());
+  }
+
+  /** Whether the column has any bearing on the outcome. The others are not sent. */
+  public boolean reads(String column) {
+    return read.contains(column);
+  }
+
+  /** Tries no rows at all. What fails then is a fault of the table, and of no row. */
+  public Optional<ServerFault> obstacle() {
+    ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
+    List<NativeBlock.Column> columns =
+        schema.columns().values().stream()
+            .filter(column -> column.isWritable() && column.type().supported())
+            .map(
+                column ->
+                    new NativeBlock.Column(
+                        column.name(),
+                        column.type(),
+                        ColumnEncoder.create(column.type(), rules, 0, new ArrayPool(0))))
+            .toList();
+    try {
+      return columns.isEmpty()
+          ? Optional.empty()
+          : Optional.ofNullable(run(new NativeBlock(0, columns)).rejection());
+    } catch (ServerFault fault) {
+      if (fault.action() == Action.WAIT || fault.isBadLogin()) {
+        throw fault;
+      }
+      return Optional.of(fault);
+    }
+  }
+
+  public Outcome run(NativeBlock rows) {
+    NativeBlock block = needed(rows);
+    return run(Probes.of(schema.root(), names(block)), block);
+  }
+
+  /** Returns the reason for a row that was rejected, naming the constraint or the view. */
+  public String explain(NativeBlock row, ServerFault rejection) {
+    NativeBlock block = needed(row);
+    List<Probe> probes = Probes.of(schema.root(), names(block));
+    for (int i = 0; i < probes.size(); i++) {
+      Probe probe = probes.get(i);
+      ServerFault fault =
+          i == probes.size() - 1 ? rejection : run(List.of(probe), block).rejection();
+      if (fault != null) {
+        boolean isConstraint = probe.sql().contains("ignore(throwIf(NOT ifNull(");
+        return probe.subject()
+            + " rejects the row"
+            + (isConstraint ? "" : " (" + fault.getMessage() + ")");
+      }
+    }
+    return rejection.getMessage() + " rejects the row";
+  }
+
+  /** Returns a hash of the expressions' values for each row, in order. */
+  public List<Long> hashes(NativeBlock rows, String expressions) {
+    NativeBlock block = needed(rows);
+    Definition table = schema.storage();
+    String stored = Probes.stored(table, names(block), table.columnsIn(expressions));
+    Statement query =
+        Statement.of(
+                "dry-run", "SELECT sipHash64(toString(tuple(" + expressions + "))) FROM " + stored)
+            .with(SETTINGS)
+            .with(Map.of("max_threads", "1"))
+            .withBatch(block);
+    return retry.call(() -> server.select(query)).stream().map(row -> row.number(0)).toList();
+  }
+
+  private Outcome run(List<Probe> probes, NativeBlock block) {
+    if (probes.isEmpty()) {
+      return new Outcome(0, null);
+    }
+    String sql = probes.stream().map(Probe::sql).collect(Collectors.joining("\nUNION ALL "));
+    Statement query = Statement.of("dry-run", sql).with(SETTINGS).withBatch(block);
+    try {
+      List<Row> counts = retry.call(() -> server.select(query));
+      return new Outcome(counts.stream().mapToLong(row -> row.number(0)).max().orElse(0), null);
+    } catch (ServerFault fault) {
+      if (fault.action() != Action.ISOLATE) {
+        throw fault;
+      }
+      return new Outcome(0, fault);
+    }
+  }
+
+  private NativeBlock needed(NativeBlock block) {
+    List<NativeBlock.Column> columns =
+        block.columns().stream().filter(column -> reads(column.name())).toList();
+    return new NativeBlock(
+        block.rows(), columns.isEmpty() ? block.columns().subList(0, 1) : columns);
+  }
+
+  private static List<String> names(NativeBlock block) {
+    return block.columns().stream().map(NativeBlock.Column::name).toList();
+  }
+}

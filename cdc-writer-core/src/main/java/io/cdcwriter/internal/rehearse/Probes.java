@@ -1,0 +1,144 @@
+package io.cdcwriter.internal.rehearse;
+
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Writes the queries that compute what an insert would, table by table. A pure function. */
+final class Probes {
+  /**
+   * A query that fails where the insert would, and otherwise gives a count of partitions.
+   *
+   * @param subject what is at fault if it fails
+   */
+  record Probe(String subject, String sql) {}
+
+  private final List<Probe> probes = new ArrayList<>();
+  private final Set<String> wantedAtRoot;
+
+  private Probes(Target root) {
+    wantedAtRoot = columnsRead(root);
+  }
+
+  /** Returns the columns that the probes need of the table that is written. */
+  static Set<String> columnsRead(Target root) {
+    Set<String> read = new LinkedHashSet<>();
+    root.withShards().forEach(table -> read.addAll(table.columnsThatInsertsRead()));
+    return read;
+  }
+
+  static List<Probe> of(Target root, Collection<String> given) {
+    Probes probes = new Probes(root);
+    probes.visit(root, Statement.BATCH, given, "", false);
+    return probes.probes;
+  }
+
+  /** Returns the rows of the batch as the table would hold them, with these columns at least. */
+  static String stored(Definition table, Collection<String> given, Set<String> wanted) {
+    return stage(table, Statement.BATCH, given, table.withInputs(wanted), false);
+  }
+
+  private void visit(
+      Target target, String input, Collection<String> given, String via, boolean converts) {
+    Definition table = target.definition();
+    Set<String> wanted = new LinkedHashSet<>();
+    for (Column column : table.columns().values()) {
+      if (converts
+          || wantedAtRoot.contains(column.name())
+          || (column.isStored()
+              && column.isComputed()
+              && !table.columnsIn(column.expression()).isEmpty())) {
+        wanted.add(column.name());
+      }
+    }
+    String rows = stage(table, input, given, wanted, converts);
+    List<String> stored =
+        wanted.stream()
+            .map(table.columns()::get)
+            .filter(Column::isStored)
+            .map(Column::name)
+            .toList();
+    List<String> computed =
+        Stream.of(
+                stored.stream().filter(name -> converts || !given.contains(name)).map(Sql::name),
+                table.sortingKey().stream()
+                    .filter(part -> part.contains("(") || part.contains(" ")),
+                Stream.of(table.engine().shardingKey(), table.partitionKey())
+                    .filter(key -> !key.isEmpty()))
+            .flatMap(expressions -> expressions)
+            .toList();
+    if (!computed.isEmpty()) {
+      String partitions =
+          table.partitionKey().isEmpty() ? "0" : "uniqExact(" + table.partitionKey() + ")";
+      add(
+          via.isEmpty() ? "a computed column or key of " + table.name() : via,
+          String.join(", ", computed),
+          partitions,
+          rows);
+    }
+    table
+        .checks()
+        .forEach(
+            (name, check) ->
+                add(
+                    "the constraint " + Sql.name(name) + " of " + table.name(),
+                    "throwIf(NOT ifNull(" + check + ", 0))",
+                    "0",
+                    rows));
+    target.shardTables().forEach(shard -> visit(shard, rows, stored, via, converts));
+    for (Target.View view : target.views()) {
+      Definition definition = view.definition();
+      Target next = view.target();
+      if (definition != null && next != null) {
+        String output = "(" + ViewQuery.over(definition.select(), table.name(), rows) + ")";
+        visit(next, output, definition.columns().keySet(), "the view " + view.name(), true);
+      }
+    }
+  }
+
+  /** Summing {@code ignore} forces every expression; a plain count would skip them. */
+  private void add(String subject, String expressions, String partitions, String rows) {
+    probes.add(
+        new Probe(
+            subject,
+            "SELECT toUInt64(%s + sum(ignore(%s))) FROM %s"
+                .formatted(partitions, expressions, rows)));
+  }
+
+  private static String stage(
+      Definition table,
+      String input,
+      Collection<String> given,
+      Set<String> wanted,
+      boolean converts) {
+    List<String> passed = new ArrayList<>();
+    List<String> filled = new ArrayList<>(List.of("*"));
+    for (Column column : table.columns().values()) {
+      String name = Sql.name(column.name());
+      String type = Sql.text(column.type().text());
+      if (!wanted.contains(column.name())) {
+        continue;
+      }
+      if (given.contains(column.name()) && column.kind() != Column.Kind.ALIAS) {
+        passed.add(converts ? "CAST(%s, %s) AS %s".formatted(name, type, name) : name);
+      } else if (column.isComputed()) {
+        filled.add("CAST(%s, %s) AS %s".formatted(column.expression(), type, name));
+      } else {
+        filled.add("materialize(defaultValueOfTypeName(%s)) AS %s".formatted(type, name));
+      }
+    }
+    return "(SELECT %s FROM (SELECT %s FROM %s))"
+        .formatted(
+            String.join(", ", filled),
+            passed.isEmpty() ? "0 AS _nothing" : String.join(", ", passed),
+            input);
+  }
+}

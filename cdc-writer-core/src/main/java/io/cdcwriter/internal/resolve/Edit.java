@@ -1,0 +1,105 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.encode.Versions;
+import io.cdcwriter.internal.stage.Chunk;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change, with the values that identify and order it as they would be stored.
+ *
+ * @param from the old image's position; the same as {@code to} if there is no old image
+ * @param version null if the table has no version column, or the server fills it
+ * @param live false if the row itself sets the delete column
+ */
+record Edit(
+    int change,
+    Operation operation,
+    Position from,
+    Position to,
+    @Nullable Object version,
+    boolean live) {
+
+  /** Reads a slice's included changes. One whose position cannot be stored is marked bad. */
+  static List<Edit> all(RowEncoder encoder) {
+    Binding binding = encoder.binding();
+    Chunk chunk = binding.chunk();
+    Rows rows = Rows.of(encoder.slice());
+    Rows withOld = rows.where(row -> chunk.hasBefore(rows.change(row)));
+    List<Position> news = positions(encoder, rows);
+    List<Position> olds =
+        positions(encoder, encoder.fields(withOld, binding.keys().position(), Slot::before));
+    List<@Nullable Object> versions = given(encoder, binding.version(), rows);
+    List<@Nullable Object> flags = given(encoder, binding.deleted(), rows);
+    List<Edit> edits = new ArrayList<>();
+    for (int row = 0, old = 0; row < rows.size(); row++) {
+      int change = rows.change(row);
+      Position from = chunk.hasBefore(change) ? olds.get(old++) : news.get(row);
+      boolean live = !isSet(flags.get(row));
+      edits.add(
+          new Edit(change, chunk.operation(change), from, news.get(row), versions.get(row), live));
+    }
+    return edits;
+  }
+
+  static boolean isSet(@Nullable Object flag) {
+    return flag != null && Versions.rank(flag).signum() != 0;
+  }
+
+  private static List<Position> positions(RowEncoder encoder, Rows rows) {
+    Keys keys = encoder.binding().keys();
+    List<Position> positions = new ArrayList<>();
+    for (int row = 0; row < rows.size(); row++) {
+      positions.add(new Position(keys));
+    }
+    for (int i = 0; i < keys.position().size(); i++) {
+      Slot slot = keys.position().get(i);
+      List<@Nullable Object> values = encoder.canonical(slot, rows);
+      for (int row = 0; row < rows.size(); row++) {
+        if (encoder.gives(slot, rows, row)) {
+          positions.get(row).set(i, values.get(row));
+        }
+      }
+    }
+    return positions;
+  }
+
+  /** Returns a column's values, with null for the rows that leave it out. */
+  private static List<@Nullable Object> given(RowEncoder encoder, @Nullable Slot slot, Rows rows) {
+    if (slot == null) {
+      return Arrays.<@Nullable Object>asList(new Object[rows.size()]);
+    }
+    List<@Nullable Object> stored = encoder.canonical(slot, rows);
+    List<@Nullable Object> values = new ArrayList<>();
+    for (int row = 0; row < rows.size(); row++) {
+      values.add(encoder.gives(slot, rows, row) ? stored.get(row) : null);
+    }
+    return values;
+  }
+
+  boolean changesKey() {
+    return !Objects.equals(from.key(), to.key());
+  }
+
+  /** Whether it cannot be applied without the stored row. */
+  boolean needsReadBack(Keys keys) {
+    // The stored values were accepted once. Those that a delete repeats may be the refused ones.
+    boolean tombstoneNeedsIt = keys.tombstonesNeedValues() || !from.isKnown();
+    return keys.isWide()
+        || switch (operation) {
+          case PATCH, VACATE -> true;
+          case DELETE -> tombstoneNeedsIt;
+          case UPDATE -> tombstoneNeedsIt && from.differs(to, keys.position());
+          case UPSERT, TRUNCATE -> false;
+        };
+  }
+}

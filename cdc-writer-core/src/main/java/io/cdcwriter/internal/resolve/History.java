@@ -1,0 +1,71 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.encode.Versions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the table holds for one source key once the changes so far are in, as far as it is known.
+ */
+final class History {
+  /**
+   * A stored or pending row.
+   *
+   * @param values null for a tombstone that does not keep its row's values
+   */
+  record Known(
+      Position position,
+      @Nullable Object version,
+      boolean live,
+      @Nullable Supplier<Image> values) {}
+
+  /** More than one only if the table sorts by more than the key, and a move was cut short. */
+  private final List<Known> live = new ArrayList<>(1);
+
+  private @Nullable Known current;
+
+  /** Returns the row with the highest version, which may be a tombstone. */
+  @Nullable Known current() {
+    return current;
+  }
+
+  List<Known> live() {
+    return live;
+  }
+
+  /** Adds one of several stored rows. A move writes its tombstone at the new row's version. */
+  void addStored(Known row) {
+    if (row.live()) {
+      live.add(row);
+    }
+    int order = current == null ? 1 : -compareTo(row.version());
+    if (order > 0 || (order == 0 && row.live())) {
+      current = row;
+    }
+  }
+
+  void replaceWith(Known row) {
+    live.clear();
+    current = null;
+    addStored(row);
+  }
+
+  boolean isAfter(@Nullable Object version) {
+    return compareTo(version) > 0;
+  }
+
+  boolean isAt(@Nullable Object version) {
+    return compareTo(version) == 0;
+  }
+
+  /** Without versions, a change is newer than all before it. */
+  private int compareTo(@Nullable Object version) {
+    Object own = current == null ? null : current.version();
+    return own == null || version == null
+        ? -1
+        : Versions.rank(own).compareTo(Versions.rank(version));
+  }
+}

@@ -1,0 +1,65 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.encode.Image;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The stored values of a row's key, sorting and partition columns, as far as they are known. */
+final class Position {
+  private static final Object UNKNOWN = new Object();
+
+  private final Keys keys;
+  private final @Nullable Object[] values;
+
+  Position(Keys keys) {
+    this.keys = keys;
+    values = new Object[keys.position().size()];
+    Arrays.fill(values, UNKNOWN);
+  }
+
+  void set(int index, @Nullable Object value) {
+    values[index] = value;
+  }
+
+  List<@Nullable Object> key() {
+    return Arrays.<@Nullable Object>asList(values).subList(0, keys.key().size());
+  }
+
+  boolean isKnown() {
+    return !Arrays.asList(values).contains(UNKNOWN);
+  }
+
+  /** Whether any of these columns is known to differ. */
+  boolean differs(Position other, List<Slot> slots) {
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] != UNKNOWN
+          && other.values[i] != UNKNOWN
+          && !Objects.equals(values[i], other.values[i])
+          && slots.contains(keys.position().get(i))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns this position, with what it leaves open taken from the other. */
+  Position over(Position base) {
+    Position merged = new Position(keys);
+    for (int i = 0; i < values.length; i++) {
+      merged.values[i] = values[i] != UNKNOWN ? values[i] : base.values[i];
+    }
+    return merged;
+  }
+
+  void copyTo(Image image) {
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] != UNKNOWN) {
+        image.set(keys.position().get(i), values[i]);
+      }
+    }
+  }
+}

@@ -1,0 +1,13 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.internal.transport.Row;
+import java.util.List;
+
+/**
+ * What a read-back found: the newest row, or tombstone, at each position of each key.
+ *
+ * @param bytes an estimate of the heap that it takes
+ */
+public record StoredRows(List<String> columns, List<Row> rows, long bytes) {
+  static final StoredRows NONE = new StoredRows(List.of(), List.of(), 0);
+}

@@ -1,0 +1,106 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.encode.Screen;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds tombstones and picks their versions.
+ *
+ * <p>A tombstone takes its change's version, so that it beats every older row whenever that
+ * arrives. But if a row moves to another partition and keeps its sorting key, a tombstone of the
+ * same version can beat the new row under FINAL. That one takes the version before.
+ */
+final class Tombstones {
+  private record Undecided(Edit edit, Image tombstone, Position from, Position to) {}
+
+  private final Binding binding;
+  private final Keys keys;
+  private final List<Undecided> undecided = new ArrayList<>();
+
+  Tombstones(Binding binding) {
+    this.binding = binding;
+    keys = binding.keys();
+  }
+
+  boolean arePossible() {
+    return binding.deleted() != null;
+  }
+
+  /** Returns a tombstone at the change's version. */
+  Image of(Edit edit, Position position, Image values, Collection<Slot> kept, Image.Kind kind) {
+    if (!arePossible()) {
+      throw new Stop(
+          binding.chunk().change(edit.change())
+              + " moves a row, so its old position has to be deleted. "
+              + Screen.NEEDS_TOMBSTONES);
+    }
+    Image tombstone = new Image(binding.slots().size(), kind, values.lineage());
+    tombstone.copy(values, kept.stream().filter(slot -> slot != binding.version()).toList());
+    position.copyTo(tombstone);
+    setVersion(tombstone, edit.version());
+    return tombstone;
+  }
+
+  /** Lowers the version of a moved row's tombstone, if it could otherwise hide the new row. */
+  void keepBelow(Edit edit, Image tombstone, History.Known old, Position to) {
+    Position from = old.position();
+    if (from.differs(to, keys.bare())
+        || (from.isKnown() && to.isKnown() && !from.differs(to, keys.partition()))) {
+      return;
+    }
+    lower(edit, tombstone, old.version());
+    if (from.differs(to, keys.sorting())) {
+      undecided.add(new Undecided(edit, tombstone, from, to));
+    }
+  }
+
+  /** A time has no version before it, so the old row's own serves: of equals, the later wins. */
+  void lower(Edit edit, Image tombstone, @Nullable Object oldVersion) {
+    if (edit.version() instanceof Long number) {
+      setVersion(tombstone, number == 0 ? 0 : number - 1);
+    } else if (edit.version() instanceof BigInteger number) {
+      setVersion(tombstone, number.signum() == 0 ? number : number.subtract(BigInteger.ONE));
+    } else {
+      setVersion(tombstone, oldVersion);
+    }
+  }
+
+  /** Only the server knows whether a sorting expression changes with its inputs. */
+  void settleVersions(Function<Rows, List<Long>> sortingKeyHashes) {
+    if (undecided.isEmpty()) {
+      return;
+    }
+    Rows pairs = new Rows(2 * undecided.size());
+    for (Undecided move : undecided) {
+      for (Position position : List.of(move.from(), move.to())) {
+        Image image = new Image(binding.slots().size(), Image.Kind.ROW, move);
+        position.copyTo(image);
+        pairs.add(move.edit().change(), image);
+      }
+    }
+    List<Long> hashes = sortingKeyHashes.apply(pairs);
+    for (int i = 0; i < undecided.size(); i++) {
+      if (!hashes.get(2 * i).equals(hashes.get(2 * i + 1))) {
+        setVersion(undecided.get(i).tombstone(), undecided.get(i).edit().version());
+      }
+    }
+  }
+
+  private void setVersion(Image image, @Nullable Object value) {
+    Slot version = binding.version();
+    if (version != null && value != null) {
+      image.set(version, value);
+    }
+  }
+}

@@ -1,0 +1,180 @@
+package io.cdcwriter.internal.schema;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the server's system tables. Each call is one attempt. Thread-safe. */
+public final class Catalog {
+  /** The writer's own table in a database. It only grows, so its size tells when it has changed. */
+  public static final String STATE_TABLE = "_cdc_writer_state";
+
+  /** The uuid is left out where {@link Definition#identity()} leaves it out. */
+  private static final String FINGERPRINT =
+      "hex(sipHash128(create_table_query, arraySort(arrayZip(dependencies_database, dependencies_table)),"
+          + " if(engine IN ('Distributed', 'MaterializedView') OR (match(engine, '^(Replicated|Shared)')"
+          + " AND position(create_table_query, '{uuid}') = 0), '', toString(uuid)),"
+          + " if(name = '"
+          + STATE_TABLE
+          + "', ifNull(total_rows, 0), 0)))";
+
+  /** Keeps a query far below the server's limit on its length. */
+  private static final int NAMES_PER_QUERY = 500;
+
+  private static final String WINDOWS =
+      """
+      SELECT name, value FROM system.merge_tree_settings
+      WHERE name = 'non_replicated_deduplication_window'
+      UNION ALL
+      SELECT name, value FROM system.replicated_merge_tree_settings
+      WHERE name LIKE 'replicated_deduplication_window%'\
+      """;
+
+  /** Stands in where the user may not read the server's defaults. */
+  private static final Map<String, String> LOWEST_STOCK_WINDOWS =
+      Map.of(
+          "replicated_deduplication_window",
+          "100",
+          "replicated_deduplication_window_seconds",
+          "3600");
+
+  private final Server server;
+  private final LongAdder loads = new LongAdder();
+  private volatile @Nullable Defaults defaults;
+
+  /** What holds for every table of the server. */
+  record Defaults(ZoneId zone, String version, Map<String, String> tableSettings) {}
+
+  /** A definition and its fingerprint, from one row. */
+  record Entry(Definition definition, String fingerprint) {}
+
+  /** A table that is needed does not exist. */
+  public static final class Missing extends CdcException {
+    private static final long serialVersionUID = 1;
+
+    public Missing(TableName table) {
+      super("The table " + table + " does not exist");
+    }
+  }
+
+  public Catalog(Server server) {
+    this.server = server;
+  }
+
+  /**
+   * Loads a table's schema, or nothing if the table does not exist. If it is denied or unreachable,
+   * that is thrown.
+   */
+  public Optional<Schema> load(TableName name) {
+    loads.increment();
+    return new SchemaLoad(this).run(name);
+  }
+
+  public long loads() {
+    return loads.sum();
+  }
+
+  /** Returns the tables of a database, or nothing if it does not exist. */
+  public Optional<List<TableName>> tablesOf(String database) {
+    if (select("EXISTS DATABASE " + Sql.name(database)).get(0).number(0) == 0) {
+      return Optional.empty();
+    }
+    String sql =
+        "SELECT name FROM system.tables WHERE database = %s AND engine NOT LIKE '%%View'"
+            + " AND engine != 'Dictionary' AND name != '%s' ORDER BY name";
+    return Optional.of(
+        select(sql.formatted(Sql.text(database), STATE_TABLE)).stream()
+            .map(row -> new TableName(database, row.text(0)))
+            .toList());
+  }
+
+  /** Returns a fingerprint for each distinct definition of each table; none if it is missing. */
+  public Map<Place, Set<String>> fingerprints(String cluster, Collection<TableName> names) {
+    Map<Place, Set<String>> found = new HashMap<>();
+    names.forEach(name -> found.put(new Place(cluster, name), new HashSet<>()));
+    List<TableName> all = List.copyOf(names);
+    for (int from = 0; from < all.size(); from += NAMES_PER_QUERY) {
+      List<TableName> page = all.subList(from, Math.min(all.size(), from + NAMES_PER_QUERY));
+      String sql = "SELECT database, name, " + FINGERPRINT + tablesNamed(cluster, page);
+      for (Row row : server.select(Statement.of("fence", sql))) {
+        Set<String> prints = found.get(new Place(cluster, new TableName(row.text(0), row.text(1))));
+        if (prints != null) {
+          prints.add(row.text(2));
+        }
+      }
+    }
+    return found;
+  }
+
+  /** Returns a table's distinct definitions, of which shards may have several. */
+  List<Entry> entries(Place place) {
+    String sql =
+        "SELECT %s, %s%s"
+            .formatted(
+                DefinitionParser.FIELDS,
+                FINGERPRINT,
+                tablesNamed(place.cluster(), List.of(place.name())));
+    List<Entry> entries = new ArrayList<>();
+    Set<String> seen = new HashSet<>();
+    for (Row row : select(sql)) {
+      String fingerprint = row.text(row.values().size() - 1);
+      if (seen.add(fingerprint)) {
+        entries.add(new Entry(DefinitionParser.parse(row), fingerprint));
+      }
+    }
+    return entries;
+  }
+
+  /** Two plain lists, because only those spare the server from printing every other table. */
+  private static String tablesNamed(String cluster, List<TableName> names) {
+    return " FROM %s WHERE database IN (%s) AND name IN (%s)"
+        .formatted(
+            Place.systemTable(cluster, "tables"),
+            Sql.texts(names.stream().map(TableName::database).distinct().toList()),
+            Sql.texts(names.stream().map(TableName::table).distinct().toList()));
+  }
+
+  Defaults defaults() {
+    Defaults known = defaults;
+    if (known == null) {
+      Map<String, String> settings = new HashMap<>(LOWEST_STOCK_WINDOWS);
+      isDenied(() -> select(WINDOWS).forEach(row -> settings.put(row.text(0), row.text(1))));
+      Row facts = select("SELECT timezone(), version()").get(0);
+      known = new Defaults(ZoneId.of(facts.text(0)), facts.text(1), settings);
+      defaults = known;
+    }
+    return known;
+  }
+
+  /** Runs a read, and returns whether it was denied. */
+  static boolean isDenied(Runnable read) {
+    try {
+      read.run();
+      return false;
+    } catch (ServerFault fault) {
+      if (!fault.isDenied()) {
+        throw fault;
+      }
+      return true;
+    }
+  }
+
+  List<Row> select(String sql) {
+    return server.select(Statement.of("schema", sql));
+  }
+}

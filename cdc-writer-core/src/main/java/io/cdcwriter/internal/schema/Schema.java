@@ -1,0 +1,126 @@
+package io.cdcwriter.internal.schema;
+
+import io.cdcwriter.internal.sql.TableName;
+import java.time.ZoneId;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * All that one load found about a table, its shards and its views. Immutable.
+ *
+ * @param version rises whenever a load finds other definitions
+ * @param fingerprints what the fence has to find for this schema to be current
+ */
+public record Schema(
+    long version,
+    Target root,
+    ZoneId serverZone,
+    String serverVersion,
+    Map<Place, Set<String>> fingerprints) {
+
+  Schema withVersion(long version) {
+    return new Schema(version, root, serverZone, serverVersion, fingerprints);
+  }
+
+  public TableName name() {
+    return root.definition().name();
+  }
+
+  /** Returns the table whose engine and keys count: the table itself, or a shard behind it. */
+  public Definition storage() {
+    Target target = root;
+    while (!target.shardTables().isEmpty()) {
+      target = target.shardTables().get(0);
+    }
+    return target.definition();
+  }
+
+  /** Returns the columns by name. One that a shard does not let us write has the shard's kind. */
+  public Map<String, Column> columns() {
+    if (root.shardTables().isEmpty()) {
+      return root.definition().columns();
+    }
+    Map<String, Column> columns = new LinkedHashMap<>(root.definition().columns());
+    root.withShards()
+        .flatMap(table -> table.definition().columns().values().stream())
+        .filter(column -> !column.isWritable())
+        .forEach(column -> columns.computeIfPresent(column.name(), (name, own) -> column));
+    return Collections.unmodifiableMap(columns);
+  }
+
+  /** Whether rows with equal sorting keys replace each other. */
+  public boolean isKeyed() {
+    return storage().engine().family() == Engine.Family.REPLACING;
+  }
+
+  public boolean isDistributed() {
+    return root.shards() != null;
+  }
+
+  public Optional<Column> versionColumn() {
+    return storage().engine().versionColumn().map(columns()::get);
+  }
+
+  public Optional<Column> deleteColumn() {
+    return storage().engine().deleteColumn().map(columns()::get);
+  }
+
+  /** Returns every view that an insert fires, cascades included. */
+  public List<Target.View> views() {
+    return root.reached().flatMap(table -> table.views().stream()).toList();
+  }
+
+  /** Whether writing the same rows again under a new token would change any result. */
+  public boolean duplicatesMatter() {
+    return root.reached().anyMatch(Target::keepsDuplicates)
+        || views().stream().anyMatch(Target.View::hidden);
+  }
+
+  /**
+   * Returns the stored columns that a TTL, a constraint, a computed column or a view reads. With
+   * defaults in their place a tombstone could be expired or rejected, which revives its row.
+   */
+  public Set<String> columnsThatTombstonesNeed() {
+    Set<String> needed = new LinkedHashSet<>();
+    for (Target target : root.withShards().toList()) {
+      Definition table = target.definition();
+      Set<String> read = new LinkedHashSet<>(target.columnsThatInsertsRead());
+      table.ttls().forEach(ttl -> read.addAll(table.columnsIn(ttl)));
+      table.columns().values().stream()
+          .filter(column -> !table.columnsIn(column.expression()).isEmpty() && column.isStored())
+          .forEach(column -> read.add(column.name()));
+      // The arrays of a Nested structure must be equally long, so they go together.
+      Set<String> structures = read.stream().map(Schema::structure).collect(Collectors.toSet());
+      table.columns().keySet().stream()
+          .filter(name -> structures.contains(structure(name)))
+          .forEach(read::add);
+      table.withInputs(read).stream()
+          .map(table.columns()::get)
+          .filter(Column::isStored)
+          .forEach(column -> needed.add(column.name()));
+    }
+    storage().engine().versionColumn().ifPresent(needed::remove);
+    storage().engine().deleteColumn().ifPresent(needed::remove);
+    return needed;
+  }
+
+  private static String structure(String column) {
+    return column.substring(0, column.indexOf('.') < 0 ? column.length() : column.indexOf('.') + 1);
+  }
+
+  /** Returns what changes when another table takes the name of this one or of a shard. */
+  public String identity() {
+    return root.withShards()
+        .map(table -> table.definition().identity())
+        .filter(identity -> !identity.isEmpty())
+        .distinct()
+        .sorted()
+        .collect(Collectors.joining(" "));
+  }
+}

@@ -1,0 +1,92 @@
+package io.cdcwriter.internal.stage;
+
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.Snapshot;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The new images, or the old images, of a chunk's changes, field by field. */
+public final class Fields {
+  /** A field's objects, its entry in the map and its smallest arrays. */
+  private static final int FIELD_BYTES = 200;
+
+  private final Chunk chunk;
+  private final Snapshot snapshot;
+  private final Map<String, FieldVector> byName = new LinkedHashMap<>();
+  private final FieldVector start;
+  private final BiConsumer<String, @Nullable Object> copyField = this::copyField;
+  private FieldVector previous;
+
+  Fields(Chunk chunk, Snapshot snapshot) {
+    this.chunk = chunk;
+    this.snapshot = snapshot;
+    start = new FieldVector("", chunk);
+    previous = start;
+  }
+
+  public Collection<FieldVector> all() {
+    return byName.values();
+  }
+
+  void copy(Map<String, ? extends @Nullable Object> row) {
+    previous = start;
+    row.forEach(copyField);
+  }
+
+  // Rows mostly repeat the very same strings in the same order.
+  @SuppressWarnings("ReferenceEquality")
+  private void copyField(String name, @Nullable Object value) {
+    FieldVector field = previous.next;
+    if (field == null || (field.name() != name && !field.name().equals(name))) {
+      field = named(name);
+      previous.next = field;
+    }
+    previous = field;
+    set(field, value);
+  }
+
+  FieldVector named(@Nullable String name) {
+    if (name == null) {
+      throw new Chunk.Refusal("a field's name is null");
+    }
+    FieldVector field = byName.get(name);
+    if (field == null) {
+      chunk.makeRoomForField(FIELD_BYTES + 2L * name.length());
+      field = new FieldVector(name, chunk);
+      byName.put(name, field);
+    }
+    return field;
+  }
+
+  void set(FieldVector field, @Nullable Object value) {
+    int change = chunk.size();
+    if (value == null) {
+      field.setObject(change, null);
+    } else if (value instanceof Long number) {
+      field.setNumber(change, FieldVector.LONG, number);
+    } else if (value instanceof Integer number) {
+      field.setNumber(change, FieldVector.INT, number);
+    } else if (value instanceof Double number) {
+      field.setNumber(change, FieldVector.DOUBLE, Double.doubleToRawLongBits(number));
+    } else {
+      try {
+        field.setObject(change, snapshot.copy(value));
+      } catch (BadValueException e) {
+        throw new Chunk.Refusal(field.name(), e);
+      }
+    }
+  }
+
+  Map<String, @Nullable Object> row(int change) {
+    Map<String, @Nullable Object> row = new LinkedHashMap<>();
+    for (FieldVector field : all()) {
+      if (field.has(change)) {
+        row.put(field.name(), field.get(change));
+      }
+    }
+    return row;
+  }
+}

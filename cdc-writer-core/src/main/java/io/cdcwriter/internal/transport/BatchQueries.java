@@ -1,0 +1,151 @@
+package io.cdcwriter.internal.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Watchdog.Watch;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Base64;
+import java.util.stream.Collectors;
+import org.apache.hc.client5.http.classic.methods.HttpPost;
+import org.apache.hc.client5.http.config.ConnectionConfig;
+import org.apache.hc.client5.http.entity.mime.AbstractContentBody;
+import org.apache.hc.client5.http.entity.mime.MultipartEntityBuilder;
+import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
+import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
+import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
+import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
+import org.apache.hc.core5.http.ClassicHttpResponse;
+import org.apache.hc.core5.http.ContentType;
+import org.apache.hc.core5.http.Header;
+import org.apache.hc.core5.http.HttpHost;
+import org.apache.hc.core5.http.ParseException;
+import org.apache.hc.core5.http.io.entity.EntityUtils;
+import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.net.URIBuilder;
+import org.apache.hc.core5.util.TimeValue;
+import org.apache.hc.core5.util.Timeout;
+
+/**
+ * Sends a query with rows attached as an external table, which needs no grant and which client-v2
+ * cannot do. It uses the HTTP client that client-v2 brings, with the same login, TLS and proxy.
+ */
+final class BatchQueries implements AutoCloseable {
+  private static final int MAX_ERROR_LENGTH = 1 << 16;
+
+  private final CloseableHttpClient http;
+  private final String authorization;
+
+  BatchQueries(Connection connection) {
+    PoolingHttpClientConnectionManagerBuilder pool =
+        PoolingHttpClientConnectionManagerBuilder.create()
+            .setMaxConnPerRoute(Connection.MAX_REQUESTS)
+            .setMaxConnTotal(Connection.MAX_REQUESTS)
+            .setDefaultConnectionConfig(
+                ConnectionConfig.custom()
+                    .setConnectTimeout(Timeout.of(connection.connectTimeout()))
+                    .setSocketTimeout(Timeout.DISABLED)
+                    .build());
+    if (connection.tls() != null) {
+      pool.setTlsSocketStrategy(new DefaultClientTlsStrategy(connection.tls()));
+    }
+    HttpClientBuilder builder =
+        HttpClientBuilder.create()
+            .setConnectionManager(pool.build())
+            .setKeepAliveStrategy((response, context) -> TimeValue.of(Connection.KEEP_ALIVE))
+            .setUserAgent("cdc-writer")
+            .disableAutomaticRetries()
+            .disableRedirectHandling()
+            .disableContentCompression();
+    if (connection.proxy() != null) {
+      builder.setProxy(
+          new HttpHost(connection.proxy().getHostString(), connection.proxy().getPort()));
+    }
+    http = builder.build();
+    byte[] login = (connection.user() + ":" + connection.password()).getBytes(UTF_8);
+    authorization =
+        connection.token() != null
+            ? "Bearer " + connection.token()
+            : "Basic " + Base64.getEncoder().encodeToString(login);
+  }
+
+  void query(URI endpoint, Statement query, NativeBlock batch, ResultReader reader, Watch watch)
+      throws IOException, URISyntaxException {
+    URIBuilder uri = new URIBuilder(endpoint).addParameter("default_format", "Native");
+    query.settings().forEach(uri::addParameter);
+    String structure =
+        batch.columns().stream()
+            .map(column -> Sql.name(column.name()) + " " + column.type().text())
+            .collect(Collectors.joining(", "));
+    ContentType text = ContentType.TEXT_PLAIN.withCharset(UTF_8);
+    HttpPost post = new HttpPost(uri.build());
+    post.setHeader("Authorization", authorization);
+    post.setEntity(
+        MultipartEntityBuilder.create()
+            .addTextBody("query", query.sql(), text)
+            .addTextBody(Statement.BATCH + "_structure", structure, text)
+            .addTextBody(Statement.BATCH + "_format", "Native", text)
+            .addPart(Statement.BATCH, new BlockBody(batch))
+            .build());
+    watch.abortWith(post::cancel);
+    http.execute(
+        post,
+        response -> {
+          read(endpoint, response, reader);
+          return null;
+        });
+  }
+
+  private static void read(URI endpoint, ClassicHttpResponse response, ResultReader reader)
+      throws IOException, ParseException {
+    Header error = response.getFirstHeader("X-ClickHouse-Exception-Code");
+    if (error != null) {
+      String text = EntityUtils.toString(response.getEntity(), UTF_8, MAX_ERROR_LENGTH);
+      throw ServerFault.of(Integer.parseInt(error.getValue()), text);
+    }
+    if (response.getCode() != 200 || !response.containsHeader(Endpoint.QUERY_ID_HEADER)) {
+      throw Faults.foreignReply(endpoint, response.getCode());
+    }
+    Header zone = response.getFirstHeader("X-ClickHouse-Timezone");
+    reader.read(
+        response.getEntity().getContent(),
+        zone == null ? ZoneOffset.UTC : ZoneId.of(zone.getValue()));
+  }
+
+  @Override
+  public void close() {
+    http.close(CloseMode.IMMEDIATE);
+  }
+
+  private static final class BlockBody extends AbstractContentBody {
+    private final NativeBlock block;
+
+    BlockBody(NativeBlock block) {
+      super(ContentType.APPLICATION_OCTET_STREAM);
+      this.block = block;
+    }
+
+    @Override
+    public String getFilename() {
+      return Statement.BATCH;
+    }
+
+    @Override
+    public long getContentLength() {
+      return block.rows() == 0 ? 0 : block.size();
+    }
+
+    @Override
+    public void writeTo(OutputStream out) throws IOException {
+      if (block.rows() > 0) {
+        block.writeTo(out);
+      }
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package io.cdcwriter.internal.transport;
+
+import io.cdcwriter.clickhouse.ErrorClassifier.Action;
+import io.cdcwriter.internal.Threads;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Repeats a request while waiting can mend it, with exponential backoff and jitter.
+ *
+ * @param limit how long after the first failure a request may still be repeated
+ * @param onRetry hears each failure that leads to another attempt
+ */
+public record Retry(Duration limit, Duration first, Duration max, Consumer<ServerFault> onRetry) {
+  /** Returns a policy for a caller who is waiting, and wants to hear soon of a wrong address. */
+  public Retry brief() {
+    Duration brief = Duration.ofSeconds(3);
+    return new Retry(limit.compareTo(brief) < 0 ? limit : brief, first, max, onRetry);
+  }
+
+  public Retry observedBy(Consumer<ServerFault> observer) {
+    return new Retry(limit, first, max, observer);
+  }
+
+  public void run(Runnable request) {
+    call(
+        () -> {
+          request.run();
+          return true;
+        });
+  }
+
+  /** Returns the first success, or throws the last {@link ServerFault}. */
+  public <T> T call(Supplier<T> request) {
+    long deadline = 0;
+    for (int failures = 0; ; failures++) {
+      try {
+        return request.get();
+      } catch (ServerFault fault) {
+        long now = System.nanoTime();
+        deadline = failures == 0 ? now + limit.toNanos() : deadline;
+        if (fault.action() != Action.WAIT || now - deadline >= 0) {
+          throw fault;
+        }
+        onRetry.accept(fault);
+        sleep(Math.min(delayNanos(failures), deadline - now));
+      }
+    }
+  }
+
+  /** Waits as after that many earlier failures. */
+  public void pause(int failures) {
+    sleep(delayNanos(failures));
+  }
+
+  long delayNanos(int failures) {
+    double ceiling =
+        Math.min((double) max.toNanos(), Math.scalb((double) first.toNanos(), failures));
+    return (long) (ceiling * ThreadLocalRandom.current().nextDouble(0.5, 1));
+  }
+
+  private static void sleep(long nanos) {
+    try {
+      TimeUnit.NANOSECONDS.sleep(nanos);
+    } catch (InterruptedException e) {
+      throw Threads.interrupted();
+    }
+  }
+}

@@ -1,0 +1,128 @@
+package io.cdcwriter.internal.transport;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.clickhouse.ErrorClassifier;
+import io.cdcwriter.clickhouse.ErrorClassifier.Action;
+import io.cdcwriter.clickhouse.ErrorClassifier.Verdict;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A failed request, classified. The server's text is kept only where it cannot quote a value. */
+public final class ServerFault extends CdcException {
+  private static final long serialVersionUID = 1;
+
+  private static final int UNKNOWN_TABLE = 60;
+  private static final int UNKNOWN_DATABASE = 81;
+  private static final int TABLE_IS_READ_ONLY = 242;
+  private static final int TOO_MANY_PARTS = 252;
+  private static final int ACCESS_DENIED = 497;
+  private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 516);
+
+  /** Errors about names, grants, settings and resources. */
+  private static final Set<Integer> WITHOUT_VALUES =
+      Set.of(
+          8, 10, 15, 16, 44, 46, 47, 48, 57, 60, 81, 115, 139, 159, 164, 169, 192, 193, 194, 201,
+          202, 241, 242, 243, 252, 253, 279, 392, 452, 497, 516, 517, 524, 701, 745, 774);
+
+  private static final int MAX_TEXT = 600;
+  private static final Pattern NAME = Pattern.compile("\\(([A-Z][A-Z_0-9]+)\\) \\(version ");
+
+  private final int code;
+  private final boolean inView;
+  private final transient Verdict verdict;
+
+  private ServerFault(
+      int code, boolean inView, String message, Verdict verdict, @Nullable Throwable cause) {
+    super(message, cause);
+    this.code = code;
+    this.inView = inView;
+    this.verdict = verdict;
+  }
+
+  /** An error from ClickHouse. */
+  public static ServerFault of(int code, String text) {
+    Matcher name = NAME.matcher(text);
+    StringBuilder message = new StringBuilder("ClickHouse error " + code);
+    boolean inView = text.contains("while pushing to view");
+    int end = text.length();
+    String lastName = null;
+    while (name.find()) {
+      end = name.start();
+      lastName = name.group(1);
+    }
+    if (lastName != null) {
+      message.append(' ').append(lastName);
+    }
+    if (WITHOUT_VALUES.contains(code)) {
+      String detail = text.substring(0, Math.min(end, MAX_TEXT));
+      detail = detail.replaceFirst("^Code: \\d+\\. DB::Exception: ", "");
+      message
+          .append(": ")
+          .append(detail.replaceAll("[\\s\\p{Cntrl}]+", " ").replaceAll("[. ]+$", ""));
+    } else if (inView) {
+      message.append(" in a materialized view");
+    }
+    return new ServerFault(
+        code, inView, message.toString(), ErrorClassifier.serverError(code, text), null);
+  }
+
+  /** A failure on the way to ClickHouse or back. */
+  static ServerFault outside(String message, Verdict verdict, @Nullable Throwable cause) {
+    return new ServerFault(0, false, message, verdict, cause);
+  }
+
+  /** Returns this fault as one that waiting may mend. */
+  public ServerFault asPassing() {
+    return new ServerFault(
+        code,
+        inView,
+        String.valueOf(getMessage()),
+        new Verdict(Action.WAIT, mayHaveLanded()),
+        getCause());
+  }
+
+  /** Returns ClickHouse's code, or 0 for a network or proxy fault. */
+  public int code() {
+    return code;
+  }
+
+  public Action action() {
+    return verdict.action();
+  }
+
+  public boolean mayHaveLanded() {
+    return verdict.mayHaveLanded();
+  }
+
+  public boolean isDenied() {
+    return code == ACCESS_DENIED;
+  }
+
+  public boolean isBadLogin() {
+    return BAD_LOGIN.contains(code);
+  }
+
+  /** Whether a materialized view failed, by which time its source had stored the rows. */
+  public boolean isInView() {
+    return inView;
+  }
+
+  public boolean isUnknownTable() {
+    return code == UNKNOWN_TABLE || code == UNKNOWN_DATABASE;
+  }
+
+  public boolean isUnknownDatabase() {
+    return code == UNKNOWN_DATABASE;
+  }
+
+  public boolean isTooManyPartitions() {
+    return code == TOO_MANY_PARTS && action() == Action.SPLIT;
+  }
+
+  /** Whether another replica might do better. */
+  boolean blamesEndpoint() {
+    return (code == 0 && action() == Action.WAIT) || code == TABLE_IS_READ_ONLY;
+  }
+}

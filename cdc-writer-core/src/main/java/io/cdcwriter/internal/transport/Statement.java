@@ -1,0 +1,40 @@
+package io.cdcwriter.internal.transport;
+
+import io.cdcwriter.internal.codec.NativeBlock;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * SQL to run, without a FORMAT clause.
+ *
+ * @param batch rows that a query can read as the table {@link #BATCH}
+ * @param timeout replaces the request timeout, for work that grows with a table
+ */
+public record Statement(
+    String sql,
+    Map<String, String> settings,
+    @Nullable NativeBlock batch,
+    @Nullable Duration timeout) {
+  public static final String BATCH = "_batch";
+
+  /** The purpose appears as the {@code log_comment} in the server's query log. */
+  public static Statement of(String purpose, String sql) {
+    return new Statement(sql, Map.of("log_comment", "cdc-writer " + purpose), null, null);
+  }
+
+  public Statement with(Map<String, String> more) {
+    Map<String, String> all = new HashMap<>(settings);
+    all.putAll(more);
+    return new Statement(sql, all, batch, timeout);
+  }
+
+  public Statement withBatch(NativeBlock batch) {
+    return new Statement(sql, settings, batch, timeout);
+  }
+
+  public Statement withTimeout(Duration timeout) {
+    return new Statement(sql, settings, batch, timeout);
+  }
+}

@@ -1,0 +1,158 @@
+package io.cdcwriter.writer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.TableWriter;
+import io.cdcwriter.clickhouse.ClickHouseCdc;
+import io.cdcwriter.testkit.ClickHouseExtension;
+import io.cdcwriter.testkit.FaultProxy;
+import io.cdcwriter.testkit.Request;
+import io.cdcwriter.testkit.TestDatabase;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** A database, a proxy in front of it, and writers that send only when they are flushed. */
+@ExtendWith(ClickHouseExtension.class)
+abstract class WriterTestBase {
+  static final String WINDOW = " SETTINGS non_replicated_deduplication_window = 100";
+
+  TestDatabase db;
+  FaultProxy proxy;
+  final List<DeadLetter> letters = new CopyOnWriteArrayList<>();
+  private final List<CdcWriter> writers = new ArrayList<>();
+
+  @BeforeEach
+  void connect(TestDatabase db) {
+    this.db = db;
+    proxy = FaultProxy.to(db.url());
+  }
+
+  @AfterEach
+  void disconnect() {
+    for (CdcWriter writer : writers) {
+      try {
+        writer.close();
+      } catch (CdcException expected) {
+        // Many tests leave a table stopped.
+      }
+    }
+    proxy.close();
+  }
+
+  ClickHouseCdc.Builder builder() {
+    return ClickHouseCdc.builder()
+        .url(proxy.url())
+        .credentials(db.user(), db.password())
+        .linger(Duration.ofHours(1))
+        .backoff(Duration.ofMillis(1), Duration.ofMillis(20))
+        .retryFor(Duration.ofSeconds(30))
+        .closeTimeout(Duration.ofSeconds(30));
+  }
+
+  CdcWriter open(ClickHouseCdc.Builder builder) {
+    CdcWriter writer = builder.build();
+    writers.add(writer);
+    return writer;
+  }
+
+  CdcWriter writer() {
+    return open(builder());
+  }
+
+  CdcWriter writerWithSink() {
+    return open(builder().deadLetters(letters::addAll));
+  }
+
+  /** Returns the name of the table {@code t}. */
+  String t() {
+    return db.table("t");
+  }
+
+  /** Creates {@code t} with {@code id}, these columns, {@code _v} and {@code _del}. */
+  void createVersioned(String columns) {
+    createVersioned(columns, "ORDER BY id");
+  }
+
+  void createVersioned(String columns, String keys) {
+    db.execute(
+        "CREATE TABLE t (id UInt64, %s, _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) %s"
+            .formatted(columns, keys));
+  }
+
+  void createAppendOnly(String columns) {
+    db.execute(
+        "CREATE TABLE t (id UInt64, " + columns + ") ENGINE = MergeTree ORDER BY id" + WINDOW);
+  }
+
+  /** Returns the rows of {@code t FINAL}, with spaces between their values. */
+  List<String> finalRows(String columns) {
+    return select("SELECT " + columns + " FROM t FINAL ORDER BY ALL");
+  }
+
+  List<String> rows(String columns, String table) {
+    return select("SELECT " + columns + " FROM " + table + " ORDER BY ALL");
+  }
+
+  List<String> select(String sql) {
+    return db.rows(sql).stream().map(row -> row.replace('\t', ' ')).toList();
+  }
+
+  static Map<String, Object> row(Object... namesAndValues) {
+    Map<String, Object> row = new LinkedHashMap<>();
+    for (int i = 0; i < namesAndValues.length; i += 2) {
+      row.put((String) namesAndValues[i], namesAndValues[i + 1]);
+    }
+    return row;
+  }
+
+  static Change upsert(long version, Object... namesAndValues) {
+    return Change.upsert(version, row(namesAndValues));
+  }
+
+  /** Writes the changes to {@code t}, and flushes. */
+  void write(CdcWriter cdc, Change... changes) {
+    TableWriter table = cdc.table(t());
+    List.of(changes).forEach(table::write);
+    cdc.flush();
+  }
+
+  TableStoppedException stopOn(CdcWriter cdc, Change... changes) {
+    TableStoppedException stop =
+        catchThrowableOfType(TableStoppedException.class, () -> write(cdc, changes));
+    assertThat(stop).as("the table's stop").isNotNull();
+    return stop;
+  }
+
+  List<Long> letterVersions() {
+    return letters.stream().map(letter -> letter.change().version().low()).toList();
+  }
+
+  static Predicate<Request> purpose(String purpose) {
+    return FaultProxy.parameterIs("log_comment", "cdc-writer " + purpose);
+  }
+
+  static void await(String what, BooleanSupplier condition) {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(60);
+    while (!condition.getAsBoolean()) {
+      assertThat(System.nanoTime() - deadline).as("time left to wait for " + what).isNegative();
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+    }
+  }
+}
