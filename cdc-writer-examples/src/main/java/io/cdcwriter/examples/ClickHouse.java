@@ -1,0 +1,102 @@
+package io.cdcwriter.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.clickhouse.client.api.ClickHouseException;
+import com.clickhouse.client.api.Client;
+import com.clickhouse.client.api.query.QuerySettings;
+import com.clickhouse.data.ClickHouseFormat;
+import io.cdcwriter.clickhouse.ClickHouseCdc;
+import io.cdcwriter.testkit.ClickHouseServer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+
+/** The server that a command works on. */
+public record ClickHouse(String url, String user, String password) {
+  /** Returns the server at CLICKHOUSE_URL, for a command that works on the user's own tables. */
+  public static ClickHouse existing(Shell shell) {
+    Map<String, String> env = shell.env();
+    if (!isGiven(shell)) {
+      throw new IllegalStateException(
+          "Set CLICKHOUSE_URL to the server that holds your tables, such as http://localhost:8123."
+              + " If you have none, 'run server' starts one to try things on.");
+    }
+    ClickHouse server =
+        new ClickHouse(
+            env.getOrDefault("CLICKHOUSE_URL", ""),
+            env.getOrDefault("CLICKHOUSE_USER", "default"),
+            env.getOrDefault("CLICKHOUSE_PASSWORD", ""));
+    server.check();
+    return server;
+  }
+
+  /** Returns the server at CLICKHOUSE_URL if that is set, or else one that ends with this JVM. */
+  public static ClickHouse any(Shell shell) {
+    return isGiven(shell) ? existing(shell) : of(scratch(shell));
+  }
+
+  /** Returns the same server as {@link #any}, as the testkit's, which makes scratch databases. */
+  public static ClickHouseServer scratch(Shell shell) {
+    if (!isGiven(shell)) {
+      shell.tell("Starting ClickHouse. The first start downloads it.");
+    }
+    return ClickHouseServer.shared();
+  }
+
+  public static ClickHouse of(ClickHouseServer server) {
+    return new ClickHouse(server.url(), server.user(), server.password());
+  }
+
+  static boolean isGiven(Shell shell) {
+    return !shell.env().getOrDefault("CLICKHOUSE_URL", "").isEmpty();
+  }
+
+  /** Returns a builder of writers for this server. */
+  public ClickHouseCdc.Builder writer() {
+    return ClickHouseCdc.builder().url(url).credentials(user, password);
+  }
+
+  /** Returns a builder of ClickHouse's own clients for this server. */
+  public Client.Builder client() {
+    return new Client.Builder()
+        .addEndpoint(url)
+        .setUsername(user)
+        .setPassword(password)
+        .setConnectTimeout(10, ChronoUnit.SECONDS);
+  }
+
+  /** Runs a statement, and returns its result's lines, tab-separated and escaped. */
+  public List<String> rows(String sql) {
+    QuerySettings settings =
+        new QuerySettings().setFormat(ClickHouseFormat.TabSeparated).waitEndOfQuery(true);
+    try (Client client = client().retryOnFailures().build();
+        InputStream result = client.query(sql, settings).join().getInputStream()) {
+      return new String(result.readAllBytes(), UTF_8).lines().toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException("No answer from ClickHouse at " + url, e);
+    }
+  }
+
+  /** A writer would outwait a server that is down, but at the start a typo is more likely. */
+  private void check() {
+    try {
+      writer(); // Refuses a malformed URL without printing it, as it may hold a password.
+      rows("SELECT 1");
+    } catch (ClickHouseException | IllegalArgumentException e) {
+      throw new IllegalStateException(
+          "Check CLICKHOUSE_URL, CLICKHOUSE_USER and CLICKHOUSE_PASSWORD: "
+              + String.valueOf(e.getMessage()).lines().findFirst().orElse(""),
+          e);
+    }
+  }
+
+  /** Leaves out the password. */
+  @Override
+  public String toString() {
+    return url;
+  }
+}
