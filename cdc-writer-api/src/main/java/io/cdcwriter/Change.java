@@ -157,7 +157,7 @@ public final class Change {
         Operation.PATCH, Objects.requireNonNull(version), Objects.requireNonNull(oldKey), fields);
   }
 
-  /** Deletes the row with this key. Other fields may be given, which can spare a read-back. */
+  /** Deletes the row with this key. What else its tombstone needs is read back from the table. */
   public static Change delete(Version version, Map<String, ? extends @Nullable Object> key) {
     return of(Operation.DELETE, Objects.requireNonNull(version), null, key);
   }

@@ -50,9 +50,7 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     MATERIALIZED_COLUMN,
     /** Reading a row back by the source's key scans the table. */
     READ_BACK_SCANS,
-    /**
-     * Rows cannot be tried against the table's views, so one that a view rejects stops the table.
-     */
+    /** Rows cannot be tried against the views first, so one that a view rejects lands halfway. */
     NO_DRY_RUN,
     /** Rows older than a change to a column do not hold the source's values. */
     BACKFILL_NEEDED,

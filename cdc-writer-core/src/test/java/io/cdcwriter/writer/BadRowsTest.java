@@ -147,7 +147,7 @@ class BadRowsTest extends WriterTestBase {
     createAppendOnly("s String");
     db.execute(
         "CREATE TABLE ints (n Int32) ENGINE = MergeTree ORDER BY n" + WINDOW,
-        "CREATE TABLE checked (s String, CONSTRAINT c CHECK s != 'hunter2') ENGINE = MergeTree ORDER BY s"
+        "CREATE TABLE checked (id UInt64, s String, CONSTRAINT c CHECK s != 'hunter2') ENGINE = MergeTree ORDER BY s"
             + WINDOW,
         "CREATE TABLE middle (s String) ENGINE = Null",
         "CREATE MATERIALIZED VIEW cascade TO ints AS SELECT toInt32(s) AS n FROM middle",

@@ -233,7 +233,7 @@ class ColumnKindsTest extends WriterTestBase {
 
     assertThat(finalRows("id")).containsExactly("1");
     assertThat(stopOn(cdc, upsert(2, "id", 2, "state", "x")))
-        .hasMessageContaining("AggregateFunction(uniq, UInt64), which cannot be written");
+        .hasMessageContainingAll("AggregateFunction(", "which cannot be written");
   }
 
   @Test

@@ -63,7 +63,7 @@ final class Fixes {
             table.columns().values().stream().filter(Column::isStored).map(Column::name).toList());
     return """
         -- Stop the writers first. The old rows stay under the other name.
-        CREATE TABLE %s AS %s ENGINE = %s(%s)%s ORDER BY (%s) %s;
+        CREATE TABLE %s AS %s ENGINE = %s(%s) PARTITION BY %s ORDER BY (%s) %s;
         INSERT INTO %s (%s) SETTINGS insert_allow_materialized_columns = 1 SELECT %s FROM %s%s;
         EXCHANGE TABLES %s AND %s;\
         """
@@ -72,7 +72,8 @@ final class Fixes {
             old,
             engine.name(),
             String.join(", ", arguments),
-            partitionKey.isEmpty() ? "" : " PARTITION BY " + partitionKey,
+            // Left out, it would be copied from the old table.
+            partitionKey.isEmpty() ? "tuple()" : partitionKey,
             String.join(", ", sortingKey),
             ttlAndSettings(table),
             rebuilt,
