@@ -1,0 +1,62 @@
+package io.cdcwriter.harness;
+
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
+import io.cdcwriter.Offsets;
+import io.cdcwriter.TableWriter;
+import io.cdcwriter.clickhouse.ClickHouseCdc;
+import io.cdcwriter.testkit.harness.Pipeline;
+import java.time.Duration;
+
+/** Our writer, used as the README says. */
+class WriterPipeline implements Pipeline {
+  private final CdcWriter cdc;
+  private final TableWriter table;
+  private final Offsets<Long> offsets;
+
+  WriterPipeline(Target target) {
+    this(target, target.url());
+  }
+
+  WriterPipeline(Target target, String url) {
+    cdc =
+        ClickHouseCdc.builder()
+            .url(url)
+            .credentials(target.user(), target.password())
+            .deadLetters(target.deadLetters())
+            .batchRows(target.batchRows())
+            // Batches then end where the schedule says, however busy the machine is.
+            .linger(Duration.ofSeconds(10))
+            .backoff(Duration.ofMillis(1), Duration.ofMillis(2))
+            .compress(false)
+            .build();
+    try {
+      table = cdc.table(target.table(), options -> options.key(target.key()));
+    } catch (RuntimeException e) {
+      cdc.close();
+      throw e;
+    }
+    offsets = cdc.offsets();
+  }
+
+  @Override
+  public void accept(long offset, Change change) {
+    table.write(change);
+    offsets.mark(offset);
+  }
+
+  @Override
+  public void flush() {
+    cdc.flush();
+  }
+
+  @Override
+  public long safeOffset() {
+    return offsets.safe().orElse(0L);
+  }
+
+  @Override
+  public void close() {
+    cdc.close();
+  }
+}
