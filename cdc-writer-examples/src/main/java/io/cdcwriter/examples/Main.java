@@ -23,6 +23,7 @@ public final class Main {
 
   private static CommandLine commands(Shell shell) {
     CommandLine commands = new CommandLine(new Demo(shell));
+    commands.addSubcommand(new Load(shell));
     commands.addSubcommand(new Inspect(shell));
     commands.addSubcommand(new Server(shell));
     return commands;
