@@ -29,6 +29,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class ColumnPolicyTest {
+  @SuppressWarnings("UnnecessaryLambda") // It reads better than a reference to an empty method.
   private static final Consumer<TableOptions> DEFAULTS = options -> {};
 
   private final Map<String, Column> columns = new LinkedHashMap<>();
