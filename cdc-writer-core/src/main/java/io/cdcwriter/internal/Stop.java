@@ -39,6 +39,11 @@ public final class Stop extends CdcException {
         letter.change() + " was refused: " + letter.reason() + ". " + remedy, false, letter, null);
   }
 
+  /** Returns a stop that puts these rows in doubt, unless this one already names some. */
+  public Stop doubting(String rows, String reason) {
+    return inDoubt ? this : inDoubt(rows, reason + " (" + getMessage() + ")", getCause());
+  }
+
   public TableStoppedException of(String table) {
     return new TableStoppedException(
         table, table + " has stopped: " + getMessage(), inDoubt, badRow, getCause());

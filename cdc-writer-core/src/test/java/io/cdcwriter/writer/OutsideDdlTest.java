@@ -163,6 +163,19 @@ class OutsideDdlTest extends WriterTestBase {
   }
 
   @Test
+  void aPatchThatCannotBeRewrittenIsInDoubt() {
+    createVersioned("a String, n Int64");
+    TableStoppedException stop =
+        stopOn(
+            warmWriter(When.DURING_THE_INSERT, "ALTER TABLE t RENAME COLUMN n TO m"),
+            upsert(2, "id", 2, "a", "x", "n", 23),
+            Change.patch(3, row("id", 2, "a", "y")));
+
+    assertThat(stop.inDoubt()).isTrue();
+    assertThat(stop).hasMessageContainingAll("from version 2 to 3", "the field `n`");
+  }
+
+  @Test
   void anAppendOnlyTableStopsInDoubtRatherThanDoubleRows() {
     createAppendOnly("n Int64 ALIAS id * 2");
     TableStoppedException stop =

@@ -96,6 +96,15 @@ public final class Courier {
     backlog.salvage();
   }
 
+  /** A replay would build on a damaged patched row, so one that awaits its rewrite is in doubt. */
+  public Stop withDoubts(Stop stop) {
+    Job job = backlog.todo.peekFirst();
+    return job == null || job.builtOn == null
+        ? stop
+        : stop.doubting(
+            job.toString(), "DDL ran while they were written, and they were not written again");
+  }
+
   /** Forgets all work. */
   public void abandon() {
     backlog.clear();

@@ -177,7 +177,7 @@ final class Lane implements TableWriter {
   }
 
   private void stop(Throwable cause) {
-    TableStoppedException failure = explain(cause).of(name);
+    TableStoppedException failure = courier.withDoubts(explain(cause)).of(name);
     inbox.refuse(() -> again(failure));
     try {
       if (!(cause instanceof ServerFault fault && fault.action() == Action.WAIT)) {

@@ -1,7 +1,6 @@
 package io.cdcwriter.testkit.harness;
 
 import io.cdcwriter.Change.Operation;
-import io.cdcwriter.testkit.harness.Step.Ddl;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -39,7 +38,7 @@ final class Script {
         deliveries.addAll(List.copyOf(deliveries.subList(from, deliveries.size())));
       } else if (step instanceof Step.Overtake overtake) {
         overtake(overtake.changes());
-      } else if (!(step instanceof Step.Alter alter) || applies(alter.ddl())) {
+      } else if (!(step instanceof Step.Alter alter) || applies(alter)) {
         cues.add(new Cue(deliveries.size(), step));
       }
     }
@@ -62,11 +61,13 @@ final class Script {
         .noneMatch(id -> first.touches(id) && second.touches(id));
   }
 
-  private boolean applies(Ddl ddl) {
-    return switch (ddl) {
-      case MATERIALIZE ->
-          source.log().stream().noneMatch(event -> event.change().operation() == Operation.PATCH);
-      case RENAME -> !shape.isAppendOnly();
+  private boolean applies(Step.Alter alter) {
+    boolean patches =
+        source.log().stream().anyMatch(event -> event.change().operation() == Operation.PATCH);
+    return switch (alter.ddl()) {
+      case MATERIALIZE -> !patches;
+      case RENAME ->
+          !shape.isAppendOnly() && !(patches && alter.moment() == Step.Moment.DURING_INSERT);
       case UNRELATED_COLUMN, WIDEN, EXCHANGE -> true;
     };
   }

@@ -113,7 +113,8 @@ public sealed interface Step {
     MATERIALIZE,
     /**
      * Renames {@code amount}. The pipeline may stop, and the name is restored before it restarts.
-     * Skipped on append-only tables, where no replay could mend a damaged row.
+     * Skipped where no replay could mend a damaged row: on append-only tables, and during an insert
+     * if the log has a patch.
      */
     RENAME,
     /** Copies the table and exchanges it with the copy, as a migration does. */
