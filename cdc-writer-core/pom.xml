@@ -50,4 +50,53 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>mutation</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <targetClasses>
+                <class>io.cdcwriter.internal.schema.SchemaCache*</class>
+                <class>io.cdcwriter.internal.bind.ColumnPolicy*</class>
+                <class>io.cdcwriter.clickhouse.ErrorClassifier*</class>
+                <class>io.cdcwriter.internal.writer.Ledger*</class>
+              </targetClasses>
+              <targetTests>
+                <class>*.SchemaCachePropertyTest</class>
+                <class>*.ColumnPolicyTest</class>
+                <class>*.ErrorClassifierTest</class>
+                <class>*.LedgerPropertyTest</class>
+              </targetTests>
+              <jvmArgs>
+                <arg>-Djqwik.database=</arg>
+              </jvmArgs>
+              <mutationThreshold>85</mutationThreshold>
+              <outputFormats>HTML,CSV</outputFormats>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
