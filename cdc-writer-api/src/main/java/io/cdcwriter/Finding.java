@@ -38,6 +38,8 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     HIDDEN_BY_GRANTS,
     /** A view writes to a table that does not exist, so every insert fails halfway. */
     MISSING_VIEW_TARGET,
+    /** A view runs with the user's grants, which do not let it read its source. */
+    VIEW_DENIED,
     /** A column that can change is in the partition key. */
     MUTABLE_PARTITION_KEY,
     /** The version column is too coarse to order changes, or is the server's clock. */

@@ -101,7 +101,7 @@ class ColumnKindsTest extends WriterTestBase {
 
     assertThat(stopOn(cdc))
         .hasMessageContaining("MODIFY COLUMN `gross` Int64 DEFAULT net * 2")
-        .hasMessageContaining("GRANT ALTER MODIFY COLUMN ON");
+        .hasMessageContaining("GRANT ALTER MODIFY COLUMN(gross) ON " + db.name() + ".t TO <user>");
     assertThat(proxy.requests(FaultProxy.sqlContains("ALTER TABLE"))).hasSize(1);
     assertThat(offsets.safe()).contains(0);
     assertThat(rows("id", "t")).isEmpty();

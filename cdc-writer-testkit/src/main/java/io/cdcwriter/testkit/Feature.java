@@ -27,7 +27,12 @@ public enum Feature {
    * The user {@code partial}, password {@code pw}, with only {@code SELECT(id), INSERT(id) ON
    * partial.t}. The test creates that table.
    */
-  PARTIAL_USER("SELECT count() FROM system.users WHERE name = 'partial'");
+  PARTIAL_USER("SELECT count() FROM system.users WHERE name = 'partial'"),
+  /**
+   * The user {@code least}, password {@code pw}, with the fewest grants that the writer needs on
+   * the tables {@code t}, {@code log}, {@code view} and {@code copy} of the database {@code least}.
+   */
+  LEAST_USER("SELECT count() FROM system.users WHERE name = 'least'");
 
   /** A query that gives 1 where the feature is present. */
   final String probe;

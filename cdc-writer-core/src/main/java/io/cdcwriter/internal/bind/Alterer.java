@@ -75,16 +75,11 @@ public final class Alterer {
     Definition table = target.definition();
     List<String> clauses = clauses(table);
     if (!clauses.isEmpty()) {
-      String grants =
-          alters.stream()
-              .map(alter -> alter instanceof Add ? "ALTER ADD COLUMN" : "ALTER MODIFY COLUMN")
-              .distinct()
-              .collect(Collectors.joining(", "));
+
       String name = table.name().sql();
       ddl.run(
           "ALTER TABLE " + name + Ddl.onCluster(cluster) + " " + String.join(", ", clauses),
-          purpose(),
-          grants + " ON " + name);
+          purpose());
     }
   }
 

@@ -25,24 +25,21 @@ public record Ddl(
   /** Creates a table, and its database if that is missing too. */
   public void create(TableName table, String body, String purpose) {
     String sql = "CREATE TABLE IF NOT EXISTS " + table.sql() + onCluster(cluster) + " " + body;
-    String grant = "CREATE TABLE ON " + table.sql();
     try {
-      run(sql, purpose, grant);
+      run(sql, purpose);
     } catch (Stop failure) {
       if (!(failure.getCause() instanceof ServerFault fault && fault.isUnknownDatabase())) {
         throw failure;
       }
-      String database = Sql.name(table.database());
       run(
-          "CREATE DATABASE IF NOT EXISTS " + database + onCluster(cluster),
-          purpose,
-          "CREATE DATABASE ON " + database + ".*");
-      run(sql, purpose, grant);
+          "CREATE DATABASE IF NOT EXISTS " + Sql.name(table.database()) + onCluster(cluster),
+          purpose);
+      run(sql, purpose);
     }
   }
 
   /** Runs a statement, or stops with it in the message so that a person can. */
-  void run(String sql, String purpose, String grant) {
+  void run(String sql, String purpose) {
     if (!allowed) {
       throw new Stop("DDL is switched off, and is needed to %s. Run: %s".formatted(purpose, sql));
     }
@@ -50,11 +47,15 @@ public record Ddl(
       retry.run(() -> server.execute(Statement.of("ddl", sql)));
     } catch (ServerFault fault) {
       throw new Stop(
-          fault.isDenied()
-              ? "the user may not %s. Run: %s; or allow it: GRANT %s TO <user>"
-                  .formatted(purpose, sql, grant)
-              : "could not %s (%s). The statement was: %s"
-                  .formatted(purpose, fault.getMessage(), sql),
+          fault
+              .missingGrant()
+              .map(
+                  grant ->
+                      "the user may not %s. Run: %s; or allow it: GRANT %s TO <user>"
+                          .formatted(purpose, sql, grant))
+              .orElse(
+                  "could not %s (%s). The statement was: %s"
+                      .formatted(purpose, fault.getMessage(), sql)),
           fault);
     }
     onRun.accept(sql);

@@ -81,6 +81,7 @@ public record Inspector(Server server, Catalog catalog, Retry retry) implements 
       new DryRun(server, retry, schema)
           .obstacle()
           .ifPresent(fault -> findings.add(0, noDryRun(schema, fault)));
+      findings.addAll(0, new ViewGrants(server, retry).check(schema.root()).toList());
     }
     return List.copyOf(findings);
   }

@@ -4,6 +4,7 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.clickhouse.ErrorClassifier;
 import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.clickhouse.ErrorClassifier.Verdict;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -28,6 +29,8 @@ public final class ServerFault extends CdcException {
 
   private static final int MAX_TEXT = 600;
   private static final Pattern NAME = Pattern.compile("\\(([A-Z][A-Z_0-9]+)\\) \\(version ");
+
+  private static final Pattern GRANT = Pattern.compile("to have (?:the )?grant (.+?)(?:\\. \\(|$)");
 
   private final int code;
   private final boolean inView;
@@ -98,6 +101,12 @@ public final class ServerFault extends CdcException {
 
   public boolean isDenied() {
     return code == ACCESS_DENIED;
+  }
+
+  /** Returns the privilege whose lack the server has reported, such as {@code INSERT ON a.b}. */
+  public Optional<String> missingGrant() {
+    Matcher grant = GRANT.matcher(String.valueOf(getMessage()));
+    return isDenied() && grant.find() ? Optional.of(grant.group(1)) : Optional.empty();
   }
 
   public boolean isBadLogin() {
