@@ -1,0 +1,17 @@
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+          xsi:schemaLocation="http://maven.apache.org/ASSEMBLY/2.2.0 https://maven.apache.org/xsd/assembly-2.2.0.xsd">
+  <id>plugin</id>
+  <formats>
+    <format>zip</format>
+  </formats>
+  <baseDirectory>cdc-writer</baseDirectory>
+  <dependencySets>
+    <dependencySet>
+      <scope>runtime</scope>
+      <excludes>
+        <!-- The worker supplies it. -->
+        <exclude>org.slf4j:slf4j-api</exclude>
+      </excludes>
+    </dependencySet>
+  </dependencySets>
+</assembly>

@@ -1,0 +1,66 @@
+package io.cdcwriter.connect;
+
+import io.cdcwriter.Version;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One durable note. Its JSON form is stored in users' databases and described in docs/debezium.md,
+ * so members and kinds may be added but never changed.
+ *
+ * @param subject a target table or a source server
+ * @param emitted the {@linkplain Event#emitted() time} of the event that caused the note
+ */
+record Fact(String kind, String subject, Version version, long emitted, List<String> details) {
+  /** A target table mirrors a source table. Details: server, database, schema, table, key... */
+  static final String TABLE = "table";
+
+  /** A start-up snapshot was taken at this position. */
+  static final String SNAPSHOT = "snapshot";
+
+  /** A server's snapshot at this position has begun. Details: its first target table. */
+  static final String FIRST = "first";
+
+  /** A PostgreSQL transaction that names no previous commit was given this position. */
+  static final String OPENING = "opening";
+
+  /** A table was truncated at this version before any row had named its key. */
+  static final String CUT = "cut";
+
+  /** A server's log has come this far. Details, for MySQL: the server id and the GTID. */
+  static final String REACHED = "reached";
+
+  /** A server's binlog is compressed from here on. */
+  static final String COMPRESSED = "compressed";
+
+  Fact(String kind, String subject, Version version, Event cause) {
+    this(kind, subject, version, cause.emitted(), List.of());
+  }
+
+  String toJson() {
+    return Json.write(
+        Map.of(
+            "kind", kind,
+            "subject", subject,
+            "version", version.toString(),
+            "emitted", emitted,
+            "details", details));
+  }
+
+  static Fact parse(String json) {
+    Map<String, @Nullable Object> members = Json.object(json);
+    List<String> details = new ArrayList<>();
+    for (Object detail : Scalars.as(List.class, members.get("details"))) {
+      details.add(Scalars.as(String.class, detail));
+    }
+    return new Fact(
+        Scalars.as(String.class, members.get("kind")),
+        Scalars.as(String.class, members.get("subject")),
+        Version.of(new BigInteger(Scalars.as(String.class, members.get("version")))),
+        Scalars.integer(members.get("emitted")),
+        details);
+  }
+}

@@ -1,0 +1,62 @@
+package io.cdcwriter.connect;
+
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.clickhouse.ClickHouseCdc;
+import io.cdcwriter.testkit.TestDatabase;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/** Runs of a Debezium writer into a test's database. Each ends like a crash after a flush. */
+final class Pipeline {
+  final List<DeadLetter> letters = new CopyOnWriteArrayList<>();
+  private final TestDatabase db;
+  private final Consumer<DebeziumWriter.Builder> settings;
+
+  Pipeline(TestDatabase db) {
+    this(db, builder -> {});
+  }
+
+  Pipeline(TestDatabase db, Consumer<DebeziumWriter.Builder> settings) {
+    this.db = db;
+    this.settings = settings;
+  }
+
+  CdcWriter connect() {
+    return ClickHouseCdc.builder()
+        .url(db.url())
+        .credentials(db.user(), db.password())
+        .deadLetters(letters::addAll)
+        .build();
+  }
+
+  DebeziumWriter start(CdcWriter cdc) {
+    DebeziumWriter.Builder builder = DebeziumWriter.builder(cdc, db.name());
+    settings.accept(builder);
+    return builder.build();
+  }
+
+  void run(Consumer<DebeziumWriter> writes) {
+    try (CdcWriter cdc = connect()) {
+      writes.accept(start(cdc));
+      cdc.flush();
+    }
+  }
+
+  void run(List<JsonEvent> events) {
+    run(debezium -> events.forEach(debezium::write));
+  }
+
+  void run(JsonEvent... events) {
+    run(List.of(events));
+  }
+
+  void restartAfterEach(List<JsonEvent> events) {
+    events.forEach(this::run);
+  }
+
+  List<String> reasons() {
+    return letters.stream().map(DeadLetter::reason).toList();
+  }
+}
