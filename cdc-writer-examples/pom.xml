@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.cdcwriter.examples</module.name>
+    <jmh.version>1.37</jmh.version>
   </properties>
 
   <dependencies>
@@ -38,7 +39,43 @@
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
     </dependency>
+    <dependency>
+      <groupId>com.clickhouse</groupId>
+      <artifactId>jdbc-v2</artifactId>
+      <version>${clickhouse.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+              <compilerArgs combine.children="append">
+                <!-- JMH's processor claims only its own annotations. -->
+                <arg>-Xlint:-processing</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <!-- The run script's build, kept apart so that `mvn verify` never takes its unchecked classes. -->

@@ -2,6 +2,8 @@ package io.cdcwriter.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.cdcwriter.examples.bench.Bench;
+import io.cdcwriter.examples.bench.Jmh;
 import java.io.PrintWriter;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
@@ -25,6 +27,8 @@ public final class Main {
     CommandLine commands = new CommandLine(new Demo(shell));
     commands.addSubcommand(new Load(shell));
     commands.addSubcommand(new Inspect(shell));
+    commands.addSubcommand(new Bench(shell));
+    commands.addSubcommand(new Jmh());
     commands.addSubcommand(new Server(shell));
     return commands;
   }
