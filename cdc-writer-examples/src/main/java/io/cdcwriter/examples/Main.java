@@ -26,6 +26,8 @@ public final class Main {
   private static CommandLine commands(Shell shell) {
     CommandLine commands = new CommandLine(new Demo(shell));
     commands.addSubcommand(new Load(shell));
+    commands.addSubcommand(new Replay(shell));
+    commands.addSubcommand(new Postgres(shell));
     commands.addSubcommand(new Inspect(shell));
     commands.addSubcommand(new Bench(shell));
     commands.addSubcommand(new Jmh());
