@@ -75,14 +75,19 @@ public final class JsonLine {
 
   /** Returns the object as maps, lists, strings, booleans and numbers that keep every digit. */
   public Map<String, @Nullable Object> object() throws Malformed {
-    JsonParser parser = parser(text());
+    String json = text();
+    if (json.stripLeading().startsWith("[")) {
+      throw new Malformed("it starts an array; put one object on each line, as jq -c '.[]' does");
+    }
+    if (!json.stripLeading().startsWith("{")) {
+      throw new Malformed("it is not a JSON object; put one object on each line");
+    }
+    JsonParser parser = parser(json);
     try (parser) {
-      if (parser.nextToken() != JsonToken.START_OBJECT) {
-        throw new Malformed("it is not a JSON object; put one object on each line");
-      }
+      parser.nextToken();
       Map<String, @Nullable Object> object = members(parser);
-      if (parser.nextToken() != null) {
-        throw new Malformed("more follows its object; put one object on each line");
+      if (!json.substring((int) parser.currentLocation().getCharOffset()).isBlank()) {
+        throw new Malformed("more follows its object; put one on each line, with no comma");
       }
       return object;
     } catch (StreamConstraintsException | NumberFormatException e) {

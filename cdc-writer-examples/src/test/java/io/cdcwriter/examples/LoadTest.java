@@ -134,7 +134,7 @@ class LoadTest {
             {"id": 2, "qty": 300, "name": "secret"}
             {"id": 3, "qty": 3, "name": secret}
             {"id": 4, "qty": 4, "qty": 5}
-            {"id": 5} {"id": 6}
+            {"id": 5},
             ["secret"]
             {"id": 7, "name": "sécret"}
             {"id": 8, "qty": 8, "name": "h"}
@@ -146,11 +146,21 @@ class LoadTest {
     assertThat(run.err())
         .containsPattern("line 2: .*qty")
         .contains("line 3: it is not valid JSON", "line 4: the key \"qty\" appears twice")
-        .contains("line 5: more follows", "line 6: it is not a JSON object")
+        .contains("line 5: more follows", "line 6: it starts an array")
         .contains("line 7: it is not UTF-8", "line 9: it is not valid JSON")
         .doesNotContain("secr", "300");
     assertThat(run.out()).contains("lines written 2, refused 7");
     assertThat(run.exitCode()).isEqualTo(1);
+  }
+
+  @Test
+  void aLineLongerThanAnyBufferIsStoredWhole() {
+    create("name String");
+    String name = "é".repeat(100_000);
+
+    load("{\"id\": 1, \"name\": \"" + name + "\"} \n{\"id\": 2, \"name\": \"b\"}");
+
+    assertThat(stored()).containsExactly("1\t" + name, "2\tb");
   }
 
   @Test
@@ -160,14 +170,12 @@ class LoadTest {
     Run csv = load("1,Ada\n".repeat(10_000));
     Run utf16 = load("{\"id\":1}\n".repeat(10_000).getBytes(UTF_16));
 
-    assertThat(csv.err()).contains("Stopped at line 20").hasLineCount(22 + warnings(csv));
+    assertThat(csv.err())
+        .contains("line 1: it is not a JSON object", "Stopped at line 20")
+        .doesNotContain("line 21");
     assertThat(utf16.err()).contains("line 1: it is not UTF-8");
     assertThat(List.of(csv.exitCode(), utf16.exitCode())).containsOnly(2);
     assertThat(stored()).isEmpty();
-  }
-
-  private static int warnings(Run run) {
-    return (int) run.err().lines().filter(line -> line.startsWith("WARNING")).count();
   }
 
   @Test
