@@ -37,7 +37,7 @@ final class Demo implements Callable<Integer> {
   }
 
   private static List<Story> stories() {
-    return List.of(new ChangeStream());
+    return List.of(new ChangeStream(), new MetadataStorm(), new NanDeadlock());
   }
 
   @Override
