@@ -2,10 +2,15 @@ package io.cdcwriter.clickhouse;
 
 import io.cdcwriter.CdcListener;
 import io.cdcwriter.CdcWriter;
+import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.deliver.Settings;
+import io.cdcwriter.internal.letters.LetterPages;
+import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
+import io.cdcwriter.internal.transport.PinnedServer;
 import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.writer.Writer;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -13,6 +18,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +53,7 @@ public final class ClickHouseCdc {
     private String cluster = "";
     private boolean allowDdl = true;
     private @Nullable DeadLetterSink deadLetters;
+    private @Nullable TableName deadLetterTable;
     private double badShare = 0.5;
     private int badRowsTolerated = 1000;
     private int batchRows = 100_000;
@@ -125,10 +132,39 @@ public final class ClickHouseCdc {
       return this;
     }
 
-    /** Sets bad rows aside here. Without a sink, a bad row stops its table. */
+    /**
+     * Sets bad rows aside here, such as in a {@link DeadLetterFile}. Without a sink, a bad row
+     * stops its table.
+     */
     public Builder deadLetters(DeadLetterSink sink) {
       deadLetters = Objects.requireNonNull(sink, "sink");
       return this;
+    }
+
+    /**
+     * Sets bad rows aside in this table of the same server, which is created with its first letter.
+     *
+     * @param name {@code database.table}
+     */
+    public Builder deadLetterTable(String name) {
+      deadLetterTable = TableName.parse(name);
+      return this;
+    }
+
+    /**
+     * Connects with these settings, and hands over the letters that a {@linkplain #deadLetterTable
+     * dead-letter table} holds now, oldest first. They stay in the table. What the consumer throws
+     * ends the reading and is passed on.
+     *
+     * @throws io.cdcwriter.CdcException the table is missing, denied or unreachable, or a row is no
+     *     letter
+     */
+    public void readDeadLetterTable(String name, Consumer<? super DeadLetter> consumer) {
+      TableName table = TableName.parse(name);
+      Settings settings = settings();
+      try (Server server = new PinnedServer(settings.connection())) {
+        new LetterPages(table, server, settings.retry()).read(consumer);
+      }
     }
 
     /**
@@ -231,12 +267,16 @@ public final class ClickHouseCdc {
       require(
           batchBytes <= memoryBudget,
           "batchBytes cannot exceed the memory budget of " + memoryBudget);
+      require(
+          deadLetters == null || deadLetterTable == null,
+          "Set a dead-letter sink or a dead-letter table, not both");
       String login = Objects.requireNonNullElse(user, "default");
       return new Settings(
           new Connection(endpoints, login, password, token, tls, proxy, compress, requestTimeout),
           cluster,
           allowDdl,
           deadLetters,
+          deadLetterTable,
           badShare,
           badRowsTolerated,
           batchRows,

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.deliver;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.Stop;
@@ -7,6 +8,7 @@ import io.cdcwriter.internal.stage.Slice;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sets one table's bad rows aside, or stops the table.
@@ -20,16 +22,18 @@ final class BadRows {
   private final String table;
   private final Settings settings;
   private final Journal journal;
+  private final @Nullable DeadLetterSink sink;
   private double debt;
 
-  BadRows(String table, Settings settings, Journal journal) {
+  BadRows(String table, Services services, Journal journal) {
     this.table = table;
-    this.settings = settings;
     this.journal = journal;
+    settings = services.settings();
+    sink = services.deadLetters(journal);
   }
 
   boolean hasSink() {
-    return settings.deadLetters() != null;
+    return sink != null;
   }
 
   /** Returns how many rejected rows to look for before asking whether to go on. */
@@ -72,7 +76,6 @@ final class BadRows {
   /** Counts a delivered slice, and stores its letters. */
   void setAside(Slice slice) {
     debt = debtAfter(slice);
-    DeadLetterSink sink = settings.deadLetters();
     if (sink == null || slice.bad().isEmpty()) {
       return;
     }
@@ -80,6 +83,8 @@ final class BadRows {
         slice.bad().entrySet().stream().map(bad -> letter(slice, bad)).toList();
     try {
       sink.store(letters);
+    } catch (CdcException e) {
+      throw new Stop("the dead-letter sink failed: " + e.getMessage(), e);
     } catch (IOException | RuntimeException e) {
       // Its own message may quote a row.
       throw new Stop("the dead-letter sink failed with " + e.getClass().getName(), e);

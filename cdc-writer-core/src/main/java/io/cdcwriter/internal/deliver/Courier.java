@@ -60,7 +60,7 @@ public final class Courier {
     ddl = services.ddl(retry, journal::ranDdl);
     truncation = new Truncation(schema.name(), ddl, journal, services.settings());
     backlog = new Backlog(services, schema, config, retry, journal, truncation, onSettled);
-    badRows = new BadRows(schema.name().toString(), services.settings(), journal);
+    badRows = new BadRows(schema.name().toString(), services, journal);
     window = new Window(services.server());
   }
 

@@ -1,15 +1,19 @@
 package io.cdcwriter.internal.deliver;
 
+import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.letters.LetterTable;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.memory.Budget;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Fence;
 import io.cdcwriter.internal.schema.SchemaCache;
+import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.PinnedServer;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What the tables of one writer share. All of it is thread-safe. */
 public record Services(
@@ -32,6 +36,15 @@ public record Services(
         new Fence(catalog),
         new Budget(settings.memoryBudget()),
         new ArrayPool(settings.memoryBudget() / 2));
+  }
+
+  /** Returns one table's sink. Trouble with the dead-letter table shows in that table's stats. */
+  @Nullable DeadLetterSink deadLetters(Journal journal) {
+    TableName table = settings.deadLetterTable();
+    return table == null
+        ? settings.deadLetters()
+        : new LetterTable(
+            table, ddl(settings.retry().observedBy(journal::retrying), journal::ranDdl));
   }
 
   public Ddl ddl(Retry retry, Consumer<String> onRun) {

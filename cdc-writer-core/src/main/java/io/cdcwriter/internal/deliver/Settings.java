@@ -2,6 +2,7 @@ package io.cdcwriter.internal.deliver;
 
 import io.cdcwriter.CdcListener;
 import io.cdcwriter.DeadLetterSink;
+import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
 import io.cdcwriter.internal.transport.Retry;
 import java.time.Duration;
@@ -13,6 +14,7 @@ public record Settings(
     String cluster,
     boolean allowDdl,
     @Nullable DeadLetterSink deadLetters,
+    @Nullable TableName deadLetterTable,
     double badShare,
     int badRowsTolerated,
     int batchRows,

@@ -1,0 +1,30 @@
+package io.cdcwriter.internal.codec;
+
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What the encoders see in a value, for a store that must hand it back with the same meaning. */
+public final class Meanings {
+  public static final int MAX_NESTING = Limits.NESTING;
+
+  private Meanings() {}
+
+  /** Returns the components of a record or of a record's copy, and null for anything else. */
+  public static @Nullable Map<?, ?> components(Object value) throws BadValueException {
+    return value instanceof Record || value instanceof Fields ? Containers.fields(value) : null;
+  }
+
+  /** Returns a map that the encoders take for a record with these components. */
+  public static Map<String, @Nullable Object> record(
+      List<Map.Entry<String, @Nullable Object>> components) {
+    return new Fields(components, true);
+  }
+
+  /** Returns the {@code java.time} value that a JDBC date or time stands for in this JVM's zone. */
+  public static Object modern(Date value) throws BadValueException {
+    return Objects.requireNonNull(LegacyTimes.modern(value));
+  }
+}

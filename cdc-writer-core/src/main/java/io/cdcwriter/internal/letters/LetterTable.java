@@ -1,0 +1,141 @@
+package io.cdcwriter.internal.letters;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.DeadLetterSink;
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Letters in a ClickHouse table. Each has its own key, so the engine removes what a repeated insert
+ * doubles. Not thread-safe: each source table has its own instance.
+ */
+public final class LetterTable implements DeadLetterSink {
+  private static final int REQUEST_BYTES = 8 << 20;
+
+  private static final List<Map.Entry<String, String>> COLUMNS =
+      List.of(
+          Map.entry("stored_at", "DateTime64(6, 'UTC')"),
+          Map.entry("id", "UUID"),
+          Map.entry("table_name", "String"),
+          Map.entry("operation", "String"),
+          Map.entry("version", "Nullable(UInt128)"),
+          Map.entry("reason", "String"),
+          Map.entry("letter", "String"));
+
+  /** Every server takes these values, so its version does not matter. */
+  private static final ValueRules RULES = ValueRules.strict(ZoneOffset.UTC, "0.0");
+
+  private final TableName table;
+  private final Ddl ddl;
+  private Instant lastStored = Instant.EPOCH;
+
+  public LetterTable(TableName table, Ddl ddl) {
+    this.table = table;
+    this.ddl = ddl;
+  }
+
+  @Override
+  public void store(List<DeadLetter> letters) {
+    List<List<@Nullable Object>> rows = new ArrayList<>();
+    long bytes = 0;
+    for (DeadLetter letter : letters) {
+      Instant storedAt = nextTime();
+      byte[] line = LetterWriter.line(letter, storedAt);
+      rows.add(
+          Arrays.<@Nullable Object>asList(
+              storedAt,
+              UUID.randomUUID(),
+              letter.table().getBytes(UTF_8),
+              letter.change().operation(),
+              letter.change().version(),
+              letter.reason().getBytes(UTF_8),
+              line));
+      bytes += line.length;
+      if (bytes >= REQUEST_BYTES) {
+        insert(block(rows));
+        rows.clear();
+        bytes = 0;
+      }
+    }
+    if (!rows.isEmpty()) {
+      insert(block(rows));
+    }
+  }
+
+  /** Always rises, because letters are read back in this order. */
+  private Instant nextTime() {
+    Instant now = Instant.now().truncatedTo(ChronoUnit.MICROS);
+    lastStored = now.isAfter(lastStored) ? now : lastStored.plus(1, ChronoUnit.MICROS);
+    return lastStored;
+  }
+
+  private static NativeBlock block(List<List<@Nullable Object>> rows) {
+    List<NativeBlock.Column> columns = new ArrayList<>();
+    for (Map.Entry<String, String> column : COLUMNS) {
+      ColumnType type = ColumnType.parse(column.getValue());
+      ColumnEncoder data = ColumnEncoder.create(type, RULES, rows.size(), new ArrayPool(0));
+      try {
+        for (List<@Nullable Object> row : rows) {
+          data.append(row.get(columns.size()));
+        }
+      } catch (BadValueException e) {
+        throw new CdcException("A letter's " + column.getKey() + " is refused: " + e.getMessage());
+      }
+      columns.add(new NativeBlock.Column(column.getKey(), type, data));
+    }
+    return new NativeBlock(rows.size(), columns);
+  }
+
+  private void insert(NativeBlock block) {
+    Map<String, String> settings = Map.of("log_comment", "cdc-writer dead-letters");
+    // Asked first, because a proxy can turn the refusal of a large insert into a network fault.
+    Statement exists = Statement.of("exists", "EXISTS TABLE " + table.sql());
+    try {
+      if (ddl.retry().call(() -> ddl.server().select(exists)).get(0).number(0) == 0) {
+        create();
+      }
+      ddl.retry().run(() -> ddl.server().insert(table, block, settings));
+    } catch (ServerFault fault) {
+      throw new CdcException(
+          "Cannot write dead letters to " + table + ": " + fault.getMessage(), fault);
+    }
+  }
+
+  private void create() {
+    String columns =
+        COLUMNS.stream()
+            .map(column -> column.getKey() + " " + column.getValue())
+            .collect(Collectors.joining(", "));
+    // One copy on every server of the cluster, whatever its shard.
+    String engine =
+        ddl.cluster().isEmpty()
+            ? "ReplacingMergeTree"
+            : "ReplicatedReplacingMergeTree('/clickhouse/cdc-writer/{database}/letters/{table}', '{shard}-{replica}')";
+    ddl.create(
+        table,
+        "(%s) ENGINE = %s ORDER BY (stored_at, id) SETTINGS fsync_after_insert = 1, fsync_part_directory = 1"
+            .formatted(columns, engine),
+        "create the dead-letter table " + table);
+  }
+}
