@@ -66,8 +66,8 @@ public interface TableOptions {
 
   /**
    * Stores the function's result in place of a value that the column cannot hold, and counts it.
-   * The function may be called more than once for a value, from any thread. If it throws, or its
-   * result does not fit either, the row is bad.
+   * The function may be called more than once for a value, and from several threads. If it throws,
+   * or its result does not fit either, the row is bad.
    */
   TableOptions convertWhenBad(String column, Function<@Nullable Object, @Nullable Object> convert);
 

@@ -1,11 +1,17 @@
 package io.cdcwriter.internal.deliver;
 
 import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.encode.Grouping;
+import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.encode.Winners;
+import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.memory.Budget;
 import io.cdcwriter.internal.resolve.StoredRows;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A slice's encoded inserts, which count against the budget until it is closed. */
@@ -30,9 +36,33 @@ final class Batch implements AutoCloseable {
     this.budget = budget;
   }
 
-  void add(Rows rows, NativeBlock block) {
-    budget.add(block.size());
-    inserts.add(new Insert(rows, block));
+  /** Encodes each change's own row, but for those that a newer one replaces. */
+  void addWinners(RowEncoder encoder, ArrayPool pool, Grouping.Literals literals) {
+    Rows rows = Rows.of(encoder.slice());
+    Optional<BitSet> search = Winners.superseded(encoder.binding(), rows, pool);
+    distinctKeys = search.isPresent();
+    BitSet losers = search.orElseGet(BitSet::new);
+    superseded = losers.cardinality();
+    if (superseded > 0) {
+      // Checked all the same, so that whether a row is bad does not depend on its batch.
+      changedValues = encoder.check(rows.where(losers::get));
+      rows = rows.where(row -> !losers.get(row));
+    }
+    add(encoder, rows, literals);
+    for (Insert insert : inserts) {
+      insert.block().columns().forEach(column -> changedValues += column.data().changedValues());
+    }
+  }
+
+  void add(RowEncoder encoder, Rows rows, Grouping.Literals literals) {
+    if (rows.size() == 0) {
+      return;
+    }
+    for (Rows group : Grouping.of(encoder, rows, literals)) {
+      NativeBlock block = encoder.encode(group);
+      budget.add(block.size());
+      inserts.add(new Insert(group, block));
+    }
   }
 
   List<Insert> inserts() {

@@ -4,14 +4,12 @@ import io.cdcwriter.Change.Operation;
 import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Alterer;
-import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.ColumnAction;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.Plan;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.encode.Screen;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.stage.Chunk;
@@ -22,6 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -45,23 +44,31 @@ public final class Courier {
   private final Backlog backlog;
   private final BadRows badRows;
   private final Window window;
+  private final Lookahead lookahead;
+  private final Host host;
 
-  /**
-   * Inspects the table.
-   *
-   * @param onSettled hears each time that the oldest chunk is stored for certain
-   */
-  public Courier(
-      Services services, Schema schema, TableConfig config, Journal journal, Runnable onSettled) {
+  /** What a courier needs of the table that runs it. */
+  public interface Host extends Executor {
+    /** Hears that the oldest chunk is stored for certain. */
+    void settleOldest();
+
+    /** Has the courier {@link #accept} the next chunk, if that is full. */
+    void offerFullChunk();
+  }
+
+  /** Inspects the table. */
+  public Courier(Services services, Schema schema, TableConfig config, Journal journal, Host host) {
+    this.host = host;
     this.services = services;
     this.config = config;
     this.journal = journal;
     retry = services.settings().retry().observedBy(journal::retrying);
     ddl = services.ddl(retry, journal::ranDdl);
     truncation = new Truncation(schema.name(), ddl, journal, services.settings());
-    backlog = new Backlog(services, schema, config, retry, journal, truncation, onSettled);
+    backlog = new Backlog(services, schema, config, retry, journal, truncation, host::settleOldest);
     badRows = new BadRows(schema.name().toString(), services, journal);
     window = new Window(services.server());
+    lookahead = new Lookahead(services, config, host);
   }
 
   public void accept(Chunk chunk) {
@@ -107,6 +114,7 @@ public final class Courier {
 
   /** Forgets all work. */
   public void abandon() {
+    lookahead.discard();
     backlog.clear();
   }
 
@@ -156,7 +164,7 @@ public final class Courier {
     }
     if (!plan.isReady()) {
       // A bad row must cause no DDL and no stop, so the rows are checked against the table to be.
-      RowEncoder trial = screen(plan, slice);
+      RowEncoder trial = services.screen(plan, slice);
       trial.check(Rows.of(slice));
       plan = Plan.of(plan.schema(), config, slice);
       if (!plan.isReady() && badRows.tolerates(slice)) {
@@ -169,14 +177,6 @@ public final class Courier {
     } else if (isBlameSound(job, plan.schema())) {
       stopAtBadRow(job, slice);
     }
-  }
-
-  private RowEncoder screen(Plan plan, Slice slice) {
-    Binding binding = new Binding(plan, slice.chunk());
-    RowEncoder encoder =
-        new RowEncoder(binding, slice, services.pool(), 2 * services.settings().batchBytes());
-    new Screen(encoder).run();
-    return encoder;
   }
 
   private void alter(Job job, Plan plan) {
@@ -197,11 +197,13 @@ public final class Courier {
   }
 
   private void write(Job job, Plan plan, Slice slice) {
-    RowEncoder encoder = screen(plan, slice);
+    RowEncoder encoder = services.screen(plan, slice);
     int truncated = truncation.skipOlder(encoder);
     Rehearsal rehearsal = backlog.rehearsal();
     try (Batch batch =
-        new Preparer(services, retry, job, encoder, badRows, rehearsal).run().orElse(null)) {
+        new Preparer(services, retry, job, encoder, badRows, rehearsal)
+            .run(lookahead.take(job, encoder))
+            .orElse(null)) {
       if (!slice.bad().isEmpty() && !isBlameSound(job, plan.schema())) {
         return;
       }
@@ -209,7 +211,7 @@ public final class Courier {
         stopAtBadRow(job, slice);
         return;
       }
-      new Sender(services.server(), retry, journal, window, rehearsal, encoder, batch).run();
+      send(new Sender(services.server(), retry, journal, window, rehearsal, encoder, batch), slice);
       if (job.deliveries == 0) {
         badRows.setAside(slice);
         job.setAside = slice.bad().keySet();
@@ -219,6 +221,19 @@ public final class Courier {
         backlog.keepStoredRows(job, batch.builtOn);
       }
       backlog.markSent(job, new Impact.Usage(plan.fields(), batch.columns()));
+    }
+  }
+
+  private void send(Sender sender, Slice slice) {
+    if (backlog.todo.size() == 1) {
+      host.offerFullChunk();
+    }
+    // After a bad row another is likely, which would waste the draft.
+    Optional<Job> next = backlog.todo.stream().skip(1).findFirst();
+    if (next.isPresent() && slice.bad().isEmpty()) {
+      lookahead.draftDuring(sender::run, next.get(), backlog.schema());
+    } else {
+      sender.run();
     }
   }
 

@@ -3,11 +3,9 @@ package io.cdcwriter.internal.deliver;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.codec.NativeBlock;
-import io.cdcwriter.internal.encode.Grouping;
 import io.cdcwriter.internal.encode.Image;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.encode.Winners;
 import io.cdcwriter.internal.rehearse.Bisection;
 import io.cdcwriter.internal.rehearse.Bisection.Rejection;
 import io.cdcwriter.internal.rehearse.DryRun;
@@ -20,7 +18,6 @@ import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -62,19 +59,25 @@ final class Preparer {
     slice = encoder.slice();
   }
 
-  /** Returns nothing if the bad rows that were found rule out sending the rest. */
-  Optional<Batch> run() {
+  /**
+   * Returns nothing if the bad rows that were found rule out sending the rest.
+   *
+   * @param draft stands in for the first pass
+   */
+  Optional<Batch> run(@Nullable Batch draft) {
     if (ReadBack.mayApply(binding, slice)) {
       resolver =
           new Resolver(
               encoder, new ReadBack(services.server(), retry), job.builtOn, this::sortingKeyHashes);
     }
-    while (badRows.tolerates(slice)) {
-      Batch batch = new Batch(services.budget());
+    for (Batch encoded = draft; badRows.tolerates(slice); encoded = null) {
+      Batch batch = encoded != null ? encoded : new Batch(services.budget());
       boolean ready = false;
       try {
         int bad = slice.bad().size();
-        encode(batch);
+        if (encoded == null) {
+          encode(batch);
+        }
         if (slice.bad().size() == bad && passesDryRun(batch)) {
           // Only now: a patch may lack its row just because a bad change had removed it.
           unfounded.forEach(slice::refuse);
@@ -93,31 +96,11 @@ final class Preparer {
   }
 
   private void encode(Batch batch) {
-    Rows rows = resolver == null ? winners(batch) : resolve(resolver, batch);
-    if (rows.size() == 0) {
-      return;
+    if (resolver == null) {
+      batch.addWinners(encoder, services.pool(), this::evaluate);
+    } else {
+      batch.add(encoder, resolve(resolver, batch), this::evaluate);
     }
-    for (Rows group : Grouping.of(encoder, rows, this::evaluate)) {
-      NativeBlock block = encoder.encode(group);
-      batch.add(group, block);
-      if (resolver == null) {
-        block.columns().forEach(column -> batch.changedValues += column.data().changedValues());
-      }
-    }
-  }
-
-  private Rows winners(Batch batch) {
-    Rows rows = Rows.of(slice);
-    Optional<BitSet> superseded = Winners.superseded(binding, rows, services.pool());
-    batch.distinctKeys = superseded.isPresent();
-    if (superseded.isEmpty() || superseded.get().isEmpty()) {
-      return rows;
-    }
-    BitSet losers = superseded.get();
-    batch.superseded = losers.cardinality();
-    // Checked all the same, so that whether a row is bad does not depend on its batch.
-    batch.changedValues = encoder.check(rows.where(losers::get));
-    return rows.where(row -> !losers.get(row));
   }
 
   private Rows resolve(Resolver resolver, Batch batch) {

@@ -1,7 +1,11 @@
 package io.cdcwriter.internal.deliver;
 
 import io.cdcwriter.DeadLetterSink;
+import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.bind.Plan;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Screen;
 import io.cdcwriter.internal.letters.LetterTable;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.memory.Budget;
@@ -9,6 +13,7 @@ import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Fence;
 import io.cdcwriter.internal.schema.SchemaCache;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.PinnedServer;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
@@ -45,6 +50,14 @@ public record Services(
         ? settings.deadLetters()
         : new LetterTable(
             table, ddl(settings.retry().observedBy(journal::retrying), journal::ranDdl));
+  }
+
+  /** Binds a slice to its table, and marks the changes that have the wrong shape. */
+  RowEncoder screen(Plan plan, Slice slice) {
+    RowEncoder encoder =
+        new RowEncoder(new Binding(plan, slice.chunk()), slice, pool, 2 * settings.batchBytes());
+    new Screen(encoder).run();
+    return encoder;
   }
 
   public Ddl ddl(Retry retry, Consumer<String> onRun) {

@@ -9,7 +9,6 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 public final class Grouping {
   private Grouping() {}
 
-  /**
-   * Returns the rows of each insert, in the order to send them.
-   *
-   * @param evaluate gives the values of DEFAULT literals
-   */
-  public static List<Rows> of(
-      RowEncoder encoder, Rows rows, Function<List<Column>, List<@Nullable Object>> evaluate) {
+  /** Gives the values of columns whose DEFAULT is a literal. */
+  public interface Literals {
+    List<@Nullable Object> of(List<Column> columns);
+  }
+
+  /** Returns the rows of each insert, in the order to send them. */
+  public static List<Rows> of(RowEncoder encoder, Rows rows, Literals defaults) {
     List<Slot> literal = new ArrayList<>();
     List<Slot> computed = new ArrayList<>();
     for (Slot slot : encoder.listed(rows)) {
@@ -34,7 +33,7 @@ public final class Grouping {
       }
     }
     if (!literal.isEmpty()) {
-      List<@Nullable Object> values = evaluate.apply(literal.stream().map(Slot::column).toList());
+      List<@Nullable Object> values = defaults.of(literal.stream().map(Slot::column).toList());
       Map<Slot, @Nullable Object> literals = new HashMap<>();
       for (int i = 0; i < literal.size(); i++) {
         literals.put(literal.get(i), values.get(i));

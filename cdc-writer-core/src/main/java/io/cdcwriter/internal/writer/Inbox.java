@@ -146,12 +146,12 @@ final class Inbox {
     }
   }
 
-  /** Returns the next chunk to deliver, if one is full or due. */
-  @Nullable Chunk take() {
+  /** Returns the next chunk to deliver, if one is full, or is due and that suffices. */
+  @Nullable Chunk take(boolean onlyFull) {
     lock.lock();
     try {
       Parcel next = sealed.pollFirst();
-      if (next == null && open != null && open.number <= dueThrough) {
+      if (next == null && !onlyFull && open != null && open.number <= dueThrough) {
         next = open;
         open = null;
       }

@@ -63,7 +63,7 @@ final class Lane implements TableWriter {
     this.journal = journal;
     name = schema.name().toString();
     inbox = new Inbox(services, ledger, this::startLinger, this::wake);
-    courier = new Courier(services, schema, config, journal, this::settleOldest);
+    courier = new Courier(services, schema, config, journal, new Host());
   }
 
   @Override
@@ -135,7 +135,7 @@ final class Lane implements TableWriter {
       courier.confirmAll();
     } else if (oldest.isPresent() && (untilFence <= 0 || latestFence - oldest.getAsLong() >= 0)) {
       courier.confirmOldest();
-    } else if (courier.unsent().isPresent() || takeChunk()) {
+    } else if (courier.unsent().isPresent() || takeChunk(false)) {
       courier.step();
     } else {
       cancel(fenceTimer);
@@ -145,8 +145,8 @@ final class Lane implements TableWriter {
     return true;
   }
 
-  private boolean takeChunk() {
-    Chunk chunk = inbox.take();
+  private boolean takeChunk(boolean onlyFull) {
+    Chunk chunk = inbox.take(onlyFull);
     if (chunk != null) {
       taken.addLast(chunk);
       courier.accept(chunk);
@@ -154,10 +154,23 @@ final class Lane implements TableWriter {
     return chunk != null;
   }
 
-  private void settleOldest() {
-    taken.removeFirst();
-    inbox.settleOldest();
-    progress.settledOne();
+  private final class Host implements Courier.Host {
+    @Override
+    public void settleOldest() {
+      taken.removeFirst();
+      inbox.settleOldest();
+      progress.settledOne();
+    }
+
+    @Override
+    public void offerFullChunk() {
+      takeChunk(true);
+    }
+
+    @Override
+    public void execute(Runnable task) {
+      traffic.workers().execute(task);
+    }
   }
 
   private void account() {

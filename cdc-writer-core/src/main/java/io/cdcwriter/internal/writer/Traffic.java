@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -34,6 +35,11 @@ final class Traffic {
     this.lanes = lanes;
     this.budget = budget;
     this.maxBlock = maxBlock;
+  }
+
+  /** Returns the pool itself, which rejects work after the shutdown. */
+  Executor workers() {
+    return workers;
   }
 
   void execute(Runnable work) {
