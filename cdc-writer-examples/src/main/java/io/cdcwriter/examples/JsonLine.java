@@ -112,7 +112,8 @@ public final class JsonLine {
     Map<String, @Nullable Object> members = new LinkedHashMap<>();
     for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
       if (members.containsKey(name)) {
-        throw new Malformed("the key \"" + name + "\" appears twice in one object");
+        String printable = name.replaceAll("\\p{Cc}", "?");
+        throw new Malformed("the key \"" + printable + "\" appears twice in one object");
       }
       parser.nextToken();
       members.put(name, value(parser));

@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "load",
     sortOptions = false,
-    sortSynopsis = false,
+    abbreviateSynopsis = true,
     description = {
       "Write JSON lines, one row each, into a table.",
       "A bad line is reported and the others are stored. The exit code is then 1."

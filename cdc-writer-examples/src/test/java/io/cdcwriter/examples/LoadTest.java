@@ -133,7 +133,7 @@ class LoadTest {
             {"id": 1, "qty": 1, "name": "a"}
             {"id": 2, "qty": 300, "name": "secret"}
             {"id": 3, "qty": 3, "name": secret}
-            {"id": 4, "qty": 4, "qty": 5}
+            {"id": 4, "q\\ny": 4, "q\\ny": 5}
             {"id": 5},
             ["secret"]
             {"id": 7, "name": "sécret"}
@@ -145,7 +145,7 @@ class LoadTest {
     assertThat(stored()).containsExactly("1\t1\ta", "8\t8\th");
     assertThat(run.err())
         .containsPattern("line 2: .*qty")
-        .contains("line 3: it is not valid JSON", "line 4: the key \"qty\" appears twice")
+        .contains("line 3: it is not valid JSON", "line 4: the key \"q?y\" appears twice")
         .contains("line 5: more follows", "line 6: it starts an array")
         .contains("line 7: it is not UTF-8", "line 9: it is not valid JSON")
         .doesNotContain("secr", "300");
