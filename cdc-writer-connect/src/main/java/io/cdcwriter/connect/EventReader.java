@@ -24,9 +24,9 @@ final class EventReader {
   private static final int CACHED_SCHEMAS = 10_000;
   private static final Map<String, @Nullable Object> NO_FIELDS = Map.of();
 
-  /** The schema names of heartbeats, schema changes, transaction markers and logical messages. */
+  /** The schema names of what Debezium sends beside changes of rows. */
   private static final String NOT_DATA =
-      "io\\.debezium\\..*\\.(Heartbeat|SchemaChangeValue|TransactionMetadataValue|MessageValue)";
+      "io\\.debezium\\..*\\.(Heartbeat|Notification|SchemaChangeValue|TransactionMetadataValue|MessageValue)";
 
   private final LoadingCache<String, Optional<RowType>> jsonSchemas =
       Caffeine.newBuilder()

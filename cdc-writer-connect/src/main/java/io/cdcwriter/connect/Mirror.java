@@ -4,8 +4,10 @@ import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,6 +25,7 @@ final class Mirror {
 
   private final TableHistory history;
   private final Opener opener;
+  private final Set<String> warnedOf = new HashSet<>();
   private @Nullable TableWriter writer;
   private @Nullable Owner owner;
   private @Nullable RowType type;
@@ -42,10 +45,10 @@ final class Mirror {
   void write(Event event, Place place, Change change) {
     List<String> key = List.copyOf(event.key().keySet());
     if (schema == null || !event.type().equals(type) || !schema.key().equals(key)) {
-      warnOfReplacedNulls(event);
       type = event.type();
       schema = type.declare(key);
     }
+    warnOfReplacedNulls(event);
     Owner claimant = new Owner(event.table(), key, Layout.epoch(place.position()));
     if (writer == null || !claimant.equals(owner)) {
       history.requireOwner(event, key, place.position());
@@ -109,13 +112,14 @@ final class Mirror {
   }
 
   /** The source block's own default shows whether a converter has filled defaults in. */
-  private static void warnOfReplacedNulls(Event event) {
-    if (event.text("snapshot").equals("false") && !event.type().nullableWithDefault().isEmpty()) {
+  private void warnOfReplacedNulls(Event event) {
+    List<String> exposed = event.type().nullableWithDefault();
+    if (event.text("snapshot").equals("false") && warnedOf.addAll(exposed)) {
       LOG.warn(
           "{}: NULL in {} may arrive as the column's default. Set replace.null.with.default=false"
               + " on the source's converters.",
           event.table(),
-          event.type().nullableWithDefault());
+          exposed);
     }
   }
 }

@@ -30,25 +30,24 @@ final class RowType {
           LocalDate.EPOCH,
           LocalDateTime.of(1970, 1, 1, 0, 0));
 
-  private final Shape shape;
   private final Map<String, FieldType> types = new LinkedHashMap<>();
   private final List<SourceSchema.Field> declared = new ArrayList<>();
+  private final List<String> nullableWithDefault = new ArrayList<>();
 
   RowType(Shape shape) {
-    this.shape = shape;
-    shape
-        .children()
-        .forEach(
-            (name, field) -> {
-              FieldType type = typeOf(name, field);
-              types.put(name, type);
-              // String is merely the one type that holds any numeric; it must not replace a
-              // Decimal.
-              boolean inferred = field.name().equals(FieldType.VARIABLE_DECIMAL);
-              declared.add(
-                  new SourceSchema.Field(
-                      name, type.columnType(), constantDefault(name, field), inferred));
-            });
+    shape.children().forEach(this::add);
+  }
+
+  private void add(String name, Shape field) {
+    FieldType type = typeOf(name, field);
+    types.put(name, type);
+    // String is merely the one type that holds any numeric; it must not replace a Decimal.
+    boolean inferred = field.name().equals(FieldType.VARIABLE_DECIMAL);
+    declared.add(
+        new SourceSchema.Field(name, type.columnType(), constantDefault(name, field), inferred));
+    if (field.optional() && field.defaultValue() != null) {
+      nullableWithDefault.add(name);
+    }
   }
 
   private static FieldType typeOf(String name, Shape field) {
@@ -69,10 +68,7 @@ final class RowType {
   }
 
   List<String> nullableWithDefault() {
-    return shape.children().entrySet().stream()
-        .filter(field -> field.getValue().optional() && field.getValue().defaultValue() != null)
-        .map(Map.Entry::getKey)
-        .toList();
+    return nullableWithDefault;
   }
 
   SourceSchema declare(List<String> key) {

@@ -2,11 +2,14 @@ package io.cdcwriter.connect;
 
 import static io.cdcwriter.connect.Source.LARGE;
 import static io.cdcwriter.connect.Source.TEXT;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -114,6 +117,32 @@ class EventsTest {
         .isEqualTo(
             "1969-12-31\t00:00:01.500\t1969-12-31 23:59:59.999\t00:00:00.000000001"
                 + "\t12345678901234567890.12\t700\t{'a':NULL,'b':'c'}\t100000101");
+  }
+
+  @Test
+  void unsignedBigintIsRecoveredWhereTheSourceNamesItsType() {
+    source.fields(
+        "'field':'n','type':'int64',"
+            + "'parameters':{'__debezium.source.column.type':'BIGINT UNSIGNED'}");
+    pipeline.run(source.mysql(1, null, 1, 100, 0).create(1, "'n':-1"));
+    assertThat(db.value("SELECT n FROM t")).isEqualTo("18446744073709551615");
+  }
+
+  @Test
+  void converterThatReplacesNullsIsPointedOutOnce() {
+    source.fields("'field':'s','type':'string','optional':true,'default':'x'");
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      pipeline.run(
+          source.postgres(null, 10).read("last", 1, "'s':'x'"),
+          source.postgres(20).marked("false").create(2, "'s':'x'"),
+          source.postgres(30).marked("false").create(3, "'s':'x'"));
+    } finally {
+      System.setErr(original);
+    }
+    assertThat(log.toString(UTF_8)).containsOnlyOnce("NULL in [s] may arrive as");
   }
 
   @Test

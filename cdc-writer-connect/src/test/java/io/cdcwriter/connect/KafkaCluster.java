@@ -24,10 +24,18 @@ import java.util.Properties;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.security.plain.PlainLoginModule;
+import org.apache.kafka.metadata.authorizer.StandardAuthorizer;
 import org.apache.kafka.metadata.storage.Formatter;
 
-/** A broker and two distributed Connect workers with the plugin archive, all on loopback. */
+/**
+ * A broker and two distributed Connect workers with the plugin archive, all on loopback. Connectors
+ * log in as {@link #SINK}, who may do only what an ACL allows; all other clients may do anything.
+ */
 final class KafkaCluster implements AutoCloseable {
+  static final String SINK = "User:sink";
+
+  private static final String LOGIN = PlainLoginModule.class.getName() + " required ";
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final Path directory;
@@ -35,17 +43,19 @@ final class KafkaCluster implements AutoCloseable {
   private final List<ChildJvm> processes = new ArrayList<>();
   private final Map<String, ChildJvm> workers = new LinkedHashMap<>();
   private String bootstrap;
+  private String guarded;
 
   KafkaCluster(Path directory) {
     this.directory = directory;
   }
 
   void start() throws Exception {
-    List<String> addresses = freeAddresses(4);
+    List<String> addresses = freeAddresses(5);
     bootstrap = addresses.get(0);
-    startBroker(addresses.get(1));
+    guarded = addresses.get(1);
+    startBroker(addresses.get(2));
     installPlugin();
-    for (String address : addresses.subList(2, 4)) {
+    for (String address : addresses.subList(3, 5)) {
       startWorker(address);
     }
     for (String worker : workers.keySet()) {
@@ -67,19 +77,28 @@ final class KafkaCluster implements AutoCloseable {
         .setMetadataLogDirectory(logs)
         .addDirectory(logs)
         .run();
-    launch(
-        "broker",
-        "kafka.Kafka",
-        Map.of(
-            "process.roles", "broker,controller",
-            "node.id", "1",
-            "listeners", "PLAINTEXT://" + bootstrap + ",CONTROLLER://" + controller,
-            "controller.listener.names", "CONTROLLER",
-            "controller.quorum.voters", "1@" + controller,
-            "log.dirs", logs,
-            "offsets.topic.replication.factor", "1",
-            "offsets.topic.num.partitions", "1",
-            "group.initial.rebalance.delay.ms", "0"));
+    Map<String, String> settings = new LinkedHashMap<>();
+    settings.put("process.roles", "broker,controller");
+    settings.put("node.id", "1");
+    settings.put(
+        "listeners",
+        "PLAINTEXT://%s,SASL_PLAINTEXT://%s,CONTROLLER://%s"
+            .formatted(bootstrap, guarded, controller));
+    settings.put(
+        "listener.security.protocol.map",
+        "PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT");
+    settings.put("controller.listener.names", "CONTROLLER");
+    settings.put("controller.quorum.voters", "1@" + controller);
+    settings.put("log.dirs", logs);
+    settings.put("offsets.topic.replication.factor", "1");
+    settings.put("offsets.topic.num.partitions", "1");
+    settings.put("group.initial.rebalance.delay.ms", "0");
+    settings.put("authorizer.class.name", StandardAuthorizer.class.getName());
+    settings.put("super.users", "User:ANONYMOUS");
+    settings.put("sasl.enabled.mechanisms", "PLAIN");
+    settings.put(
+        "listener.name.sasl_plaintext.plain.sasl.jaas.config", LOGIN + "user_sink=\"test\";");
+    launch("broker", "kafka.Kafka", settings);
   }
 
   private void installPlugin() throws IOException {
@@ -104,6 +123,12 @@ final class KafkaCluster implements AutoCloseable {
     for (String store : List.of("config", "offset", "status")) {
       settings.put(store + ".storage.topic", "connect-" + store);
       settings.put(store + ".storage.replication.factor", "1");
+    }
+    for (String client : List.of("consumer.", "producer.", "admin.")) {
+      settings.put(client + "bootstrap.servers", guarded);
+      settings.put(client + "security.protocol", "SASL_PLAINTEXT");
+      settings.put(client + "sasl.mechanism", "PLAIN");
+      settings.put(client + "sasl.jaas.config", LOGIN + "username=\"sink\" password=\"test\";");
     }
     settings.put("offset.storage.partitions", "1");
     settings.put("status.storage.partitions", "1");

@@ -3,9 +3,16 @@ package io.cdcwriter.connect;
 import static io.cdcwriter.connect.Source.LARGE;
 import static io.cdcwriter.connect.Source.TEXT;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.kafka.common.acl.AclOperation.CREATE;
+import static org.apache.kafka.common.acl.AclOperation.READ;
+import static org.apache.kafka.common.acl.AclOperation.WRITE;
+import static org.apache.kafka.common.resource.ResourceType.GROUP;
+import static org.apache.kafka.common.resource.ResourceType.TOPIC;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.testkit.ClickHouseExtension;
+import io.cdcwriter.testkit.Fault;
+import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.TestDatabase;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
@@ -24,6 +31,13 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
@@ -52,7 +66,8 @@ class KafkaConnectIT {
     db.execute(
         "CREATE TABLE readings (id UInt32, value Decimal(38, 20), v UInt64, d UInt8)"
             + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
-    try (KafkaCluster cluster = new KafkaCluster(directory)) {
+    try (FaultProxy proxy = FaultProxy.to(db.url());
+        KafkaCluster cluster = new KafkaCluster(directory)) {
       cluster.start();
       Map<String, Object> client = Map.of("bootstrap.servers", cluster.bootstrap());
       try (Admin admin = Admin.create(client);
@@ -63,7 +78,8 @@ class KafkaConnectIT {
             .createTopics(List.of(topic("shop.t", 4), topic("readings", 2), topic("docs", 1)))
             .all()
             .get();
-        startConnectors(cluster, db);
+        admin.createAcls(documentedAcls()).all().get();
+        startConnectors(cluster, proxy, db);
         Capture toast = new Capture("pg-toast", "docs");
         toast.events().forEach(event -> send("docs", event));
 
@@ -75,8 +91,9 @@ class KafkaConnectIT {
         send(new ProducerRecord<>("readings", "{\"id\":-1}"));
         sent++;
         String victim = cluster.runningTasks("mirror").get(0);
-        produce(3000);
+        stallInserts(proxy);
         cluster.killWorker(victim);
+        proxy.heal();
         produce(3000);
 
         Await.until(
@@ -99,12 +116,38 @@ class KafkaConnectIT {
     }
   }
 
-  private static void startConnectors(KafkaCluster cluster, TestDatabase db) throws Exception {
+  /** Leaves every task with records that it has taken but not stored, across a commit or two. */
+  private void stallInserts(FaultProxy proxy) throws InterruptedException {
+    FaultProxy.Rule outage = proxy.always(FaultProxy.inserts(), Fault.reset());
+    produce(3000);
+    Await.until("the tasks try to store", () -> outage.hits() > 0);
+    Thread.sleep(8000);
+  }
+
+  private static List<AclBinding> documentedAcls() {
+    return List.of(
+        allow(TOPIC, "shop.t", READ),
+        allow(TOPIC, "docs", READ),
+        allow(TOPIC, "readings", READ),
+        allow(GROUP, "connect-mirror", READ),
+        allow(GROUP, "connect-plain", READ),
+        allow(TOPIC, "dead", WRITE),
+        allow(TOPIC, "dead", CREATE));
+  }
+
+  private static AclBinding allow(ResourceType type, String name, AclOperation operation) {
+    return new AclBinding(
+        new ResourcePattern(type, name, PatternType.LITERAL),
+        new AccessControlEntry(KafkaCluster.SINK, "*", operation, AclPermissionType.ALLOW));
+  }
+
+  private static void startConnectors(KafkaCluster cluster, FaultProxy proxy, TestDatabase db)
+      throws Exception {
     Map<String, String> settings = new HashMap<>();
     settings.put("connector.class", ClickHouseSinkConnector.class.getName());
     settings.put("tasks.max", "2");
     settings.put("topics", "shop.t,docs");
-    settings.put("clickhouse.url", db.url());
+    settings.put("clickhouse.url", proxy.url());
     settings.put("clickhouse.user", db.user());
     settings.put("clickhouse.password", db.password());
     settings.put("clickhouse.database", db.name());

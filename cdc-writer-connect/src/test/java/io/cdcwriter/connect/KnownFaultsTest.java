@@ -145,6 +145,14 @@ class KnownFaultsTest {
     assertThat(rows()).containsExactly("1\tbasic", "2\tgold");
   }
 
+  @Test
+  void nullIsKeptApartFromZero() {
+    versioned("id UInt64, score Int32");
+    Source pg = new Source("'field':'score','type':'int32','optional':true");
+    pipeline.run(pg.postgres(10).create(1, "'score':null"), pg.postgres(20).create(2, "'score':0"));
+    assertThat(rows()).containsExactly("1\t\\N", "2\t0");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "Timestamp, 1700000000123, 123000000",

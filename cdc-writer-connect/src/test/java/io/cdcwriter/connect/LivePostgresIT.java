@@ -76,7 +76,10 @@ class LivePostgresIT {
                 settings)) {
           awaitMark(db, pipeline, 2 * run);
           if (run == 1) {
-            execute("ALTER TABLE docs ADD tier int NOT NULL DEFAULT 7", "TRUNCATE scratch");
+            execute(
+                "ALTER TABLE docs ADD tier int NOT NULL DEFAULT 7",
+                "TRUNCATE scratch",
+                "SELECT pg_logical_emit_message(true, 'note', 'no row')");
           }
           if (run == KILLS) {
             writing.set(false);
@@ -168,6 +171,11 @@ class LivePostgresIT {
     settings.put("database.user", "postgres");
     settings.put("database.dbname", "postgres");
     settings.put("skipped.operations", "none");
+    // Each of these adds records that change no row.
+    settings.put("heartbeat.interval.ms", "200");
+    settings.put("provide.transaction.metadata", "true");
+    settings.put("notification.enabled.channels", "sink");
+    settings.put("notification.sink.topic.name", "notifications");
     settings.put("poll.interval.ms", "50");
     settings.put("offset.storage.file.filename", directory.resolve("offsets").toString());
     settings.put("offset.flush.interval.ms", "500");

@@ -84,9 +84,14 @@ final class Source {
     return this;
   }
 
-  JsonEvent read(String marker, long id, String values) {
+  /** Sets {@code source.snapshot}. */
+  Source marked(String marker) {
     snapshot = "'" + marker + "'";
-    return event("r", id, "null", row(id, values), Map.of());
+    return this;
+  }
+
+  JsonEvent read(String marker, long id, String values) {
+    return marked(marker).event("r", id, "null", row(id, values), Map.of());
   }
 
   JsonEvent create(long id, String values) {
