@@ -1,5 +1,6 @@
 package io.cdcwriter;
 
+import io.cdcwriter.audit.TableAudit;
 import java.util.function.Consumer;
 
 /**
@@ -38,6 +39,14 @@ public interface CdcWriter extends AutoCloseable {
 
   /** Returns the inspector, which looks at tables and never changes them. */
   SchemaGuard schemaGuard();
+
+  /** Returns the means to verify, explain, repair and migrate a table, which need not be safe. */
+  default TableAudit audit(String table) {
+    return audit(table, options -> {});
+  }
+
+  /** Returns an audit that reads the source's rows as a table with these options does. */
+  TableAudit audit(String table, Consumer<TableOptions> options);
 
   /** Returns the durable notes of a source, which are kept in the given database. */
   SourceState sourceState(String database);

@@ -187,7 +187,8 @@ public final class Alterer {
 
   private Finding backfill(String evidence) {
     String fix =
-        "-- Send the earlier rows again, or let a repair from the source rewrite those that differ.";
+        "-- Send the earlier rows again, or rewrite those that differ from the source:\n"
+            + "-- cdc.audit(table).repair(source, Repair.preview().apply())";
     return new Finding(
         plan.schema().name().toString(), Code.BACKFILL_NEEDED, Severity.WARNING, evidence, fix);
   }

@@ -48,7 +48,8 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
           table.name(),
           Code.NO_VERSION_COLUMN,
           "The engine has no version column, so the last insert wins, even if it is a stale replay.",
-          Fixes.withVersionAndDelete(table));
+          "-- cdc.audit(table).migrate(Migration.toVersion(column)) plans a rebuild that checks its copy. By hand:\n"
+              + Fixes.withVersionAndDelete(table));
       return;
     }
     ColumnType type = version.type();

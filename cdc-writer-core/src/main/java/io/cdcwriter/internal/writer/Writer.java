@@ -9,6 +9,8 @@ import io.cdcwriter.SourceState;
 import io.cdcwriter.Stats;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
+import io.cdcwriter.audit.TableAudit;
+import io.cdcwriter.internal.audit.Auditor;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.bind.TableCreator;
 import io.cdcwriter.internal.deliver.Journal;
@@ -126,6 +128,12 @@ public final class Writer implements CdcWriter {
   public SchemaGuard schemaGuard() {
     requireOpen();
     return new Inspector(services.server(), services.catalog(), settings.retry().brief());
+  }
+
+  @Override
+  public TableAudit audit(String table, Consumer<TableOptions> options) {
+    requireOpen();
+    return new Auditor(services, TableName.parse(table), TableConfig.of(options));
   }
 
   @Override

@@ -1,0 +1,68 @@
+package io.cdcwriter.audit;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a table differs from its source. The totals count every row, listed or not.
+ *
+ * @param differingByColumn in how many rows each column differs; the others are left out
+ * @param notCompared the stored columns that the source never sends, or that were not asked for
+ * @param differences some or all of the differences, in the order of their keys
+ */
+public record Comparison(
+    long sourceRows,
+    long tableRows,
+    long missing,
+    long extra,
+    long differing,
+    Map<String, Long> differingByColumn,
+    List<String> notCompared,
+    List<Difference> differences) {
+
+  /** How a row differs. */
+  public enum Kind {
+    /** The source has it, and the table does not. */
+    MISSING,
+    /** The table has it, and the source does not, or not that often. */
+    EXTRA,
+    DIFFERING
+  }
+
+  /**
+   * One row that differs.
+   *
+   * @param columns those that differ; empty for a missing or an extra row
+   * @param problem why the table cannot hold the source's row; empty if it can
+   */
+  public record Difference(
+      Kind kind, Map<String, @Nullable Object> key, List<String> columns, String problem) {
+    @Override
+    public String toString() {
+      return kind
+          + " "
+          + key
+          + (columns.isEmpty() ? "" : " in " + String.join(", ", columns))
+          + (problem.isEmpty() ? "" : " (" + problem + ")");
+    }
+  }
+
+  public boolean isEqual() {
+    return missing + extra + differing == 0;
+  }
+
+  /** Gives the totals. It holds no key, so it is safe to log. */
+  @Override
+  public String toString() {
+    String totals =
+        "source rows %s, table rows %s: missing %s, extra %s, differing %s"
+            .formatted(sourceRows, tableRows, missing, extra, differing);
+    return differing == 0
+        ? totals
+        : differingByColumn.entrySet().stream()
+            .map(column -> column.getKey() + " " + column.getValue())
+            .collect(Collectors.joining(", ", totals + " (by column: ", ")"));
+  }
+}

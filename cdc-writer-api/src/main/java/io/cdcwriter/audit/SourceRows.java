@@ -1,0 +1,34 @@
+package io.cdcwriter.audit;
+
+import io.cdcwriter.Change;
+import java.sql.Connection;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that a table should hold, in any order. They are read up to three times. */
+@FunctionalInterface
+public interface SourceRows {
+  /** Hands over every row, from the start. The consumer copies it, so a map may be reused. */
+  void read(Consumer<Map<String, ? extends @Nullable Object>> row) throws Exception;
+
+  static SourceRows of(Iterable<? extends Map<String, ? extends @Nullable Object>> rows) {
+    return row -> rows.forEach(row);
+  }
+
+  static SourceRows ofRecords(Iterable<? extends Record> rows) {
+    return row -> rows.forEach(record -> row.accept(Change.upsert(record).row()));
+  }
+
+  /**
+   * Streams a query's result, whose labels name the columns. Each reading opens and closes a
+   * connection, so that it sees the source as it is then. For a repair, do not ask a replica that
+   * may be behind the table.
+   *
+   * @param connections such as {@code dataSource::getConnection}
+   */
+  static SourceRows query(Callable<Connection> connections, String sql) {
+    return new JdbcRows(connections, sql);
+  }
+}

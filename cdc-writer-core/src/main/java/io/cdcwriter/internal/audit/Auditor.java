@@ -1,0 +1,115 @@
+package io.cdcwriter.internal.audit;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.audit.Comparison;
+import io.cdcwriter.audit.Explanation;
+import io.cdcwriter.audit.MergeTest;
+import io.cdcwriter.audit.Migration;
+import io.cdcwriter.audit.Repair;
+import io.cdcwriter.audit.SourceRows;
+import io.cdcwriter.audit.TableAudit;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.deliver.Services;
+import io.cdcwriter.internal.sql.TableName;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Holds an audit's choices, and starts each piece of work on a fresh reading of the table. */
+public final class Auditor implements TableAudit {
+  private final Services services;
+  private final TableName table;
+  private final TableConfig config;
+  private final Scope scope;
+
+  public Auditor(Services services, TableName table, TableConfig config) {
+    this(services, table, config, new Scope(List.of(), null, null, 1000, line -> {}));
+  }
+
+  private Auditor(Services services, TableName table, TableConfig config, Scope scope) {
+    this.services = services;
+    this.table = table;
+    this.config = config;
+    this.scope = scope;
+  }
+
+  @Override
+  public TableAudit columns(String... names) {
+    return with(
+        new Scope(List.of(names), scope.first(), scope.last(), scope.listed(), scope.progress()));
+  }
+
+  @Override
+  public TableAudit keyRange(@Nullable Object first, @Nullable Object last) {
+    return with(new Scope(scope.columns(), first, last, scope.listed(), scope.progress()));
+  }
+
+  @Override
+  public TableAudit listAtMost(int differences) {
+    if (differences < 0) {
+      throw new IllegalArgumentException("The number of differences to list cannot be negative");
+    }
+    return with(
+        new Scope(scope.columns(), scope.first(), scope.last(), differences, scope.progress()));
+  }
+
+  @Override
+  public TableAudit onProgress(Consumer<String> listener) {
+    return with(new Scope(scope.columns(), scope.first(), scope.last(), scope.listed(), listener));
+  }
+
+  private TableAudit with(Scope changed) {
+    return new Auditor(services, table, config, changed);
+  }
+
+  @Override
+  public Comparison verify(SourceRows source) {
+    return run(
+        "verify",
+        subject -> {
+          try (Suspects suspects = Suspects.find(subject, source, false)) {
+            return Tally.of(subject, suspects);
+          }
+        });
+  }
+
+  @Override
+  public Repair.Result repair(SourceRows source, Repair repair) {
+    return run("repair", subject -> new Repairer(subject, repair).run(source));
+  }
+
+  @Override
+  public List<Explanation> explain(List<? extends Map<String, ? extends @Nullable Object>> rows) {
+    return run(
+        "explain",
+        subject -> rows.stream().map(row -> Verdicts.on(KeyRows.read(subject, row))).toList());
+  }
+
+  @Override
+  public List<MergeTest> mergeTest(List<? extends Map<String, ? extends @Nullable Object>> keys) {
+    return run(
+        "test merges of",
+        subject -> keys.stream().map(key -> ScratchMerge.run(KeyRows.read(subject, key))).toList());
+  }
+
+  @Override
+  public Migration.Result migrate(Migration migration) {
+    return run("migrate", subject -> new Migrator(subject, migration).run());
+  }
+
+  private <T> T run(String verb, Function<Subject, T> work) {
+    try {
+      return work.apply(Subject.load(services, table, config, scope));
+    } catch (CdcException e) {
+      throw new CdcException("Cannot " + verb + " " + table + ": " + e.getMessage(), e);
+    } catch (UncheckedIOException e) {
+      throw new CdcException(
+          "Cannot %s %s: the temporary file failed (%s). Check java.io.tmpdir."
+              .formatted(verb, table, e.getCause()),
+          e);
+    }
+  }
+}

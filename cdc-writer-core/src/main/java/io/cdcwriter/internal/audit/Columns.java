@@ -1,0 +1,74 @@
+package io.cdcwriter.internal.audit;
+
+import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.TypedValue;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.sql.Sql;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Lists of columns as SQL, and their values as maps. */
+final class Columns {
+  private Columns() {}
+
+  static Column plain(String name, String type) {
+    return new Column(name, ColumnType.parse(type), Column.Kind.ORDINARY, "");
+  }
+
+  static List<String> names(Collection<Column> columns) {
+    return columns.stream().map(Column::name).toList();
+  }
+
+  static String sql(Collection<Column> columns) {
+    return Sql.names(names(columns));
+  }
+
+  /** Returns the columns of both lists, each once. */
+  static List<Column> union(Collection<Column> first, Collection<Column> second) {
+    return Stream.concat(first.stream(), second.stream()).distinct().toList();
+  }
+
+  /**
+   * Returns SQL for bytes that are the same only for the same values, NULL included. JSON goes as
+   * text, because its binary form depends on how a part has laid out its paths.
+   */
+  static String bytes(Collection<Column> columns) {
+    return columns.stream()
+        .map(
+            column ->
+                (column.type().text().contains("JSON") ? "toString(%s)" : "%s")
+                    .formatted(Sql.name(column.name())))
+        .collect(Collectors.joining(", ", "formatRow('RowBinary', ", ")"));
+  }
+
+  static String hash(Collection<Column> columns) {
+    return "sipHash64(" + bytes(columns) + ")";
+  }
+
+  /** Names the first values of a row. */
+  static Map<String, @Nullable Object> toMap(List<Column> columns, List<@Nullable Object> row) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (int i = 0; i < columns.size(); i++) {
+      values.put(columns.get(i).name(), row.get(i));
+    }
+    return values;
+  }
+
+  /** Names the first values of a row, for a caller. */
+  static Map<String, @Nullable Object> shown(List<Column> columns, List<@Nullable Object> row) {
+    Map<String, @Nullable Object> values = toMap(columns, row);
+    values.replaceAll((name, value) -> value instanceof TypedValue typed ? typed.value() : value);
+    return Collections.unmodifiableMap(values);
+  }
+
+  /** Whether a delete flag, which is a UInt8 or a Bool, is set. */
+  static boolean isSet(@Nullable Object flag) {
+    return flag instanceof Boolean bool ? bool : flag instanceof Long number && number == 1;
+  }
+}

@@ -1,0 +1,202 @@
+package io.cdcwriter.internal.audit;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.internal.bind.Names;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.NativeReader;
+import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.deliver.Services;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.rehearse.DryRun;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Engine;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The table under audit as one call found it, and the way to ask the server about it.
+ *
+ * @param only the columns that the caller has asked for; empty for all
+ */
+record Subject(
+    Services services, Schema schema, TableConfig config, Scope scope, Set<String> only) {
+  /** These statements read whole tables, which the request timeout is not meant for. */
+  private static final Duration TIMEOUT = Duration.ofHours(12);
+
+  /** A profile could otherwise make FINAL show a row that has been replaced. */
+  private static final Map<String, String> SETTINGS =
+      Map.of(
+          "do_not_merge_across_partitions_select_final", "0",
+          "use_skip_indexes_if_final", "0",
+          "optimize_move_to_prewhere_if_final", "0",
+          "transform_null_in", "1");
+
+  static Subject load(Services services, TableName name, TableConfig config, Scope scope) {
+    Schema schema = schemaOf(services, name);
+    if (schema.root().definition().isHidden() || schema.storage().isHidden()) {
+      throw new CdcException("the user's grants hide its definition. Grant SELECT on all of it.");
+    }
+    config.requireColumns(schema);
+    Set<String> only = new LinkedHashSet<>();
+    for (String column : scope.columns()) {
+      List<String> matches = Names.match(column, schema.columns().keySet());
+      if (matches.size() != 1) {
+        throw new CdcException("it has no one column named " + Sql.name(column));
+      }
+      only.addAll(matches);
+    }
+    return new Subject(services, schema, config, scope, only);
+  }
+
+  private static Schema schemaOf(Services services, TableName name) {
+    return services
+        .settings()
+        .retry()
+        .brief()
+        .call(() -> services.catalog().load(name))
+        .orElseThrow(() -> new Catalog.Missing(name));
+  }
+
+  Schema reload(TableName name) {
+    return schemaOf(services, name);
+  }
+
+  void requireUnaltered() {
+    if (!reload(schema.name()).fingerprints().equals(schema.fingerprints())) {
+      throw new CdcException("its definition changed meanwhile. Run this again.");
+    }
+  }
+
+  void requireReplacing() {
+    if (!schema.isKeyed()) {
+      throw new CdcException(
+          "its engine is %s, in which no row replaces another"
+              .formatted(schema.storage().engine().name()));
+    }
+  }
+
+  Server server() {
+    return services.server();
+  }
+
+  Retry retry() {
+    return services.settings().retry().observedBy(fault -> tell("retrying: " + fault.getMessage()));
+  }
+
+  void tell(String progress) {
+    scope.progress().accept(progress);
+  }
+
+  /** Returns how much memory one stage of the work may hold. */
+  long stageBytes() {
+    return services.settings().batchBytes();
+  }
+
+  List<Column> storedColumns() {
+    return schema.columns().values().stream().filter(Column::isStored).toList();
+  }
+
+  /** Returns the FROM clause for the rows that a reader sees. */
+  String visibleRows() {
+    Engine.Family family = schema.storage().engine().family();
+    boolean merges = family == Engine.Family.REPLACING || family == Engine.Family.COMBINING;
+    return schema.name().sql() + (merges ? " FINAL" : "");
+  }
+
+  /** Returns a condition that the expressions are a row of the attached block. */
+  String inBatch(String expressions) {
+    return "(%s) %s (SELECT * FROM %s)"
+        .formatted(expressions, schema.isDistributed() ? "GLOBAL IN" : "IN", Statement.BATCH);
+  }
+
+  Statement statement(String sql) {
+    return Statement.of("audit", sql).with(DryRun.SETTINGS).with(SETTINGS).withTimeout(TIMEOUT);
+  }
+
+  List<Row> select(String sql) {
+    return retry().call(() -> server().select(statement(sql)));
+  }
+
+  List<Row> select(String sql, NativeBlock batch) {
+    Statement query =
+        statement(sql)
+            .withBatch(batch)
+            .withTimeout(services.settings().connection().requestTimeout());
+    return retry().call(() -> server().select(query));
+  }
+
+  /** Stores a block under one token, so that it is not taken for an earlier insert. */
+  void insert(TableName table, NativeBlock block) {
+    Map<String, String> settings =
+        Map.of(
+            "log_comment", "cdc-writer audit",
+            "insert_deduplication_token", UUID.randomUUID().toString(),
+            "insert_allow_materialized_columns", "1",
+            "max_partitions_per_insert_block", "0",
+            "optimize_on_insert", "0");
+    retry().run(() -> server().insert(table, block, settings));
+  }
+
+  /** Encodes values that were decoded, to which the table's options no longer apply. */
+  NativeBlock block(List<Column> columns, List<? extends List<@Nullable Object>> rows) {
+    ValueRules strict = ValueRules.strict(schema.serverZone(), schema.serverVersion());
+    List<NativeBlock.Column> encoded = new ArrayList<>();
+    for (Column column : columns) {
+      int index = encoded.size();
+      encoded.add(encode(column, strict, rows.stream().map(row -> row.get(index)).toList()));
+    }
+    return new NativeBlock(rows.size(), encoded);
+  }
+
+  /** Returns a caller's value as the column would store it. It is never clamped or replaced. */
+  Object asStored(Column column, Object value) {
+    ValueRules rules = config.rules(schema).apply(column);
+    ValueRules exact =
+        new ValueRules(
+            rules.serverZone(),
+            rules.serverVersion(),
+            rules.json(),
+            rules.epochUnit(),
+            rules.timePattern(),
+            new ValueRules.Fallback.Refuse());
+    return Objects.requireNonNull(decode(encode(column, exact, List.of(value)), 1).get(0));
+  }
+
+  List<@Nullable Object> decode(NativeBlock.Column column, int rows) {
+    return NativeReader.decode(column, rows, schema.serverZone());
+  }
+
+  private static NativeBlock.Column encode(Column column, ValueRules rules, List<?> values) {
+    ColumnEncoder out = ColumnEncoder.create(column.type(), rules, values.size(), new ArrayPool(0));
+    try {
+      for (Object value : values) {
+        out.append(value);
+      }
+    } catch (BadValueException e) {
+      throw new CdcException(reason(column, e));
+    }
+    return new NativeBlock.Column(column.name(), column.type(), out);
+  }
+
+  static String reason(Column column, BadValueException cause) {
+    return "column %s %s: %s".formatted(Sql.name(column.name()), column.type(), cause.getMessage());
+  }
+}
