@@ -37,7 +37,8 @@ final class Demo implements Callable<Integer> {
   }
 
   private static List<Story> stories() {
-    return List.of(new ChangeStream(), new MetadataStorm(), new NanDeadlock());
+    return List.of(
+        new ChangeStream(), new StaleOverwrite(), new MetadataStorm(), new NanDeadlock());
   }
 
   @Override

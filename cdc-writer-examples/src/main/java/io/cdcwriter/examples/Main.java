@@ -29,6 +29,9 @@ public final class Main {
     commands.addSubcommand(new Replay(shell));
     commands.addSubcommand(new Postgres(shell));
     commands.addSubcommand(new Inspect(shell));
+    commands.addSubcommand(new Verify(shell));
+    commands.addSubcommand(new Explain(shell));
+    commands.addSubcommand(new Migrate(shell));
     commands.addSubcommand(new Bench(shell));
     commands.addSubcommand(new Jmh());
     commands.addSubcommand(new Server(shell));
