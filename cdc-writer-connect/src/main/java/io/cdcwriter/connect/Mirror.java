@@ -4,18 +4,12 @@ import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One target table, which is opened when an event first names its key. */
 final class Mirror {
-  private static final Logger LOG = LoggerFactory.getLogger(Mirror.class);
-
   interface Opener {
     /** Opens the table, and creates it if it is missing and a schema is given. */
     TableWriter open(List<String> key, @Nullable SourceSchema schema);
@@ -25,7 +19,7 @@ final class Mirror {
 
   private final TableHistory history;
   private final Opener opener;
-  private final Set<String> warnedOf = new HashSet<>();
+  private final DoubtfulNulls doubtfulNulls = new DoubtfulNulls();
   private @Nullable TableWriter writer;
   private @Nullable Owner owner;
   private @Nullable RowType type;
@@ -48,7 +42,7 @@ final class Mirror {
       type = event.type();
       schema = type.declare(key);
     }
-    warnOfReplacedNulls(event);
+    doubtfulNulls.warn(event);
     Owner claimant = new Owner(event.table(), key, Layout.epoch(place.position()));
     if (writer == null || !claimant.equals(owner)) {
       history.requireOwner(event, key, place.position());
@@ -108,18 +102,6 @@ final class Mirror {
     if (earlyCut != null) {
       table.write(Change.truncate(earlyCut));
       earlyCut = null;
-    }
-  }
-
-  /** The source block's own default shows whether a converter has filled defaults in. */
-  private void warnOfReplacedNulls(Event event) {
-    List<String> exposed = event.type().nullableWithDefault();
-    if (event.text("snapshot").equals("false") && warnedOf.addAll(exposed)) {
-      LOG.warn(
-          "{}: NULL in {} may arrive as the column's default. Set replace.null.with.default=false"
-              + " on the source's converters.",
-          event.table(),
-          exposed);
     }
   }
 }

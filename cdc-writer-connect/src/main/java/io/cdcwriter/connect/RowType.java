@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of a source table at one time. Immutable. */
@@ -33,6 +34,7 @@ final class RowType {
   private final Map<String, FieldType> types = new LinkedHashMap<>();
   private final List<SourceSchema.Field> declared = new ArrayList<>();
   private final List<String> nullableWithDefault = new ArrayList<>();
+  private final List<String> arrays = new ArrayList<>();
 
   RowType(Shape shape) {
     shape.children().forEach(this::add);
@@ -47,6 +49,9 @@ final class RowType {
         new SourceSchema.Field(name, type.columnType(), constantDefault(name, field), inferred));
     if (field.optional() && field.defaultValue() != null) {
       nullableWithDefault.add(name);
+    }
+    if (field.type() == Schema.Type.ARRAY) {
+      arrays.add(name);
     }
   }
 
@@ -69,6 +74,10 @@ final class RowType {
 
   List<String> nullableWithDefault() {
     return nullableWithDefault;
+  }
+
+  List<String> arrays() {
+    return arrays;
   }
 
   SourceSchema declare(List<String> key) {

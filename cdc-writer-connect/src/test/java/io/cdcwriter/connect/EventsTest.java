@@ -131,18 +131,32 @@ class EventsTest {
   @Test
   void converterThatReplacesNullsIsPointedOutOnce() {
     source.fields("'field':'s','type':'string','optional':true,'default':'x'");
+    String log =
+        logOf(
+            List.of(
+                source.postgres(null, 10).read("last", 1, "'s':'x'"),
+                source.postgres(20).marked("false").create(2, "'s':'x'"),
+                source.postgres(30).marked("false").create(3, "'s':'x'")));
+    assertThat(log).containsOnlyOnce("NULL in [s] may arrive as");
+  }
+
+  @Test
+  void arrayThatMayHaveBeenLeftOutIsPointedOutUnlessImagesAreFull() {
+    assertThat(logOf(new Capture("pg-toast-odd", "t").events()))
+        .containsOnlyOnce("public.t: an update has NULL in the array nums")
+        .doesNotContain("t_full: an update");
+  }
+
+  private String logOf(List<JsonEvent> events) {
     ByteArrayOutputStream log = new ByteArrayOutputStream();
     PrintStream original = System.err;
     System.setErr(new PrintStream(log, true, UTF_8));
     try {
-      pipeline.run(
-          source.postgres(null, 10).read("last", 1, "'s':'x'"),
-          source.postgres(20).marked("false").create(2, "'s':'x'"),
-          source.postgres(30).marked("false").create(3, "'s':'x'"));
+      pipeline.run(events);
     } finally {
       System.setErr(original);
     }
-    assertThat(log.toString(UTF_8)).containsOnlyOnce("NULL in [s] may arrive as");
+    return log.toString(UTF_8);
   }
 
   @Test
