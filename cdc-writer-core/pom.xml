@@ -40,6 +40,12 @@
       <artifactId>jackson-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.18.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.cdcwriter</groupId>
       <artifactId>cdc-writer-testkit</artifactId>
       <scope>test</scope>
@@ -53,6 +59,12 @@
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
       <version>2.5.252</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.87</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
