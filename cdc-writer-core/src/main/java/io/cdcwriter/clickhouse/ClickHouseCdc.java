@@ -85,12 +85,17 @@ public final class ClickHouseCdc {
       require(
           url.matches("https?://([\\w.-]+|\\[[\\p{XDigit}:.]+])(:\\d{1,5})?(/[\\w./~-]*)?"),
           "A URL must look like http://localhost:8123, with no login and no parameters");
-      return URI.create(url);
+      URI uri = URI.create(url);
+      require(uri.getPort() <= 65_535, "A URL's port cannot exceed 65535");
+      return uri;
     }
 
     /** Sets the login. The default is the user {@code default}, with no password. */
     public Builder credentials(String user, String password) {
-      this.user = Objects.requireNonNull(user, "user");
+      require(
+          !user.isEmpty() && !user.contains(":"),
+          "A user's name cannot be empty or hold a colon, which an HTTP login cannot carry");
+      this.user = user;
       this.password = Objects.requireNonNull(password, "password");
       return this;
     }
@@ -110,6 +115,9 @@ public final class ClickHouseCdc {
 
     /** Sends every request through this HTTP proxy. */
     public Builder proxy(String host, int port) {
+      require(
+          host.matches("[\\w.-]+|\\[?[\\p{XDigit}:.]+]?"),
+          "A proxy's host is a name or an address, not a URL");
       proxy = InetSocketAddress.createUnresolved(host, port);
       return this;
     }
@@ -284,7 +292,7 @@ public final class ClickHouseCdc {
           linger,
           memoryBudget,
           maxBlock,
-          new Retry(retryFor, firstBackoff, maxBackoff, fault -> {}),
+          new Retry(retryFor, firstBackoff, maxBackoff, endpoints.size(), fault -> {}),
           closeTimeout,
           listener);
     }

@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -123,7 +125,13 @@ public final class Journal {
     try {
       event.accept(listener);
     } catch (RuntimeException e) {
-      warn("{}: the listener threw {}", e.toString());
+      // Its message may quote a letter's row.
+      String where =
+          Stream.of(e.getStackTrace())
+              .limit(3)
+              .map(frame -> " at " + frame)
+              .collect(Collectors.joining());
+      warn("{}: the listener threw {}", e.getClass().getName() + where);
     }
   }
 

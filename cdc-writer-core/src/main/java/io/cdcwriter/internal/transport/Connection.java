@@ -19,6 +19,9 @@ public record Connection(
     Duration requestTimeout) {
   static final int MAX_REQUESTS = 32;
 
+  /** Every statement names its databases, and this one always exists. */
+  static final String DATABASE = "system";
+
   /** Below the server's own limit, so that an idle connection is not closed under a request. */
   static final Duration KEEP_ALIVE = Duration.ofSeconds(2);
 

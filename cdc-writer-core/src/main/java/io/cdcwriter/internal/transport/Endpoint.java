@@ -14,14 +14,12 @@ import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Watchdog.Watch;
 import java.net.URI;
-import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 
-/** One address, reached through client-v2 with its own retries switched off. */
+/** One address, written to through client-v2 with its own retries switched off. */
 final class Endpoint implements AutoCloseable {
   static final String QUERY_ID_HEADER = "X-ClickHouse-Query-Id";
 
@@ -35,7 +33,8 @@ final class Endpoint implements AutoCloseable {
         new Client.Builder()
             .addEndpoint(uri.toString())
             .setClientName("cdc-writer")
-            .setDefaultDatabase("system")
+            .setDefaultDatabase(Connection.DATABASE)
+            .setSpanRecorder(new ProxyStatuses(uri))
             .setMaxRetries(0)
             .retryOnFailures(ClientFaultCause.None)
             .setMaxConnections(Connection.MAX_REQUESTS)
@@ -73,25 +72,21 @@ final class Endpoint implements AutoCloseable {
             .insert(table.sql(), columns, block::writeTo, ClickHouseFormat.Native, request)
             .join()) {
       requireClickHouse(response.getResponseHeaders());
+      // client-v2 follows a 302 with a GET, so this may be the result of a query.
+      if (response.getWrittenRows() <= 0
+          && has(response.getResponseHeaders(), "X-ClickHouse-Format")) {
+        throw Faults.foreignReply(uri, 200);
+      }
     }
   }
 
-  /** Runs a statement, and hands its result to the reader if there is one. */
   @SuppressWarnings("try") // The response declares that closing throws any exception.
-  void query(Statement statement, Duration timeout, @Nullable ResultReader reader, Watch watch)
-      throws Exception {
+  void execute(Statement statement, Watch watch) throws Exception {
     QuerySettings request =
         new QuerySettings().setQueryId(newQueryId(watch)).setFormat(ClickHouseFormat.Native);
     statement.settings().forEach(request::serverSetting);
-    if (reader != null) {
-      // Bounds a silence within the body. The resend that this allows is harmless for a read.
-      request.setNetworkTimeout(timeout.toMillis(), ChronoUnit.MILLIS);
-    }
     try (QueryResponse response = client.query(statement.sql(), request).join()) {
       requireClickHouse(response.getResponseHeaders());
-      if (reader != null) {
-        reader.read(response.getInputStream(), response.getTimeZone().toZoneId());
-      }
     }
   }
 
@@ -102,9 +97,13 @@ final class Endpoint implements AutoCloseable {
   }
 
   private void requireClickHouse(Map<String, String> headers) {
-    if (headers.keySet().stream().noneMatch(QUERY_ID_HEADER::equalsIgnoreCase)) {
+    if (!has(headers, QUERY_ID_HEADER)) {
       throw Faults.foreignReply(uri, 200);
     }
+  }
+
+  private static boolean has(Map<String, String> headers, String name) {
+    return headers.keySet().stream().anyMatch(name::equalsIgnoreCase);
   }
 
   @Override

@@ -2,8 +2,6 @@ package io.cdcwriter.internal.transport;
 
 import com.clickhouse.client.api.ServerException;
 import io.cdcwriter.clickhouse.ErrorClassifier;
-import io.cdcwriter.clickhouse.ErrorClassifier.Action;
-import io.cdcwriter.clickhouse.ErrorClassifier.Verdict;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.security.GeneralSecurityException;
@@ -38,8 +36,7 @@ final class Faults {
       if (cause instanceof GeneralSecurityException
           || cause instanceof SSLPeerUnverifiedException
           || (cause instanceof SSLException && message.contains("certificate"))) {
-        return ServerFault.outside(
-            "TLS with " + endpoint + " failed: " + message, new Verdict(Action.STOP, false), cause);
+        return ServerFault.untrusted("TLS with " + endpoint + " failed: " + message, cause);
       }
       if (cause instanceof HttpHostConnectException
           || cause instanceof ConnectTimeoutException

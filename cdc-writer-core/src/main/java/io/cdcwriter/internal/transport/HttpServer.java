@@ -19,15 +19,17 @@ import org.jspecify.annotations.Nullable;
 final class HttpServer implements Server {
   private final Duration requestTimeout;
   private final List<Endpoint> endpoints;
-  private final BatchQueries batchQueries;
+  private final Reads reads;
   private final AtomicInteger current = new AtomicInteger();
   private final Semaphore connections = new Semaphore(Connection.MAX_REQUESTS, true);
   private final Watchdog watchdog = new Watchdog();
+  private volatile boolean hasSucceeded;
+  private volatile boolean closed;
 
   HttpServer(Connection connection) {
     requestTimeout = connection.requestTimeout();
     endpoints = connection.endpoints().stream().map(uri -> new Endpoint(uri, connection)).toList();
-    batchQueries = new BatchQueries(connection);
+    reads = new Reads(connection);
   }
 
   @Override
@@ -37,12 +39,7 @@ final class HttpServer implements Server {
             NativeReader.read(
                 body, zone, (List<@Nullable Object> values) -> hand(new Row(values), rows));
     Duration timeout = Objects.requireNonNullElse(query.timeout(), requestTimeout);
-    NativeBlock batch = query.batch();
-    send(
-        timeout,
-        batch == null
-            ? (endpoint, watch) -> endpoint.query(query, timeout, reader, watch)
-            : (endpoint, watch) -> batchQueries.query(endpoint.uri(), query, batch, reader, watch));
+    send(timeout, (endpoint, watch) -> reads.query(endpoint.uri(), query, reader, watch));
   }
 
   private static void hand(Row row, Consumer<Row> rows) {
@@ -56,7 +53,7 @@ final class HttpServer implements Server {
   @Override
   public void execute(Statement statement) {
     Duration timeout = Objects.requireNonNullElse(statement.timeout(), requestTimeout);
-    send(timeout, (endpoint, watch) -> endpoint.query(statement, timeout, null, watch));
+    send(timeout, (endpoint, watch) -> endpoint.execute(statement, watch));
   }
 
   @Override
@@ -80,6 +77,7 @@ final class HttpServer implements Server {
   }
 
   private void send(Duration timeout, Request request) {
+    requireOpen();
     try {
       connections.acquire();
     } catch (InterruptedException e) {
@@ -90,17 +88,15 @@ final class HttpServer implements Server {
     try (Watch watch = watchdog.watch(timeout)) {
       try {
         request.send(endpoint, watch);
+        hasSucceeded = true;
       } catch (ConsumerFailure e) {
         throw e.original;
       } catch (Exception e) {
         if (Thread.currentThread().isInterrupted()) {
           throw Threads.interrupted();
         }
-        ServerFault fault = Faults.translate(endpoint.uri(), e);
-        if (fault.code() == 0 && fault.mayHaveLanded() && watch.expired()) {
-          String message = "no reply from " + endpoint.uri() + " in " + timeout.toMillis() + " ms";
-          fault = ServerFault.outside(message, ErrorClassifier.noReply(true), null);
-        }
+        requireOpen();
+        ServerFault fault = explain(endpoint, e, watch.expired(), timeout);
         if (fault.blamesEndpoint()) {
           current.compareAndSet(chosen, (chosen + 1) % endpoints.size());
         }
@@ -111,10 +107,37 @@ final class HttpServer implements Server {
     }
   }
 
+  private ServerFault explain(
+      Endpoint endpoint, Exception failure, boolean late, Duration timeout) {
+    ServerFault fault = Faults.translate(endpoint.uri(), failure);
+    if (fault.code() != 0 || !fault.mayHaveLanded()) {
+      return fault;
+    }
+    if (late) {
+      String message = "no reply from " + endpoint.uri() + " in " + timeout.toMillis() + " ms";
+      return ServerFault.outside(message, ErrorClassifier.noReply(true), null);
+    }
+    // In TLS 1.3 the server's refusal comes after the handshake, and a reset can overtake it.
+    boolean hungUp = fault.getCause() != null && endpoint.uri().getScheme().equals("https");
+    return hungUp && !hasSucceeded
+        ? ServerFault.outside(
+            fault.getMessage() + " (does it want a client certificate?)",
+            ErrorClassifier.noReply(true),
+            fault.getCause())
+        : fault;
+  }
+
+  private void requireOpen() {
+    if (closed) {
+      throw new IllegalStateException("The writer is closed");
+    }
+  }
+
   @Override
   public void close() {
+    closed = true;
     endpoints.forEach(Endpoint::close);
-    batchQueries.close();
+    reads.close();
     watchdog.close();
   }
 }

@@ -12,17 +12,19 @@ import java.util.function.Supplier;
  * Repeats a request while waiting can mend it, with exponential backoff and jitter.
  *
  * @param limit how long after the first failure a request may still be repeated
+ * @param endpoints how many there are; where one is to blame, each is tried whatever the limit
  * @param onRetry hears each failure that leads to another attempt
  */
-public record Retry(Duration limit, Duration first, Duration max, Consumer<ServerFault> onRetry) {
+public record Retry(
+    Duration limit, Duration first, Duration max, int endpoints, Consumer<ServerFault> onRetry) {
   /** Returns a policy for a caller who is waiting, and wants to hear soon of a wrong address. */
   public Retry brief() {
     Duration brief = Duration.ofSeconds(3);
-    return new Retry(limit.compareTo(brief) < 0 ? limit : brief, first, max, onRetry);
+    return new Retry(limit.compareTo(brief) < 0 ? limit : brief, first, max, endpoints, onRetry);
   }
 
   public Retry observedBy(Consumer<ServerFault> observer) {
-    return new Retry(limit, first, max, observer);
+    return new Retry(limit, first, max, endpoints, observer);
   }
 
   public void run(Runnable request) {
@@ -36,13 +38,15 @@ public record Retry(Duration limit, Duration first, Duration max, Consumer<Serve
   /** Returns the first success, or throws the last {@link ServerFault}. */
   public <T> T call(Supplier<T> request) {
     long deadline = 0;
+    int blamed = 0;
     for (int failures = 0; ; failures++) {
       try {
         return request.get();
       } catch (ServerFault fault) {
         long now = System.nanoTime();
         deadline = failures == 0 ? now + limit.toNanos() : deadline;
-        if (fault.action() != Action.WAIT || now - deadline >= 0) {
+        boolean failsOver = fault.blamesEndpoint() && ++blamed < endpoints;
+        if (!failsOver && (fault.action() != Action.WAIT || now - deadline >= 0)) {
           throw fault;
         }
         onRetry.accept(fault);

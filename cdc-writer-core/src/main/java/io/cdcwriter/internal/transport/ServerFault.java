@@ -34,6 +34,7 @@ public final class ServerFault extends CdcException {
 
   private final int code;
   private final boolean inView;
+  private boolean untrusted;
   private final transient Verdict verdict;
 
   private ServerFault(
@@ -74,6 +75,13 @@ public final class ServerFault extends CdcException {
   /** A failure on the way to ClickHouse or back. */
   static ServerFault outside(String message, Verdict verdict, @Nullable Throwable cause) {
     return new ServerFault(0, false, message, verdict, cause);
+  }
+
+  /** A certificate was refused, which waiting does not mend and another endpoint may. */
+  static ServerFault untrusted(String message, Throwable cause) {
+    ServerFault fault = outside(message, new Verdict(Action.STOP, false), cause);
+    fault.untrusted = true;
+    return fault;
   }
 
   /** Returns this fault as one that waiting may mend. */
@@ -132,6 +140,6 @@ public final class ServerFault extends CdcException {
 
   /** Whether another replica might do better. */
   boolean blamesEndpoint() {
-    return (code == 0 && action() == Action.WAIT) || code == TABLE_IS_READ_ONLY;
+    return untrusted || (code == 0 && action() == Action.WAIT) || code == TABLE_IS_READ_ONLY;
   }
 }

@@ -24,25 +24,28 @@ import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.ContentType;
 import org.apache.hc.core5.http.Header;
+import org.apache.hc.core5.http.HttpEntity;
 import org.apache.hc.core5.http.HttpHost;
 import org.apache.hc.core5.http.ParseException;
 import org.apache.hc.core5.http.io.entity.EntityUtils;
+import org.apache.hc.core5.http.io.entity.StringEntity;
 import org.apache.hc.core5.io.CloseMode;
 import org.apache.hc.core5.net.URIBuilder;
 import org.apache.hc.core5.util.TimeValue;
 import org.apache.hc.core5.util.Timeout;
 
 /**
- * Sends a query with rows attached as an external table, which needs no grant and which client-v2
- * cannot do. It uses the HTTP client that client-v2 brings, with the same login, TLS and proxy.
+ * Sends queries through the HTTP client that client-v2 brings, with the same login, TLS and proxy.
+ * client-v2 can neither attach rows to a query nor abort one whose result has begun.
  */
-final class BatchQueries implements AutoCloseable {
+final class Reads implements AutoCloseable {
   private static final int MAX_ERROR_LENGTH = 1 << 16;
+  private static final ContentType TEXT = ContentType.TEXT_PLAIN.withCharset(UTF_8);
 
   private final CloseableHttpClient http;
   private final String authorization;
 
-  BatchQueries(Connection connection) {
+  Reads(Connection connection) {
     PoolingHttpClientConnectionManagerBuilder pool =
         PoolingHttpClientConnectionManagerBuilder.create()
             .setMaxConnPerRoute(Connection.MAX_REQUESTS)
@@ -61,6 +64,7 @@ final class BatchQueries implements AutoCloseable {
             .setKeepAliveStrategy((response, context) -> TimeValue.of(Connection.KEEP_ALIVE))
             .setUserAgent("cdc-writer")
             .disableAutomaticRetries()
+            .disableCookieManagement()
             .disableRedirectHandling()
             .disableContentCompression();
     if (connection.proxy() != null) {
@@ -75,24 +79,17 @@ final class BatchQueries implements AutoCloseable {
             : "Basic " + Base64.getEncoder().encodeToString(login);
   }
 
-  void query(URI endpoint, Statement query, NativeBlock batch, ResultReader reader, Watch watch)
+  void query(URI endpoint, Statement query, ResultReader reader, Watch watch)
       throws IOException, URISyntaxException {
-    URIBuilder uri = new URIBuilder(endpoint).addParameter("default_format", "Native");
+    URIBuilder uri =
+        new URIBuilder(endpoint)
+            .addParameter("database", Connection.DATABASE)
+            .addParameter("default_format", "Native");
     query.settings().forEach(uri::addParameter);
-    String structure =
-        batch.columns().stream()
-            .map(column -> Sql.name(column.name()) + " " + column.type().text())
-            .collect(Collectors.joining(", "));
-    ContentType text = ContentType.TEXT_PLAIN.withCharset(UTF_8);
     HttpPost post = new HttpPost(uri.build());
     post.setHeader("Authorization", authorization);
-    post.setEntity(
-        MultipartEntityBuilder.create()
-            .addTextBody("query", query.sql(), text)
-            .addTextBody(Statement.BATCH + "_structure", structure, text)
-            .addTextBody(Statement.BATCH + "_format", "Native", text)
-            .addPart(Statement.BATCH, new BlockBody(batch))
-            .build());
+    NativeBlock batch = query.batch();
+    post.setEntity(batch == null ? new StringEntity(query.sql(), TEXT) : form(query.sql(), batch));
     watch.abortWith(post::cancel);
     http.execute(
         post,
@@ -100,6 +97,20 @@ final class BatchQueries implements AutoCloseable {
           read(endpoint, response, reader);
           return null;
         });
+  }
+
+  /** Attaches the rows as an external table, which needs no grant. */
+  private static HttpEntity form(String sql, NativeBlock batch) {
+    String structure =
+        batch.columns().stream()
+            .map(column -> Sql.name(column.name()) + " " + column.type().text())
+            .collect(Collectors.joining(", "));
+    return MultipartEntityBuilder.create()
+        .addTextBody("query", sql, TEXT)
+        .addTextBody(Statement.BATCH + "_structure", structure, TEXT)
+        .addTextBody(Statement.BATCH + "_format", "Native", TEXT)
+        .addPart(Statement.BATCH, new BlockBody(batch))
+        .build();
   }
 
   private static void read(URI endpoint, ClassicHttpResponse response, ResultReader reader)
