@@ -2,7 +2,8 @@ package io.cdcwriter.harness;
 
 import static io.cdcwriter.testkit.FaultProxy.inserts;
 import static io.cdcwriter.testkit.FaultProxy.parameterIs;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.cdcwriter.Change;
 import io.cdcwriter.testkit.Exchange;
@@ -63,14 +64,17 @@ class SabotageTest {
                 return accepted;
               }
             };
-    assertCaught(commitsEarly, Shape.APPEND_ONLY, "the table lacks");
+    assertCaught(commitsEarly, Shape.APPEND_ONLY, "; the safe offset is");
   }
 
   private static void assertCaught(Pipeline.Factory pipeline, Shape shape, String story) {
     Harness harness = Harness.of(pipeline).shapes(shape).shrinkFor(Duration.ofSeconds(2));
-    assertThatThrownBy(() -> harness.run(1, 1000))
-        .isInstanceOf(AssertionError.class)
-        .hasMessageContaining(story);
+    AssertionError caught = assertThrows(AssertionError.class, () -> harness.run(1, 1000));
+    assertThat(caught).hasMessageContaining(story);
+
+    // The sabotage is to blame only if the whole writer passes the same schedule.
+    long seed = Long.parseLong(caught.getMessage().split(" ", 3)[1]);
+    Harness.of(WriterPipeline::new).shapes(shape).run(seed, 1);
   }
 
   private static Pipeline.Factory behind(Predicate<Request> requests, Supplier<Fault> sabotage) {
