@@ -102,7 +102,6 @@ class AuditCommandsTest {
 
     new StaleOverwrite().play(db, new Narrator(new PrintWriter(out)));
 
-    System.out.println(out);
     assertThat(out.toString().replaceAll(" +", " "))
         .containsSubsequence(
             "NULL only in the table: 13",

@@ -37,7 +37,7 @@ public final class Auditor implements TableAudit {
   }
 
   @Override
-  public TableAudit columns(String... names) {
+  public Auditor columns(String... names) {
     return with(
         new Scope(List.of(names), scope.first(), scope.last(), scope.listed(), scope.progress()));
   }
@@ -61,7 +61,7 @@ public final class Auditor implements TableAudit {
     return with(new Scope(scope.columns(), scope.first(), scope.last(), scope.listed(), listener));
   }
 
-  private TableAudit with(Scope changed) {
+  private Auditor with(Scope changed) {
     return new Auditor(services, table, config, changed);
   }
 
@@ -90,9 +90,12 @@ public final class Auditor implements TableAudit {
 
   @Override
   public List<MergeTest> mergeTest(List<? extends Map<String, ? extends @Nullable Object>> keys) {
-    return run(
-        "test merges of",
-        subject -> keys.stream().map(key -> ScratchMerge.run(KeyRows.read(subject, key))).toList());
+    // A limit on the columns would hide the version that a key gives for its sentinel.
+    return columns()
+        .run(
+            "test merges of",
+            subject ->
+                keys.stream().map(key -> ScratchMerge.run(KeyRows.read(subject, key))).toList());
   }
 
   @Override

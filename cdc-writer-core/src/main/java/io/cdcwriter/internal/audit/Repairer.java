@@ -32,12 +32,13 @@ record Repairer(Subject subject, Repair repair) {
     try (Suspects suspects = Suspects.find(subject, source, true)) {
       requireStableShards(suspects.layout());
       Comparison found = Tally.of(subject, suspects);
+      requireDistinctKeys(suspects.layout(), found);
       Mender plan = new Mender(subject, suspects.layout(), lowest, asOf, false);
       plan.mend(suspects);
       List<String> notes = notes(plan, suspects.layout(), found);
       if (deletesTooMany(plan.deleted(), found.tableRows())) {
         String refusal =
-            "it would delete %s of %s rows. If the source is really complete, allow that share."
+            "it would delete %s of %s rows. If the source is really complete, raise the share that it may delete."
                 .formatted(plan.deleted(), found.tableRows());
         if (repair.applies()) {
           throw new CdcException(refusal + " Nothing was written.");
@@ -71,6 +72,29 @@ record Repairer(Subject subject, Repair repair) {
             "a rewritten row would lose its column %s, as a %s cannot be read back"
                 .formatted(Sql.name(column.name()), column.type()));
       }
+    }
+  }
+
+  /**
+   * Two keys are one row to the engine if it sorts by a mere function of them, such as a day. The
+   * tombstone of the one would then hide the row that is added for the other.
+   */
+  private void requireDistinctKeys(Layout layout, Comparison found) {
+    Definition table = subject.schema().storage();
+    List<Column> blurred = new ArrayList<>(layout.key());
+    blurred.removeIf(
+        column ->
+            table.sortingKey().contains(column.name())
+                || table.sortingKey().contains(Sql.name(column.name())));
+    boolean trusted =
+        !subject.config().keyColumns(subject.schema()).isEmpty()
+            && table.withInputs(table.sortingColumns()).containsAll(Columns.names(blurred))
+            && found.extra() == 0;
+    if (!blurred.isEmpty() && found.missing() > 0 && !trusted) {
+      throw new CdcException(
+          ("it is not sorted by %s as such, so a row that is added could collide with another key's."
+                  + " Name the source's key, or repair missing and extra rows in separate ranges.")
+              .formatted(Columns.sql(blurred)));
     }
   }
 

@@ -13,6 +13,9 @@ record Topology(Subject subject) {
     TableName table = subject.schema().name();
     String database = Sql.text(table.database());
     String engine = one("SELECT engine FROM system.databases WHERE name = " + database);
+    if (engine.equals("Ordinary")) {
+      throw new CdcException("its database has the engine Ordinary, which cannot exchange tables");
+    }
     if (engine.equals("Replicated")) {
       requireOneShard(table.database());
       return "";

@@ -84,6 +84,7 @@ class ExplainTest extends AuditTestBase {
 
     List<MergeTest> tests =
         audit()
+            .columns("a")
             .mergeTest(
                 List.of(row("id", 1), row("id", 1, "_v", 4), row("id", 2, "_v", 4), row("id", 2)));
 

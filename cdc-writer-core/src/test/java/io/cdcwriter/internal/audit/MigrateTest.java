@@ -11,6 +11,8 @@ import io.cdcwriter.audit.Migration;
 import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
+import io.cdcwriter.testkit.Feature;
+import io.cdcwriter.testkit.Requires;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -173,6 +175,7 @@ class MigrateTest extends AuditTestBase {
   }
 
   @Test
+  @Requires(Feature.KEEPER)
   void plansANewKeeperPath() {
     String path = "/t/" + db.name() + "/{shard}/a,b)";
     db.execute(

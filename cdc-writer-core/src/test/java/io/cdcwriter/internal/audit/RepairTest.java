@@ -156,6 +156,18 @@ class RepairTest extends AuditTestBase {
   }
 
   @Test
+  void needsTheKeyWhereTwoKeysCanShareASortingKey() {
+    create("g Int32", "ORDER BY (intDiv(g, 10), id)", "(1, 11, 5, 0), (2, 11, 5, 0)");
+    SourceRows source = source(row("id", 1, "g", 12), row("id", 2, "g", 11));
+
+    assertThatThrownBy(() -> audit().repair(source, APPLY))
+        .hasMessageContaining("Name the source's key");
+    cdc.audit(db.table("t"), t -> t.key("id")).repair(source, APPLY);
+
+    assertThat(visible("id, g")).containsExactly("1 12", "2 11");
+  }
+
+  @Test
   void movesRowsBetweenPartitionsInBothDirections() {
     create(
         "g Int32",
