@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
     })
 public final class Bench implements Callable<Integer> {
   /** The input in all its forms, and room to work. */
-  private static final long HEAP_PER_ROW = 3000;
+  private static final long HEAP_PER_ROW = 5000;
 
   private final Shell shell;
 
