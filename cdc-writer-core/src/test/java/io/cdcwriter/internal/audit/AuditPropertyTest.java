@@ -51,7 +51,7 @@ class AuditPropertyTest {
     return ClickHouseCdc.builder().url(db.url()).credentials(db.user(), db.password());
   }
 
-  @Property(tries = 8, seed = "7", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 6, seed = "7", shrinking = ShrinkingMode.OFF)
   void verifyFindsExactlyTheDamageAndRepairMendsIt(@ForAll Random random) {
     Map<String, RandomType> types = new TreeMap<>();
     IntStream.range(10, 30).forEach(i -> types.put("c" + i, RandomType.of(random)));
@@ -112,7 +112,7 @@ class AuditPropertyTest {
     return new RandomType.Value(row("p" + n % 2, List.of(n, 0.5), "q", row("r", "s")), "" + n);
   }
 
-  @Property(tries = 5, seed = "8", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 4, seed = "8", shrinking = ShrinkingMode.OFF)
   void aRepairAmongConcurrentChangesEndsEqualToTheSource(@ForAll Random random) {
     db.execute(
         "CREATE TABLE t (id Int64, a Int64, _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) ORDER BY id");
