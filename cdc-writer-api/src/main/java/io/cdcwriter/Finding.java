@@ -56,7 +56,7 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     NO_DRY_RUN,
     /** Rows older than a change to a column do not hold the source's values. */
     BACKFILL_NEEDED,
-    /** A field appeared as another of the same type vanished. */
+    /** A field appeared as another, whose values would fit it, vanished. */
     POSSIBLE_RENAME
   }
 

@@ -13,6 +13,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeclaredSchemaTest extends WriterTestBase {
   record Customer(long id, Integer score, String name) {}
@@ -143,15 +145,16 @@ class DeclaredSchemaTest extends WriterTestBase {
         .hasMessageContaining("MODIFY COLUMN `m` Int64");
   }
 
-  @Test
-  void aRenameKeepsTheOldColumnAndItsFixMovesTheValues() {
-    createVersioned("a Nullable(String)");
+  @ParameterizedTest
+  @ValueSource(strings = {"Nullable(String)", "String"})
+  void aRenameKeepsTheOldColumnAndItsFixMovesTheValues(String oldType) {
+    createVersioned("a " + oldType);
     CdcWriter cdc = writer();
     write(
         cdc,
-        upsert(1, "id", 1, "a", "x").withSchema(schema(new Field("a", "Nullable(String)"))),
+        upsert(1, "id", 1, "a", "x").withSchema(schema(new Field("a", oldType))),
         upsert(3, "id", 2, "b", "y").withSchema(schema(new Field("b", "Nullable(String)"))));
-    assertThat(finalRows("id, a, b")).containsExactly("1 x \\N", "2 \\N y");
+    assertThat(finalRows("id, ifNull(a, ''), b")).containsExactly("1 x \\N", "2  y");
 
     Finding rename =
         cdc.table(t()).findings().stream()

@@ -193,7 +193,7 @@ public final class Alterer {
         plan.schema().name().toString(), Code.BACKFILL_NEEDED, Severity.WARNING, evidence, fix);
   }
 
-  /** Returns the columns of the new one's type that the source's latest schema does not declare. */
+  /** Returns the columns that fit the new one, and that the source no longer declares. */
   private List<Column> vanished(Add add) {
     if (plan.declared().isEmpty()) {
       return List.of();
@@ -204,7 +204,7 @@ public final class Alterer {
             .collect(Collectors.toSet());
     List<String> engineColumns = plan.schema().storage().engine().arguments();
     return plan.schema().columns().values().stream()
-        .filter(column -> column.isWritable() && column.type().equals(add.type()))
+        .filter(column -> column.isWritable() && add.type().holdsAllOf(column.type()))
         .filter(column -> Names.match(column.name(), declared).isEmpty())
         .filter(column -> !engineColumns.contains(column.name()))
         .toList();
@@ -217,7 +217,7 @@ public final class Alterer {
         plan.schema().name().toString(),
         Code.POSSIBLE_RENAME,
         Severity.WARNING,
-        "The source now declares %s and not %s, of the same type. If that is a rename, earlier rows have their value in %s."
+        "The source now declares %s and not %s, whose values would fit it. If that is a rename, earlier rows have their value in %s."
             .formatted(to, from, from),
         "-- Only if it is a rename, and for the rows written before it:\nALTER TABLE %s UPDATE %s = %s WHERE isDistinctFrom(%s, defaultValueOfArgumentType(%s)) AND isNotDistinctFrom(%s, defaultValueOfArgumentType(%s));"
             .formatted(plan.schema().storage().name().sql(), to, from, from, from, to, to));
