@@ -227,7 +227,10 @@ class CapturesTest {
     assertThat(db.value("SELECT name, legacy, seen_at FROM items FINAL WHERE id = 2"))
         .isEqualTo("nut\ty\t\\N");
     assertThat(findings)
-        .anyMatch(f -> f.code() == Finding.Code.POSSIBLE_RENAME && f.evidence().contains("label"))
+        .anyMatch(
+            f ->
+                f.code() == Finding.Code.POSSIBLE_RENAME
+                    && f.evidence().contains("`label` and not `name`"))
         .anyMatch(
             f -> f.code() == Finding.Code.BACKFILL_NEEDED && f.evidence().contains("seen_at"));
   }
