@@ -14,6 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Other people's DDL: every later value is stored, or the table stops with the reason. */
 class OutsideDdlTest extends WriterTestBase {
@@ -160,6 +161,31 @@ class OutsideDdlTest extends WriterTestBase {
     write(cdc, upsert(2, "id", 2, "a", "x", "n", 23), Change.patch(3, row("id", 2, "a", "y")));
 
     assertThat(finalRows("id, a, n")).contains("2 y 23");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aPatchOutlastsTheDropOfAColumnThatTheSourceNeverSends(When when) {
+    createVersioned("a String, theirs Int32 DEFAULT 7, n Int64");
+    write(
+        warmWriter(when, "ALTER TABLE t DROP COLUMN theirs"),
+        upsert(2, "id", 2, "a", "x", "n", 23),
+        Change.patch(3, row("id", 2, "a", "y")));
+
+    assertThat(finalRows("id, a, n")).contains("2 y 23");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a String, n Int32, next Int32", "n Int32, a String, next Int32"})
+  void aKeptColumnThatTakesTheNameOfADroppedOneIsNotTakenForDropped(String columns) {
+    createVersioned(columns);
+    CdcWriter cdc =
+        warmWriter(
+            When.JUST_AFTER_THE_INSERT,
+            "ALTER TABLE t DROP COLUMN n",
+            "ALTER TABLE t RENAME COLUMN next TO n");
+
+    assertThat(stopOn(cdc, Change.patch(2, row("id", 1, "a", "y"))).inDoubt()).isTrue();
   }
 
   @Test

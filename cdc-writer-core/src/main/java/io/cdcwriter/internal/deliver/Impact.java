@@ -37,10 +37,34 @@ final class Impact {
                     "the column for the field "
                         + Sql.name(field)
                         + " came, went or changed its kind");
+    // A patch also writes columns that the source never sends. Their owner may drop them, and if
+    // it is a column that the source does send, its field counts as rerouted.
+    List<String> written =
+        usage.columns().stream().filter(name -> !wasOnlyDropped(name, old, now)).toList();
     Stream<String> inTable =
-        old.root().withShards().flatMap(table -> damage(table, now, usage.columns(), true));
+        old.root().withShards().flatMap(table -> damage(table, now, written, true));
     Stream<String> inViews = old.views().stream().flatMap(view -> damage(view, now));
     return Stream.of(inTable, rerouted, inViews).flatMap(damage -> damage).findFirst();
+  }
+
+  /** Whether a column is gone, and has taken neither a new name nor that of a dropped neighbour. */
+  private static boolean wasOnlyDropped(String name, Schema old, Schema now) {
+    Map<String, Column> before = old.root().definition().columns();
+    Map<String, Column> after = now.root().definition().columns();
+    Column was = before.get(name);
+    if (was == null || after.containsKey(name) || !before.keySet().containsAll(after.keySet())) {
+      return false;
+    }
+    // Taking the name of any other column would have changed their order.
+    int place =
+        before.keySet().stream()
+            .filter(n -> n.equals(name) || after.containsKey(n))
+            .toList()
+            .indexOf(name);
+    return List.copyOf(after.values())
+        .subList(Math.max(0, place - 1), Math.min(after.size(), place + 1))
+        .stream()
+        .noneMatch(neighbour -> neighbour.type().text().equals(was.type().text()));
   }
 
   /** Returns the columns that take a field's value. */
