@@ -8,7 +8,10 @@ import io.cdcwriter.DeadLetter;
 import io.cdcwriter.Offsets;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
+import io.cdcwriter.clickhouse.ErrorClassifier.Action;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -52,6 +55,9 @@ final class Sink implements AutoCloseable {
   private final Offsets<Long> keptSettled;
   private long kept;
 
+  private final Duration retryFor;
+  private @Nullable Long outageBegan;
+
   Sink(SinkSettings settings, @Nullable ErrantRecordReporter reporter) {
     queue = reporter == null ? null : new DeadLetterQueue(reporter);
     ClickHouseCdc.Builder builder = settings.clickHouse().listener(new StopListener());
@@ -65,6 +71,7 @@ final class Sink implements AutoCloseable {
             : new PlainRecords(cdc, settings);
     commits = new Commits(cdc, records);
     keptLimit = settings.memoryBytes();
+    retryFor = settings.retryFor();
     keptSettled = cdc.offsets();
   }
 
@@ -79,15 +86,28 @@ final class Sink implements AutoCloseable {
     try {
       batch.forEach(this::put);
       taken.clear();
+      outageBegan = null;
     } catch (BufferFullException e) {
       throw new RetriableException(e.getMessage(), e);
     } catch (TableStoppedException e) {
       throw failed(e);
     } catch (CdcException e) {
-      throw new ConnectException(e.getMessage(), e);
+      throw mayPass(e)
+          ? new RetriableException(e.getMessage(), e)
+          : new ConnectException(e.getMessage(), e);
     } finally {
       keptSettled.mark(kept);
     }
+  }
+
+  /** The writer gives up on opening a table within seconds, so the task has to try again. */
+  private boolean mayPass(CdcException failure) {
+    if (!(failure.getCause() instanceof ServerFault fault && fault.action() == Action.WAIT)) {
+      return false;
+    }
+    long now = System.nanoTime();
+    outageBegan = outageBegan == null ? now : outageBegan;
+    return now - outageBegan < retryFor.toNanos();
   }
 
   private void put(SinkRecord record) {

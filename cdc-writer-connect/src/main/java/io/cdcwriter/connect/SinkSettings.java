@@ -100,7 +100,7 @@ final class SinkSettings {
         .define(MEMORY, LONG, 128L << 20, Range.atLeast(1 << 20), MEDIUM, "Each task's buffer.")
         .define(BATCH_ROWS, INT, null, LOW, "The most rows in one insert.")
         .define(LINGER, LONG, null, LOW, "How long a batch waits to fill.")
-        .define(RETRY_FOR, LONG, null, LOW, "How long a failing request is repeated.")
+        .define(RETRY_FOR, LONG, 300_000L, LOW, "How long a failing request is repeated.")
         .define(
             FORMAT,
             STRING,
@@ -231,6 +231,10 @@ final class SinkSettings {
     return config.getString(JSON_VERSION).equals("offset");
   }
 
+  Duration retryFor() {
+    return Duration.ofMillis(config.getLong(RETRY_FOR));
+  }
+
   long memoryBytes() {
     return config.getLong(MEMORY);
   }
@@ -256,9 +260,7 @@ final class SinkSettings {
     Optional.ofNullable(config.getString(CLUSTER)).ifPresent(builder::cluster);
     Optional.ofNullable(config.getInt(BATCH_ROWS)).ifPresent(builder::batchRows);
     Optional.ofNullable(config.getLong(LINGER)).map(Duration::ofMillis).ifPresent(builder::linger);
-    Optional.ofNullable(config.getLong(RETRY_FOR))
-        .map(Duration::ofMillis)
-        .ifPresent(builder::retryFor);
+    builder.retryFor(retryFor());
     return builder;
   }
 

@@ -110,6 +110,22 @@ class SinkTest {
   }
 
   @Test
+  void anOutageAtATablesFirstRecordIsWaitedOut() {
+    createLog();
+    try (FaultProxy proxy = FaultProxy.to(db.url())) {
+      Task task = new Task(Map.of("input.format", "json", "clickhouse.url", proxy.url()), null);
+      List<SinkRecord> batch = List.of(task.row("{'id':1,'s':'a'}"));
+      proxy.always(FaultProxy.any(), Fault.reset());
+      assertThatThrownBy(() -> task.sink.put(batch)).isInstanceOf(RetriableException.class);
+
+      proxy.heal();
+      task.sink.put(batch);
+      task.settle();
+    }
+    assertThat(db.rows("SELECT id, s FROM t")).containsExactly("1\ta");
+  }
+
+  @Test
   void outageHoldsOffsetsAndRedeliveryAddsNoDuplicate() {
     createLog();
     try (FaultProxy proxy = FaultProxy.to(db.url())) {
