@@ -157,6 +157,13 @@ public final class Change {
         Operation.PATCH, Objects.requireNonNull(version), Objects.requireNonNull(oldKey), fields);
   }
 
+  public static Change patch(
+      long version,
+      Map<String, ? extends @Nullable Object> oldKey,
+      Map<String, ? extends @Nullable Object> fields) {
+    return patch(Version.of(version), oldKey, fields);
+  }
+
   /** Deletes the row with this key. What else its tombstone needs is read back from the table. */
   public static Change delete(Version version, Map<String, ? extends @Nullable Object> key) {
     return of(Operation.DELETE, Objects.requireNonNull(version), null, key);

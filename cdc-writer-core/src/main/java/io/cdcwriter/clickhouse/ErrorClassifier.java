@@ -30,12 +30,14 @@ public final class ErrorClassifier {
    */
   public record Verdict(Action action, boolean mayHaveLanded) {}
 
+  private static final int END_OF_INPUT = 32;
   private static final int BAD_ARGUMENTS = 36;
   private static final int TYPE_MISMATCH = 53;
   private static final int UNKNOWN_TABLE = 60;
   private static final int INCORRECT_DATA = 117;
   private static final int MEMORY_LIMIT_EXCEEDED = 241;
   private static final int TOO_MANY_PARTS = 252;
+  private static final int VIOLATED_CONSTRAINT = 469;
 
   /** Quotas, concurrency limits and overload, which refuse a query before it starts. */
   private static final Set<Integer> TURNED_AWAY = Set.of(202, 373, 745);
@@ -75,7 +77,7 @@ public final class ErrorClassifier {
           407,
           441,
           467,
-          469,
+          VIOLATED_CONSTRAINT,
           675,
           676,
           691);
@@ -88,12 +90,19 @@ public final class ErrorClassifier {
 
   /** Classifies an error from ClickHouse. An unknown code stops, with an unknown outcome. */
   public static Verdict serverError(int code, String text) {
+    // A constraint's error quotes the row, whose text may say anything.
+    String context =
+        code == VIOLATED_CONSTRAINT ? text.substring(text.lastIndexOf('\'') + 1) : text;
     // A view runs after its source has stored the rows, and a shard after its neighbours.
     boolean downstream =
-        text.contains("while pushing to view")
-            || text.contains("Target table")
-            || text.contains("Insertion status");
+        context.contains("while pushing to view")
+            || context.contains("Target table")
+            || context.contains("Insertion status");
     boolean inFunction = text.contains("while executing 'FUNCTION");
+    if (code == END_OF_INPUT && inFunction && !text.contains("while receiving")) {
+      // That is how a function fails to parse an empty string.
+      return new Verdict(Action.ISOLATE, true);
+    }
     if (code == TOO_MANY_PARTS) {
       return new Verdict(
           text.contains("Too many partitions") ? Action.SPLIT : Action.WAIT, downstream);

@@ -35,6 +35,10 @@ class ErrorClassifierTest {
           117   | Type of 'v' must be Int32: (while reading header)         | REFRESH | false
           117   | Unknown field found while parsing Native format           | REFRESH | false
           117   | Cannot parse JSON object (at row 3)                       | ISOLATE | false
+          32    | Cannot parse: while executing 'FUNCTION toUInt64(s)'      | ISOLATE | true
+          32    | EOF while receiving: while executing 'FUNCTION dictGet'   | WAIT    | true
+          469   | Column values: s = 'while pushing to view'                | ISOLATE | false
+          469   | Column values: s = 'x': while pushing to view v           | ISOLATE | true
           469   | Constraint `c` is violated at row 6                       | ISOLATE | false
           469   | Constraint `c` is violated. Insertion status: shard 2     | ISOLATE | true
           72    | Cannot parse number: while pushing to view d.v            | ISOLATE | true

@@ -14,6 +14,7 @@ import io.cdcwriter.testkit.FaultProxy;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -248,5 +249,75 @@ class BadRowsTest extends WriterTestBase {
     assertThat(letterVersions()).containsExactly(2L, 3L);
     assertThat(letters.get(0).change().row().get("s")).isEqualTo(huge);
     assertThat(cdc.stats().bufferedBytes()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        ", INDEX i toUInt64(s) TYPE minmax) ENGINE = MergeTree",
+        ", PROJECTION p (SELECT id, sum(toUInt64(s)) GROUP BY id)) ENGINE = MergeTree",
+        ") ENGINE = MergeTree TTL day + toUInt16(s) TO DISK 'default', day + toUInt16(s) + 1",
+        ", note String TTL day + toUInt16(s)) ENGINE = MergeTree"
+      })
+  void whatFailsAsEachPartIsWrittenDoublesNoRow(String rest) {
+    db.execute(
+        "CREATE TABLE t (id UInt64, s String, day Date DEFAULT '2100-01-01'"
+            + rest
+            + " PARTITION BY id ORDER BY id"
+            + WINDOW);
+
+    write(
+        writerWithSink(),
+        upsert(1, "id", 1, "s", "1"),
+        upsert(2, "id", 2, "s", "2"),
+        upsert(3, "id", 3, "s", "x"),
+        upsert(4, "id", 4, "s", ""));
+
+    assertThat(rows("id", "t")).containsExactly("1", "2");
+    assertThat(letterVersions()).containsExactly(3L, 4L);
+  }
+
+  @Test
+  void aRowThatQuotesAnErrorIsJustABadRow() {
+    createAppendOnly("s String, CONSTRAINT c CHECK length(s) < 5");
+
+    write(
+        writerWithSink(),
+        upsert(1, "id", 1, "s", "while pushing to view"),
+        upsert(2, "id", 2, "s", "ok"));
+
+    assertThat(rows("id", "t")).containsExactly("2");
+    assertThat(letterVersions()).containsExactly(1L);
+  }
+
+  @Test
+  void aKeyIsNeverRounded() {
+    createVersioned(
+        "at DateTime64(3, 'UTC'), f Float32, other DateTime('UTC')", "ORDER BY (id, at, f)");
+    String fine = "2026-01-01 10:00:00.1239";
+
+    write(
+        writerWithSink(),
+        upsert(1, "id", 1, "at", "2026-01-01 10:00:00.123", "f", 0.1, "other", fine),
+        upsert(2, "id", 1, "at", fine, "f", 0.1),
+        upsert(3, "id", 1, "at", "2026-01-01 10:00:00.123", "f", "0.100000001"));
+
+    assertThat(finalRows("at, f, other"))
+        .containsExactly("2026-01-01 10:00:00.123 0.1 2026-01-01 10:00:00");
+    assertThat(letterVersions()).containsExactly(2L, 3L);
+    assertThat(letters.get(0).reason()).contains("could merge two rows");
+  }
+
+  @Test
+  void aRefusedChangeKeepsItsOwnOldImage() {
+    createVersioned("s String");
+    CdcWriter cdc = open(builder().memoryBudget(1 << 16).deadLetters(letters::addAll));
+    Map<String, Object> before = row("id", 1);
+
+    cdc.table(t()).write(Change.update(1, before, row("id", 2, "s", "x".repeat(1 << 15))));
+    before.put("id", 9);
+    cdc.flush();
+
+    assertThat(letters.get(0).change().before()).isEqualTo(Map.of("id", 1));
   }
 }

@@ -164,4 +164,14 @@ class DeclaredSchemaTest extends WriterTestBase {
     db.execute(rename.fix().replace(";", " SETTINGS mutations_sync = 1"));
     assertThat(finalRows("id, b")).containsExactly("1 x", "2 y");
   }
+
+  @Test
+  void aRecordsOwnSpellingAddsNoSecondColumn() {
+    record Order(long id, String paidAt) {}
+    createVersioned("paid_at String");
+
+    assertThat(stopOn(writer(), Change.upsert(1, new Order(1, "noon"))))
+        .hasMessageContainingAll("`paidAt`", "`paid_at`");
+    assertThat(db.value("SHOW CREATE TABLE t")).doesNotContain("paidAt");
+  }
 }

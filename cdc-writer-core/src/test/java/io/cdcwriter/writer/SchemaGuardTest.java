@@ -158,4 +158,13 @@ class SchemaGuardTest extends WriterTestBase {
         .extracting(Finding::table, Finding::code)
         .containsExactly(tuple(t(), Code.NO_VERSION_COLUMN));
   }
+
+  @Test
+  void aKeyThatIsSortedOnlyThroughAnExpressionIsAnError() {
+    createVersioned("email String", "ORDER BY lower(email)");
+
+    assertThat(writer().schemaGuard().inspect(t(), t -> t.key("email")))
+        .extracting(Finding::code)
+        .containsExactly(Code.KEY_NOT_IN_SORTING_KEY);
+  }
 }

@@ -168,15 +168,7 @@ record Subject(
 
   /** Returns a caller's value as the column would store it. It is never clamped or replaced. */
   Object asStored(Column column, Object value) {
-    ValueRules rules = config.rules(schema).apply(column);
-    ValueRules exact =
-        new ValueRules(
-            rules.serverZone(),
-            rules.serverVersion(),
-            rules.json(),
-            rules.epochUnit(),
-            rules.timePattern(),
-            new ValueRules.Fallback.Refuse());
+    ValueRules exact = config.rules(schema).apply(column).withoutFallback();
     return Objects.requireNonNull(decode(encode(column, exact, List.of(value)), 1).get(0));
   }
 

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.TableOptions.OnMissing;
 import io.cdcwriter.internal.bind.ColumnAction.Add;
@@ -84,7 +85,7 @@ record ColumnPolicy(
     ColumnType wide = column.type();
     for (Field declared : field.declared()) {
       if (!declared.inferred()) {
-        wide = wide.widenedFor(ColumnType.parse(declared.type())).orElse(wide);
+        wide = wide.widenedFor(declaredType(declared)).orElse(wide);
       }
     }
     if (wide.equals(column.type())
@@ -114,6 +115,12 @@ record ColumnPolicy(
     if (valueClass == null && (!declared || choice == OnMissing.STOP)) {
       return new SkipNull();
     }
+    Optional<String> lookalike = respelled(field);
+    if (lookalike.isPresent()) {
+      return new Halt(
+          "the source sends the field %s, and the column is spelt %s. Rename one of them, or exclude the field."
+              .formatted(Sql.name(field.name()), Sql.name(lookalike.get())));
+    }
     Optional<Field> shape =
         declared
             ? Optional.of(field.declared().get(field.declared().size() - 1))
@@ -122,8 +129,7 @@ record ColumnPolicy(
     boolean mayAdd = declared ? choice != OnMissing.STOP : choice == OnMissing.ADD;
     boolean full = !declared && columns.size() >= config.columnLimit();
     if (mayAdd && !full && shape.isPresent()) {
-      return new Add(
-          field.name(), ColumnType.parse(shape.get().type()), shape.get().constantDefault());
+      return new Add(field.name(), declaredType(shape.get()), shape.get().constantDefault());
     }
     return new Halt(
         "the source sends the field %s, which has no column%s. If it is no typo, exclude it or run: ALTER TABLE %s ADD COLUMN %s %s"
@@ -135,6 +141,24 @@ record ColumnPolicy(
                 table.sql(),
                 Sql.name(field.name()),
                 shape.map(Field::type).orElse("<type>")));
+  }
+
+  private static ColumnType declaredType(Field field) {
+    try {
+      return ColumnType.parse(field.type());
+    } catch (IllegalArgumentException e) {
+      throw new CdcException(
+          "the type that is declared for the field " + Sql.name(field.name()) + " is malformed", e);
+    }
+  }
+
+  /** Java spells {@code paid_at} as {@code paidAt}, and a second column would split its values. */
+  private Optional<String> respelled(Sent field) {
+    String letters = field.name().replace("_", "");
+    return columns.keySet().stream()
+        .filter(name -> field.declared().stream().allMatch(Field::inferred))
+        .filter(name -> name.replace("_", "").equalsIgnoreCase(letters))
+        .findFirst();
   }
 
   private List<Column> nested(String field) {

@@ -41,8 +41,7 @@ public record Keys(
       key = key.stream().filter(slot -> !slot.column().isComputed()).toList();
     }
     List<Slot> bare =
-        table.sortingKey().stream()
-            .flatMap(part -> table.columnsIn(part).stream().filter(name -> isBare(part, name)))
+        table.bareSortingColumns().stream()
             .flatMap(name -> Stream.ofNullable(slots.get(name)))
             .toList();
     Set<Slot> needs = new LinkedHashSet<>(key);
@@ -54,10 +53,6 @@ public record Keys(
         .filter(Objects::nonNull)
         .forEach(needs::add);
     return new Keys(key, sorting, bare, partition, position, needs);
-  }
-
-  private static boolean isBare(String expression, String column) {
-    return expression.equals(column) || expression.equals("`" + column + "`");
   }
 
   private static List<Slot> sources(

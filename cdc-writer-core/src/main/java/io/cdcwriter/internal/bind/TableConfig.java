@@ -199,6 +199,8 @@ public final class TableConfig implements TableOptions {
             .flatMap(view -> Stream.ofNullable(view.definition()))
             .flatMap(view -> Expressions.readAsJson(view.select()).stream())
             .collect(Collectors.toSet());
+    List<String> key =
+        declaredKey().isEmpty() ? schema.storage().bareSortingColumns() : keyColumns(schema);
     return column -> {
       String name = column.name();
       boolean inferred = readAsJson.contains(name) && column.type().isText();
@@ -212,6 +214,7 @@ public final class TableConfig implements TableOptions {
           holdsJson,
           epochUnits.get(name, columns).orElse(null),
           timePatterns.get(name, columns).orElse(null),
+          schema.isKeyed() && key.contains(name),
           fallbacks.get(name, columns).orElseGet(Fallback.Refuse::new));
     };
   }

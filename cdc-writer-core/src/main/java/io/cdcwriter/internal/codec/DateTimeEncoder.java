@@ -92,6 +92,7 @@ final class DateTimeEncoder extends FixedWidthEncoder {
       appendLimit(first);
     } else if (epochSecond < last.getEpochSecond()
         || (epochSecond == last.getEpochSecond() && nano <= last.getNano())) {
+      context.allowRounding(nano % nanosPerTick != 0);
       data.put(epochSecond * ticksPerSecond + nano / nanosPerTick, width);
     } else {
       appendLimit(last);
@@ -100,6 +101,6 @@ final class DateTimeEncoder extends FixedWidthEncoder {
 
   private void appendLimit(Instant limit) throws BadValueException {
     context.clampOrRefuse(first + " to " + last.minusNanos(nanosPerTick - 1));
-    appendInstant(limit.getEpochSecond(), limit.getNano());
+    appendInstant(limit.getEpochSecond(), limit.getNano() / nanosPerTick * nanosPerTick);
   }
 }

@@ -30,4 +30,13 @@ final class EncodeContext {
     }
     changes++;
   }
+
+  /** Refuses to round a value that tells rows apart. */
+  void allowRounding(boolean needed) throws BadValueException {
+    if (needed && rules.identifies()) {
+      throw new BadValueException(
+          "the value has more digits than the column keeps, and rounding a key could merge two rows;"
+              + " use a finer type, round it yourself, or name the source's key if this is not part of it");
+    }
+  }
 }

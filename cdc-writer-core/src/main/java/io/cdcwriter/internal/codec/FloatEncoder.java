@@ -55,6 +55,10 @@ final class FloatEncoder extends FixedWidthEncoder {
     if (Float.isInfinite(rounded) && Double.isFinite(value)) {
       appendLimit(value > 0);
     } else {
+      if (context.rules.identifies() && Double.compare(rounded, value) != 0) {
+        // 0.1 is rounded, but no other key that prints as itself gets the same bits.
+        context.allowRounding(Double.parseDouble(Numbers.shortest(rounded)) != value);
+      }
       data.put(Float.floatToRawIntBits(rounded) >>> (32 - 8 * width), width);
     }
   }
@@ -74,10 +78,11 @@ final class FloatEncoder extends FixedWidthEncoder {
   }
 
   private void appendExact(BigDecimal number) throws BadValueException {
-    double nearest = width == 4 ? number.floatValue() : number.doubleValue();
+    boolean rounds = width < 8 && !context.rules.identifies();
+    double nearest = rounds && width == 4 ? number.floatValue() : number.doubleValue();
     if (Double.isInfinite(nearest)) {
       appendLimit(nearest > 0);
-    } else if (width < 8 || Numbers.keeps(nearest, number)) {
+    } else if (rounds || Numbers.keeps(nearest, number)) {
       appendDouble(nearest);
     } else {
       throw new BadValueException(

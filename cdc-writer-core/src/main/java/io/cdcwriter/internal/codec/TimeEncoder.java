@@ -28,6 +28,8 @@ final class TimeEncoder extends FixedWidthEncoder {
     if (time.compareTo(MIN) < 0 || time.compareTo(MAX) > 0) {
       context.clampOrRefuse("-999:59:59 to 999:59:59");
       time = time.isNegative() ? MIN : MAX;
+    } else {
+      context.allowRounding(time.toNanos() % nanosPerTick != 0);
     }
     data.put(time.toNanos() / nanosPerTick, width);
   }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param serverVersion as {@code version()} gives it; the range of dates depends on it
  * @param epochUnit what a number counts in a date, timestamp or time column
  * @param timePattern a {@link java.time.format.DateTimeFormatter} pattern for such a column's text
+ * @param identifies whether the value tells rows apart, so that rounding it could merge two
  */
 public record ValueRules(
     ZoneId serverZone,
@@ -19,6 +20,7 @@ public record ValueRules(
     Json json,
     @Nullable TimeUnit epochUnit,
     @Nullable String timePattern,
+    boolean identifies,
     Fallback fallback) {
 
   /** Throws {@link IllegalArgumentException} if the pattern is not valid. */
@@ -29,7 +31,13 @@ public record ValueRules(
   }
 
   public static ValueRules strict(ZoneId serverZone, String serverVersion) {
-    return new ValueRules(serverZone, serverVersion, Json.NO, null, null, new Fallback.Refuse());
+    return new ValueRules(
+        serverZone, serverVersion, Json.NO, null, null, false, new Fallback.Refuse());
+  }
+
+  public ValueRules withoutFallback() {
+    return new ValueRules(
+        serverZone, serverVersion, json, epochUnit, timePattern, identifies, new Fallback.Refuse());
   }
 
   /** Whether a String column holds JSON. */

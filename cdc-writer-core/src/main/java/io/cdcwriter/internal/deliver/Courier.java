@@ -121,11 +121,12 @@ public final class Courier {
   /** Takes one step towards sending the first unsent chunk. */
   public void step() {
     Job job = backlog.todo.getFirst();
-    long recently = System.nanoTime() - FENCE_INTERVAL;
+    boolean builds = buildsOnEarlierRows(job.chunk);
+    long recently = System.nanoTime() - (builds ? 0 : FENCE_INTERVAL);
     if (backlog.confirmedAt() - recently < 0 && !job.checked) {
       job.checked = true;
       backlog.confirm(recently);
-    } else if (!backlog.sent.isEmpty() && buildsOnEarlierRows(job.chunk)) {
+    } else if (builds && !backlog.sent.isEmpty()) {
       confirmAll();
     } else {
       attempt(job);
@@ -133,7 +134,10 @@ public final class Courier {
     journal.progressed();
   }
 
-  /** Those rows must be known to be undamaged first, or the damage would spread to the new ones. */
+  /**
+   * That needs a fence first. Damage to those rows would spread to the new ones, and a column that
+   * the schema lacks would not be carried over.
+   */
   private static boolean buildsOnEarlierRows(Chunk chunk) {
     return ReadBack.carriesValues(chunk) || chunk.operations().contains(Operation.TRUNCATE);
   }

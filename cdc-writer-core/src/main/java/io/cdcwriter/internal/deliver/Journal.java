@@ -124,7 +124,7 @@ public final class Journal {
   private void tell(Consumer<CdcListener> event) {
     try {
       event.accept(listener);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | AssertionError | LinkageError e) {
       // Its message may quote a letter's row.
       String where =
           Stream.of(e.getStackTrace())

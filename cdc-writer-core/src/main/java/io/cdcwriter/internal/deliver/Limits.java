@@ -11,9 +11,15 @@ import java.util.List;
  * @param duplicatesMatter whether rows that land twice change any result
  * @param partitions the most partitions that an insert may touch; 0 for any number
  * @param atomic whether an insert is one part in one table, so that a refused one stores nothing
+ * @param failsLate whether a bad row can be refused after other partitions were stored
  * @param rehearse whether a bad row can leave others behind, so that rows must be tried first
  */
-record Limits(boolean duplicatesMatter, long partitions, boolean atomic, boolean rehearse) {
+record Limits(
+    boolean duplicatesMatter,
+    long partitions,
+    boolean atomic,
+    boolean failsLate,
+    boolean rehearse) {
   /** The server's own default. */
   private static final int MAX_PARTITIONS = 100;
 
@@ -31,8 +37,7 @@ record Limits(boolean duplicatesMatter, long partitions, boolean atomic, boolean
     Definition storage = schema.storage();
     boolean views = !schema.views().isEmpty();
     boolean partitioned = !storage.partitionKey().isEmpty();
-    // The sorting key is computed as each partition is written.
-    boolean failsLate = partitioned && !storage.sortingColumns().containsAll(storage.sortingKey());
+    boolean failsLate = partitioned && computesPerPart(storage);
     List<Target> tables = schema.root().withShards().toList();
     boolean shardMayRefuse =
         schema.isDistributed() && (partitions > 0 || tables.stream().anyMatch(Limits::computes));
@@ -40,13 +45,20 @@ record Limits(boolean duplicatesMatter, long partitions, boolean atomic, boolean
         schema.duplicatesMatter(),
         partitions,
         !views && !partitioned && !schema.isDistributed(),
+        failsLate,
         views || (failsLate && schema.duplicatesMatter()) || shardMayRefuse);
+  }
+
+  private static boolean computesPerPart(Definition table) {
+    return !table.sortingColumns().containsAll(table.sortingKey())
+        || !table.partExpressions().isEmpty()
+        || !table.projections().isEmpty();
   }
 
   private static boolean computes(Target target) {
     Definition table = target.definition();
     return !table.checks().isEmpty()
-        || !table.sortingColumns().containsAll(table.sortingKey())
+        || computesPerPart(table)
         || table.columns().values().stream()
             .anyMatch(
                 column -> column.isStored() && !table.columnsIn(column.expression()).isEmpty());

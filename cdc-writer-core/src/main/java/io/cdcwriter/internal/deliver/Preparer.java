@@ -136,8 +136,11 @@ final class Preparer {
   }
 
   private boolean passesDryRun(Batch batch) {
-    boolean severalInserts = batch.inserts().size() > 1 && rehearsal.limits().duplicatesMatter();
-    if (!(rehearsal.limits().rehearse() || job.suspect || severalInserts)
+    Limits limits = rehearsal.limits();
+    // Rows that land before a bad one would be doubled, or be half of a move.
+    boolean mustNotLandHalfway = limits.duplicatesMatter() || resolver != null;
+    boolean mayLandHalfway = batch.inserts().size() > 1 || limits.failsLate();
+    if (!(limits.rehearse() || job.suspect || (mayLandHalfway && mustNotLandHalfway))
         || !rehearsal.isPossible()) {
       return true;
     }
@@ -178,8 +181,7 @@ final class Preparer {
     rejections.sort(Comparator.comparingInt(Rejection::change));
     for (Rejection rejection : rejections) {
       Image image = rejection.image();
-      if (rejection.change() > searchedThrough
-          || !tainted.add(image == null ? rejection.change() : image.lineage())) {
+      if (rejection.change() > searchedThrough || !tainted.add(rejection.lineage())) {
         continue;
       }
       if (resolver != null && image != null && image.kind() == Image.Kind.OPTIONAL_TOMBSTONE) {

@@ -4,11 +4,13 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.Schema;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +42,20 @@ public final class Grouping {
       }
       encoder.padWith(literals);
     }
-    return computed.isEmpty() ? List.of(rows) : byGiven(encoder, rows, computed);
+    Schema schema = encoder.binding().schema();
+    // An insert is stored part by part, so it can be cut short between a row and its tombstone.
+    boolean tombstonesApart =
+        (schema.isDistributed() || !schema.storage().partitionKey().isEmpty())
+            && rows.hasImages()
+            && IntStream.range(0, rows.size()).anyMatch(row -> followsRow(rows, row));
+    return computed.isEmpty() && !tombstonesApart
+        ? List.of(rows)
+        : byShape(encoder, rows, computed, tombstonesApart);
+  }
+
+  private static boolean followsRow(Rows rows, int row) {
+    Image image = rows.image(row);
+    return image != null && image.followsRow();
   }
 
   private static boolean isLeftOutByAny(RowEncoder encoder, Slot slot, Rows rows) {
@@ -52,14 +67,17 @@ public final class Grouping {
     return false;
   }
 
-  private static List<Rows> byGiven(RowEncoder encoder, Rows rows, List<Slot> computed) {
+  private static List<Rows> byShape(
+      RowEncoder encoder, Rows rows, List<Slot> computed, boolean tombstonesApart) {
     List<List<@Nullable Object>> tieColumns = new ArrayList<>();
     tieSlots(encoder.binding()).forEach(slot -> tieColumns.add(encoder.canonical(slot, rows)));
     List<Rows> groups = new ArrayList<>();
     Map<BitSet, Integer> latestOfShape = new HashMap<>();
     Map<List<@Nullable Object>, Integer> latestOfTie = new HashMap<>();
+    int group = 0;
     for (int row = 0; row < rows.size(); row++) {
       BitSet shape = new BitSet();
+      shape.set(computed.size(), tombstonesApart && followsRow(rows, row));
       for (int i = 0; i < computed.size(); i++) {
         shape.set(i, encoder.gives(computed.get(i), rows, row));
       }
@@ -67,8 +85,9 @@ public final class Grouping {
       for (List<@Nullable Object> column : tieColumns) {
         tie.add(column.get(row));
       }
-      int group = latestOfShape.getOrDefault(shape, -1);
-      if (group < latestOfTie.getOrDefault(tie, 0)) {
+      int earliest = Math.max(latestOfTie.getOrDefault(tie, 0), followsRow(rows, row) ? group : 0);
+      group = latestOfShape.getOrDefault(shape, -1);
+      if (group < earliest) {
         group = groups.size();
         groups.add(new Rows(0));
         latestOfShape.put(shape, group);

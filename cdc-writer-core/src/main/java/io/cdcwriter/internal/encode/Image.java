@@ -12,6 +12,7 @@ public final class Image {
   private final @Nullable Object[] values;
   private final Kind kind;
   private final Object lineage;
+  private boolean followsRow;
 
   /** An optional tombstone is for a key with no row, so nothing is lost if it is rejected. */
   public enum Kind {
@@ -38,6 +39,15 @@ public final class Image {
 
   public Object lineage() {
     return lineage;
+  }
+
+  /** Whether this tombstone may be stored only once the row before it is. */
+  boolean followsRow() {
+    return followsRow;
+  }
+
+  public void followRow() {
+    followsRow = true;
   }
 
   /** Takes the values that the other image has for these columns. */

@@ -6,7 +6,6 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.ColumnEncoder;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.NativeReader;
-import io.cdcwriter.internal.codec.ValueRules;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.stage.Cells;
 import io.cdcwriter.internal.stage.Chunk;
@@ -170,10 +169,11 @@ public final class RowEncoder {
       throw new TooLarge();
     }
     boolean isEngines = slot == binding.version() || slot == binding.deleted();
+    // A version that was clamped or replaced would order changes wrongly.
     ColumnEncoder out =
         ColumnEncoder.create(
             slot.column().type(),
-            isEngines ? exact(slot.rules()) : slot.rules(),
+            isEngines ? slot.rules().withoutFallback() : slot.rules(),
             rows.size(),
             pool);
     Cells cells = slot.after();
@@ -219,16 +219,5 @@ public final class RowEncoder {
     } else {
       out.appendDefault();
     }
-  }
-
-  /** A version that was clamped or replaced would order changes wrongly. */
-  private static ValueRules exact(ValueRules rules) {
-    return new ValueRules(
-        rules.serverZone(),
-        rules.serverVersion(),
-        rules.json(),
-        rules.epochUnit(),
-        rules.timePattern(),
-        new ValueRules.Fallback.Refuse());
   }
 }

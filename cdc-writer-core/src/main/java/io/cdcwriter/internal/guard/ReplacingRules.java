@@ -105,7 +105,8 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
               table.partitionKey(),
               stable.isEmpty() ? List.of("<the source's key>") : stable));
     }
-    Set<String> sorted = table.withInputs(table.sortingColumns());
+    // An expression, such as toDate or lower, may give two keys one value.
+    List<String> sorted = table.bareSortingColumns();
     List<String> lacking = key.stream().filter(column -> !sorted.contains(column)).toList();
     if (!lacking.isEmpty()) {
       List<String> widened = new ArrayList<>(table.sortingKey());
@@ -113,7 +114,7 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
       report.error(
           table.name(),
           Code.KEY_NOT_IN_SORTING_KEY,
-          "The sorting key lacks %s of the source's key, so distinct rows replace each other."
+          "The sorting key lacks %s of the source's key, or has it only within an expression, so distinct rows can replace each other."
               .formatted(Sql.names(lacking)),
           Fixes.withKeys(table, table.partitionKey(), widened));
     } else if (!key.isEmpty() && !key.containsAll(sources(table.sortingKey().get(0)))) {
@@ -133,7 +134,7 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
       report.warning(
           table.name(),
           Code.MUTABLE_PARTITION_KEY,
-          "The partition key reads %s, outside the key. If that changes, the old row stays on disk, and shows with do_not_merge_across_partitions_select_final."
+          "The partition key reads %s, outside the key. If that changes, the old row stays on disk. It shows with do_not_merge_across_partitions_select_final, and can win if the version did not rise."
               .formatted(Sql.names(mutable)),
           "-- Only if the value can change:\n" + Fixes.withKeys(table, "", table.sortingKey()));
     }

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.rehearse;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
@@ -71,6 +72,7 @@ final class Probes {
                 stored.stream().filter(name -> converts || !given.contains(name)).map(Sql::name),
                 table.sortingKey().stream()
                     .filter(part -> part.contains("(") || part.contains(" ")),
+                table.partExpressions().stream(),
                 Stream.of(table.engine().shardingKey(), table.partitionKey())
                     .filter(key -> !key.isEmpty()))
             .flatMap(expressions -> expressions)
@@ -79,7 +81,7 @@ final class Probes {
       String partitions =
           table.partitionKey().isEmpty() ? "0" : "uniqExact(" + table.partitionKey() + ")";
       add(
-          via.isEmpty() ? "a computed column or key of " + table.name() : via,
+          via.isEmpty() ? "a computed column, key, index or TTL of " + table.name() : via,
           String.join(", ", computed),
           partitions,
           rows);
@@ -93,6 +95,12 @@ final class Probes {
                     "throwIf(NOT ifNull(" + check + ", 0))",
                     "0",
                     rows));
+    for (String projection : table.projections()) {
+      // One that reads a part's own columns cannot run on anything else.
+      if (!projection.contains("_part") && !projection.contains("_block")) {
+        add("a projection of " + table.name(), "*", "0", over(Fragment.of(projection), rows));
+      }
+    }
     target.shardTables().forEach(shard -> visit(shard, rows, stored, via, converts));
     for (Target.View view : target.views()) {
       Definition definition = view.definition();
@@ -102,6 +110,12 @@ final class Probes {
         visit(next, output, definition.columns().keySet(), "the view " + view.name(), true);
       }
     }
+  }
+
+  private static String over(Fragment projection, String rows) {
+    int from = projection.find(0, Set.of("WHERE", "GROUP", "ORDER"));
+    return "(%s FROM %s %s)"
+        .formatted(projection.slice(0, from), rows, projection.slice(from, projection.size()));
   }
 
   /** Summing {@code ignore} forces every expression; a plain count would skip them. */

@@ -8,6 +8,7 @@ import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.encode.Versions;
 import io.cdcwriter.internal.stage.Chunk;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -90,6 +91,11 @@ record Edit(
     return !Objects.equals(from.key(), to.key());
   }
 
+  /** Without one, a move's tombstone has to take the stored row's version. */
+  private boolean hasVersionBefore() {
+    return version instanceof Long || version instanceof BigInteger;
+  }
+
   /** Whether it cannot be applied without the stored row. */
   boolean needsReadBack(Keys keys) {
     // The stored values were accepted once. Those that a delete repeats may be the refused ones.
@@ -98,7 +104,8 @@ record Edit(
         || switch (operation) {
           case PATCH, VACATE -> true;
           case DELETE -> tombstoneNeedsIt;
-          case UPDATE -> tombstoneNeedsIt && from.differs(to, keys.position());
+          case UPDATE ->
+              (tombstoneNeedsIt || !hasVersionBefore()) && from.differs(to, keys.position());
           case UPSERT, TRUNCATE -> false;
         };
   }

@@ -9,8 +9,6 @@ import io.cdcwriter.internal.encode.Image;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.resolve.History.Known;
-import io.cdcwriter.internal.schema.Column;
-import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import java.util.ArrayList;
@@ -19,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,10 +29,11 @@ final class Replay {
   private final Tombstones tombstones;
   private final Map<Integer, Integer> rejectedTombstones;
   private final List<Slot> patchable;
-  private final List<Slot> unreadable;
+  private final Inheritance inheritance;
   private final Map<List<@Nullable Object>, History> histories = new HashMap<>();
   private final Rows rows = new Rows(0);
   private final Map<Integer, String> unfounded = new HashMap<>();
+  private final List<Image> afterRow = new ArrayList<>();
   private int superseded;
 
   Replay(
@@ -50,20 +50,9 @@ final class Replay {
         binding.slots().stream()
             .filter(slot -> slot != binding.version() && slot != binding.deleted())
             .toList();
-    unreadable = binding.slots().stream().filter(this::feedsMaterialized).toList();
+    inheritance = new Inheritance(binding, patchable);
     List<Slot> slots = stored.columns().stream().map(this::storedSlot).toList();
     stored.rows().forEach(row -> addStored(slots, row));
-  }
-
-  /** An EPHEMERAL value is not stored, and a patch without it would recompute from its default. */
-  private boolean feedsMaterialized(Slot slot) {
-    Definition table = binding.schema().storage();
-    return slot.column().kind() == Column.Kind.EPHEMERAL
-        && table.columns().values().stream()
-            .filter(column -> column.isStored() && binding.slot(column.name()) == null)
-            .anyMatch(
-                column ->
-                    table.withInputs(table.columnsIn(column.expression())).contains(slot.name()));
   }
 
   private Slot storedSlot(String column) {
@@ -149,24 +138,19 @@ final class Replay {
   }
 
   private void patch(Edit edit, Position from, Image base) {
-    for (Slot slot : unreadable) {
-      if (!slot.inRow(edit.change())) {
-        unfounded.put(
-            edit.change(),
-            "the patch lacks the EPHEMERAL "
-                + slot
-                + ", which a MATERIALIZED column is computed from");
-        return;
-      }
+    Optional<String> gap = inheritance.gap(edit.change());
+    if (gap.isPresent()) {
+      unfounded.put(edit.change(), gap.get());
+      return;
     }
+    Position to = edit.to().over(from);
     Image row = new Image(binding.slots().size(), Image.Kind.ROW, base.lineage());
-    row.copy(base, patchable);
+    row.copy(base, inheritance.kept(edit.change(), from, to));
     row.copy(newRow(edit), binding.slots());
     Slot version = binding.version();
     if (version != null) {
       row.set(version, edit.version());
     }
-    Position to = edit.to().over(from);
     if (edit.changesKey()) {
       remove(edit, to);
     }
@@ -188,6 +172,8 @@ final class Replay {
       }
     }
     rows.add(edit.change(), image);
+    afterRow.forEach(tombstone -> rows.add(edit.change(), tombstone));
+    afterRow.clear();
     history.replaceWith(
         new Known(to, edit.version(), edit.live(), () -> image != null ? image : newRow(edit)));
   }
@@ -259,7 +245,15 @@ final class Replay {
     if (to != null) {
       tombstones.keepBelow(edit, tombstone, old, to);
     }
-    rows.add(edit.change(), tombstone);
+    if (to != null
+        && edit.operation() == Operation.PATCH
+        && tombstones.spares(edit, tombstone, old.position(), to)) {
+      // Stored without the new row, it would take the values that a replay needs with it.
+      tombstone.followRow();
+      afterRow.add(tombstone);
+    } else {
+      rows.add(edit.change(), tombstone);
+    }
     return tombstone;
   }
 

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.resolve;
 
+import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
@@ -11,6 +12,7 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -55,14 +57,26 @@ final class Tombstones {
   /** Lowers the version of a moved row's tombstone, if it could otherwise hide the new row. */
   void keepBelow(Edit edit, Image tombstone, History.Known old, Position to) {
     Position from = old.position();
-    if (from.differs(to, keys.bare())
-        || (from.isKnown() && to.isKnown() && !from.differs(to, keys.partition()))) {
+    // Within a partition the later row wins a tie, but a patch's tombstone comes after its row.
+    boolean losesTie =
+        edit.operation() != Operation.PATCH
+            && from.isKnown()
+            && to.isKnown()
+            && !from.differs(to, keys.partition());
+    if (losesTie || from.differs(to, keys.bare())) {
       return;
     }
     lower(edit, tombstone, old.version());
     if (from.differs(to, keys.sorting())) {
       undecided.add(new Undecided(edit, tombstone, from, to));
     }
+  }
+
+  /** Whether the tombstone cannot hide its change's new row, even if it is written after it. */
+  boolean spares(Edit edit, Image tombstone, Position from, Position to) {
+    Slot version = binding.version();
+    return from.differs(to, keys.bare())
+        || (version != null && !Objects.equals(tombstone.get(version), edit.version()));
   }
 
   /** A time has no version before it, so the old row's own serves: of equals, the later wins. */

@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.internal.sql.Fragment;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param checks the CHECK constraints' expressions by name
  * @param sortingKey the expressions that the table is sorted by
  * @param ttls the TTL clauses of the table and its columns
+ * @param partExpressions what its indexes and TTLs compute, but for those that cannot fail
+ * @param projections the queries of its projections, which have no FROM
  * @param select a view's query
  * @param target the table that a materialized view writes to
  * @param views the materialized views that read this table
@@ -29,6 +32,8 @@ public record Definition(
     List<String> sortingKey,
     String partitionKey,
     List<String> ttls,
+    List<String> partExpressions,
+    List<String> projections,
     Map<String, String> settings,
     String comment,
     String select,
@@ -112,6 +117,16 @@ public record Definition(
     if (column != null && all.add(name)) {
       columnsIn(column.expression()).forEach(input -> addWithInputs(input, all));
     }
+  }
+
+  /** Returns the columns that the sorting key holds as they are, and not within an expression. */
+  public List<String> bareSortingColumns() {
+    return sortingKey.stream()
+        .flatMap(
+            part ->
+                columnsIn(part).stream()
+                    .filter(name -> part.equals(name) || part.equals(Sql.name(name))))
+        .toList();
   }
 
   public Set<String> sortingColumns() {

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +25,17 @@ final class DefinitionParser {
           + " partition_key, comment, as_select, dependencies_database, dependencies_table";
 
   private static final String NO_UUID = "00000000-0000-0000-0000-000000000000";
-  private static final Set<String> NOT_COLUMNS = Set.of("INDEX", "PROJECTION", "PRIMARY");
+  private static final Set<String> TTL_ACTIONS = Set.of("DELETE", "TO", "RECOMPRESS", "WHERE");
+  private static final Pattern CANNOT_FAIL =
+      Pattern.compile("(\\w+|`[^`]*`)( \\+ toInterval\\w+\\(\\d+\\))?");
   private static final Set<String> MODIFIERS =
       Set.of("COMMENT", "CODEC", "STATISTICS", "TTL", "SETTINGS");
 
   private final Map<String, Column> columns = new LinkedHashMap<>();
   private final Map<String, String> checks = new LinkedHashMap<>();
   private final List<String> ttls = new ArrayList<>();
+  private final List<String> partExpressions = new ArrayList<>();
+  private final List<String> projections = new ArrayList<>();
 
   private DefinitionParser() {}
 
@@ -58,9 +63,11 @@ final class DefinitionParser {
         engine,
         Collections.unmodifiableMap(columns),
         Collections.unmodifiableMap(checks),
-        Fragment.of(row.text(6)).split().stream().map(DefinitionParser::withoutDirection).toList(),
+        parts(Fragment.of(row.text(6))).stream().map(DefinitionParser::withoutDirection).toList(),
         row.text(7).equals("tuple()") ? "" : row.text(7),
         List.copyOf(ttls),
+        List.copyOf(partExpressions),
+        List.copyOf(projections),
         settings(engineFull),
         row.text(8),
         row.text(9),
@@ -75,7 +82,13 @@ final class DefinitionParser {
       if (element.has(2, "CHECK")) {
         checks.put(element.value(1), element.slice(3, element.size()).toString());
       }
-    } else if (NOT_COLUMNS.stream().noneMatch(keyword -> element.has(0, keyword))) {
+    } else if (element.has(0, "INDEX")) {
+      parts(element.slice(2, element.find(3, Set.of("TYPE")))).forEach(this::addPartExpression);
+    } else if (element.has(0, "PROJECTION")) {
+      if (element.has(2, "(")) {
+        projections.add(element.inside(2).toString());
+      }
+    } else if (!element.has(0, "PRIMARY")) {
       readColumn(element);
     }
   }
@@ -105,8 +118,26 @@ final class DefinitionParser {
   private void readTtl(Fragment clauses, int from) {
     int ttl = clauses.find(from, Set.of("TTL"));
     if (ttl < clauses.size()) {
-      ttls.add(clauses.slice(ttl + 1, clauses.find(ttl, Set.of("SETTINGS"))).toString());
+      Fragment rules = clauses.slice(ttl + 1, clauses.find(ttl, Set.of("SETTINGS")));
+      ttls.add(rules.toString());
+      // What follows GROUP BY has commas of its own, and is not computed by an insert.
+      for (Fragment rule : rules.slice(0, rules.find(1, Set.of("GROUP"))).split()) {
+        addPartExpression(rule.slice(0, rule.find(1, TTL_ACTIONS)));
+        addPartExpression(rule.slice(rule.find(1, Set.of("WHERE")) + 1, rule.size()));
+      }
     }
+  }
+
+  private void addPartExpression(Fragment expression) {
+    if (expression.size() > 0 && !CANNOT_FAIL.matcher(expression.toString()).matches()) {
+      partExpressions.add(expression.toString());
+    }
+  }
+
+  /** The server keeps the brackets of {@code ORDER BY (id)}. */
+  private static List<Fragment> parts(Fragment key) {
+    boolean bracketed = key.has(0, "(") && key.inside(0).size() == key.size() - 2;
+    return (bracketed ? key.inside(0) : key).split();
   }
 
   private static String withoutDirection(Fragment expression) {

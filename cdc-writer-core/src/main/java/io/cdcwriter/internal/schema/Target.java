@@ -61,11 +61,13 @@ public record Target(
                         .flatMap(Target::reached)));
   }
 
-  /** Returns the columns that its keys, constraints, computed columns and views read. */
+  /** Returns the columns that its keys, indexes, constraints, computed columns and views read. */
   public Set<String> columnsThatInsertsRead() {
     Set<String> read = new LinkedHashSet<>(definition.sortingColumns());
     read.addAll(definition.columnsIn(definition.partitionKey()));
     read.addAll(definition.columnsIn(definition.engine().shardingKey()));
+    definition.partExpressions().forEach(part -> read.addAll(definition.columnsIn(part)));
+    definition.projections().forEach(query -> read.addAll(definition.columnsReadBy(query)));
     definition.checks().values().forEach(check -> read.addAll(definition.columnsIn(check)));
     definition.columns().values().stream()
         .filter(Column::isStored)

@@ -117,11 +117,12 @@ public final class Chunk {
     if (reason == null) {
       return false;
     }
+    Map<String, ? extends @Nullable Object> old = change.before();
     Change copy =
         Change.of(
             change.operation(),
             change.version(),
-            change.before(),
+            old == null ? null : new LinkedHashMap<>(old),
             new LinkedHashMap<>(change.row()));
     refused.put(size, new Refused(annotate(copy, change.schema(), change.origin()), reason));
     snapshot.reset();

@@ -49,7 +49,8 @@ public final class ServerFault extends CdcException {
   public static ServerFault of(int code, String text) {
     Matcher name = NAME.matcher(text);
     StringBuilder message = new StringBuilder("ClickHouse error " + code);
-    boolean inView = text.contains("while pushing to view");
+    Verdict verdict = ErrorClassifier.serverError(code, text);
+    boolean inView = verdict.mayHaveLanded() && text.contains("while pushing to view");
     int end = text.length();
     String lastName = null;
     while (name.find()) {
@@ -68,8 +69,7 @@ public final class ServerFault extends CdcException {
     } else if (inView) {
       message.append(" in a materialized view");
     }
-    return new ServerFault(
-        code, inView, message.toString(), ErrorClassifier.serverError(code, text), null);
+    return new ServerFault(code, inView, message.toString(), verdict, null);
   }
 
   /** A failure on the way to ClickHouse or back. */

@@ -35,7 +35,8 @@ final class Columns {
   }
 
   static ValueRules rules(Json json, TimeUnit unit, String pattern, Fallback fallback) {
-    return new ValueRules(ZoneOffset.UTC, STRICT.serverVersion(), json, unit, pattern, fallback);
+    return new ValueRules(
+        ZoneOffset.UTC, STRICT.serverVersion(), json, unit, pattern, false, fallback);
   }
 
   static NativeBlock.Column empty(String type, ValueRules rules) {

@@ -1,0 +1,92 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Which of a row's values a patch keeps, and which the server has to compute again. */
+final class Inheritance {
+  private final Binding binding;
+  private final Definition table;
+  private final List<Slot> patchable;
+
+  /** EPHEMERAL columns that a MATERIALIZED one reads. They are not stored, so not read back. */
+  private final List<Slot> unreadable;
+
+  /** Computed columns, with the inputs that they must follow. */
+  private final Map<Slot, List<Slot>> followers = new HashMap<>();
+
+  Inheritance(Binding binding, List<Slot> patchable) {
+    this.binding = binding;
+    this.patchable = patchable;
+    table = binding.schema().storage();
+    unreadable = binding.slots().stream().filter(this::feedsMaterialized).toList();
+    Keys keys = binding.keys();
+    Set<String> placing = new HashSet<>(table.sortingColumns());
+    placing.addAll(table.columnsIn(table.partitionKey()));
+    for (Slot slot : patchable) {
+      // A row's place is judged by such a column's inputs, so the two must not drift apart.
+      boolean places =
+          table.withInputs(placing).contains(slot.name()) && !keys.position().contains(slot);
+      Set<String> inputs = inputs(slot.column());
+      List<Slot> followed =
+          binding.slots().stream()
+              .filter(input -> inputs.contains(input.name()))
+              .filter(input -> isEphemeral(input) || (places && keys.position().contains(input)))
+              .toList();
+      if (!followed.isEmpty()) {
+        followers.put(slot, followed);
+      }
+    }
+  }
+
+  private boolean feedsMaterialized(Slot slot) {
+    return isEphemeral(slot)
+        && table.columns().values().stream()
+            .filter(column -> column.isStored() && binding.slot(column.name()) == null)
+            .anyMatch(column -> inputs(column).contains(slot.name()));
+  }
+
+  private Set<String> inputs(Column column) {
+    return table.withInputs(table.columnsIn(column.expression()));
+  }
+
+  private static boolean isEphemeral(Slot slot) {
+    return slot.column().kind() == Column.Kind.EPHEMERAL;
+  }
+
+  /** Returns why the patch cannot make a whole row, if it cannot. */
+  Optional<String> gap(int change) {
+    return unreadable.stream()
+        .filter(slot -> !slot.inRow(change))
+        .findFirst()
+        .map(
+            slot ->
+                "the patch lacks the EPHEMERAL "
+                    + slot
+                    + ", which a MATERIALIZED column is computed from");
+  }
+
+  /** Returns the columns whose values a patch, which moves its row like this, takes over. */
+  List<Slot> kept(int change, Position from, Position to) {
+    if (followers.isEmpty()) {
+      return patchable;
+    }
+    return patchable.stream()
+        .filter(slot -> !isOutdated(followers.getOrDefault(slot, List.of()), change, from, to))
+        .toList();
+  }
+
+  private static boolean isOutdated(List<Slot> inputs, int change, Position from, Position to) {
+    return from.differs(to, inputs)
+        || inputs.stream().anyMatch(input -> isEphemeral(input) && input.inRow(change));
+  }
+}
