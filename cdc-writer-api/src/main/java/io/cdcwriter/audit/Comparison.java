@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * How a table differs from its source. The totals count every row, listed or not.
  *
  * @param differingByColumn in how many rows each column differs; the others are left out
- * @param notCompared the stored columns that the source never sends, or that were not asked for
+ * @param notCompared the columns that the source never sends, that were not asked for, or that are
+ *     an ALIAS
  * @param differences some or all of the differences, in the order of their keys
  */
 public record Comparison(

@@ -18,14 +18,14 @@ public record Migration(
   public record Result(boolean applied, List<String> steps, String oldTable, List<String> notes) {}
 
   /**
-   * Plans to make this column the version. If the table lacks it, it is added as a UInt128 that
-   * holds the former integer version, or else 0.
+   * Plans to make this column the version. If the table lacks it and its name starts with an
+   * underscore, it is added as a UInt128 that holds the former integer version, or else 0.
    */
   public static Migration toVersion(String column) {
     return new Migration(false, Objects.requireNonNull(column), null, false);
   }
 
-  /** Makes this column the delete flag too. If the table lacks it, it is added as a UInt8. */
+  /** Makes this column the delete flag too. It is added by the same rule, as a UInt8. */
   public Migration withDeleteColumn(String column) {
     return new Migration(applies, versionColumn, Objects.requireNonNull(column), addsInsertedAt);
   }

@@ -26,13 +26,13 @@ final class Migrate implements Callable<Integer> {
   @Option(
       names = "--version-column",
       paramLabel = "COLUMN",
-      description = "The version, added if the table lacks it. Default: _version.")
+      description = "The version. A new one's name starts with _. Default: _version.")
   String version = "_version";
 
   @Option(
       names = "--delete-column",
       paramLabel = "COLUMN",
-      description = "The delete flag, added if the table lacks it.")
+      description = "The delete flag. A new one's name starts with _.")
   @Nullable String deleteColumn;
 
   @Option(names = "--inserted-at", description = "Add ch_inserted_at, the time of arrival.")

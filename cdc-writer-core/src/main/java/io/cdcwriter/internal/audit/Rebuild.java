@@ -32,8 +32,12 @@ record Rebuild(Definition table, String version, Optional<String> flag, boolean 
 
   private static String column(Definition table, String name) {
     List<String> matches = Names.match(name, table.columns().keySet());
-    if (matches.size() > 1 || name.isEmpty()) {
-      throw new CdcException("it has no one column named " + Sql.name(name));
+    // Otherwise a typo would become a new column of zeros.
+    if (matches.size() > 1 || (matches.isEmpty() && !name.startsWith("_"))) {
+      throw new CdcException(
+          "it has no one column named "
+              + Sql.name(name)
+              + ". To have one added, give a name that starts with an underscore.");
     }
     return matches.isEmpty() ? name : matches.get(0);
   }

@@ -54,7 +54,8 @@ final class Tally {
   }
 
   private Comparison result(Buckets buckets) {
-    List<Column> notCompared = new ArrayList<>(subject.storedColumns());
+    List<Column> notCompared = new ArrayList<>(subject.schema().columns().values());
+    notCompared.removeIf(column -> column.kind() == Column.Kind.EPHEMERAL);
     notCompared.removeAll(layout.compared());
     subject.schema().deleteColumn().ifPresent(notCompared::remove);
     return new Comparison(

@@ -195,6 +195,8 @@ class MigrateTest extends AuditTestBase {
 
     assertThatThrownBy(() -> audit().migrate(Migration.toVersion("a").apply()))
         .hasMessageContaining("never NULL");
+    assertThatThrownBy(() -> audit().migrate(Migration.toVersion("ta").apply()))
+        .hasMessageContaining("no one column named `ta`");
     assertThatThrownBy(() -> audit().migrate(TO_TIME.apply())).hasMessageContaining("tombstones");
     assertThat(tables()).containsExactly("t");
   }

@@ -51,6 +51,13 @@ class VerifyTest extends AuditTestBase {
   }
 
   @Test
+  void saysThatAnAliasIsNotCompared() {
+    create("twice UInt64 ALIAS id * 2", "ORDER BY id");
+
+    assertThat(audit().verify(source(row("id", 1, "twice", 99))).notCompared()).contains("twice");
+  }
+
+  @Test
   void equalDataNeverDiffersBySpelling() {
     create(
         "at DateTime64(3, 'UTC'), price Decimal(9, 2), f Float32, m Map(String, Int32), j JSON,"
