@@ -111,8 +111,12 @@ final class ByteSink {
   }
 
   void putBytes(byte[] bytes) throws BadValueException {
-    System.arraycopy(bytes, 0, reserve(bytes.length), size, bytes.length);
-    size += bytes.length;
+    putBytes(bytes, 0, bytes.length);
+  }
+
+  void putBytes(byte[] bytes, int from, int to) throws BadValueException {
+    System.arraycopy(bytes, from, reserve(to - from), size, to - from);
+    size += to - from;
   }
 
   void putZeros(int count) throws BadValueException {

@@ -4,6 +4,7 @@ import io.cdcwriter.internal.codec.ValueRules.Fallback;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.math.BigDecimal;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -76,6 +77,27 @@ public final class ColumnEncoder {
       root.appendInstant(second, nano);
     } catch (BadValueException e) {
       fallBack(Instant.ofEpochSecond(second, nano), undo(e, changes));
+    }
+    rows++;
+  }
+
+  public void appendDecimal(long digits, int scale) throws BadValueException {
+    long changes = context.changes;
+    try {
+      root.appendDecimal(digits, scale);
+    } catch (Exception e) {
+      fallBack(BigDecimal.valueOf(digits, scale), undo(e, changes));
+    }
+    rows++;
+  }
+
+  /** Appends the {@link ShortText} at this place. */
+  public void appendShortText(byte[] bytes, int at) throws BadValueException {
+    long changes = context.changes;
+    try {
+      root.appendShortText(bytes, at);
+    } catch (Exception e) {
+      fallBack(ShortText.read(bytes, at), undo(e, changes));
     }
     rows++;
   }

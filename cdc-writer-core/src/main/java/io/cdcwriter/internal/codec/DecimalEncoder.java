@@ -21,9 +21,9 @@ final class DecimalEncoder extends FixedWidthEncoder {
 
   @Override
   void append(@Nullable Object value) throws BadValueException {
-    if (value instanceof BigDecimal number && isSmall(number)) {
+    if (value instanceof BigDecimal number && number.precision() <= LONG_DIGITS) {
       // Unlike unscaledValue(), this makes no object that the compiler cannot remove.
-      putScaled(number.scaleByPowerOfTen(number.scale()).longValue(), scale - number.scale());
+      appendDecimal(number.scaleByPowerOfTen(number.scale()).longValue(), number.scale());
     } else if (value instanceof Number number && Numbers.isLong(number)) {
       appendLong(number.longValue());
     } else {
@@ -31,20 +31,22 @@ final class DecimalEncoder extends FixedWidthEncoder {
     }
   }
 
-  private boolean isSmall(BigDecimal number) {
-    return number.scale() >= 0
-        && number.scale() <= scale
-        && number.precision() <= Math.min(LONG_DIGITS, precision - scale + number.scale());
+  @Override
+  void appendDecimal(long digits, int ownScale) throws BadValueException {
+    if (ownScale >= 0
+        && ownScale <= scale
+        && digits != Long.MIN_VALUE
+        && Math.abs(digits)
+            < Numbers.powerOfTen(Math.min(LONG_DIGITS, precision - scale + ownScale))) {
+      putScaled(digits, scale - ownScale);
+    } else {
+      appendExact(BigDecimal.valueOf(digits, ownScale));
+    }
   }
 
   @Override
   void appendLong(long value) throws BadValueException {
-    long limit = Numbers.powerOfTen(Math.min(LONG_DIGITS, precision - scale));
-    if (value > -limit && value < limit) {
-      putScaled(value, scale);
-    } else {
-      appendExact(BigDecimal.valueOf(value));
-    }
+    appendDecimal(value, 0);
   }
 
   /** Writes the digits times a power of ten. The product is known to fit. */

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.codec;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.math.BigDecimal;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,14 @@ abstract class Encoder {
 
   void appendInstant(long epochSecond, int nano) throws BadValueException {
     append(Instant.ofEpochSecond(epochSecond, nano));
+  }
+
+  void appendDecimal(long digits, int scale) throws BadValueException {
+    append(BigDecimal.valueOf(digits, scale));
+  }
+
+  void appendShortText(byte[] bytes, int at) throws BadValueException {
+    append(ShortText.read(bytes, at));
   }
 
   abstract void appendDefault() throws BadValueException;

@@ -76,6 +76,19 @@ final class LowCardinalityEncoder extends Encoder {
   }
 
   @Override
+  void appendShortText(byte[] bytes, int at) throws BadValueException {
+    int known =
+        keys instanceof StringEncoder strings && strings.storesTextAsItIs()
+            ? slots[find(bytes, at, ShortText.end(bytes, at))]
+            : 0;
+    if (known != 0) {
+      indexes.putInt(known - 1);
+    } else {
+      super.appendShortText(bytes, at);
+    }
+  }
+
+  @Override
   void appendLong(long value) throws BadValueException {
     reserveNull();
     keys.appendLong(value);
@@ -145,15 +158,15 @@ final class LowCardinalityEncoder extends Encoder {
 
   /** Returns the slot of the key with these bytes, or the free slot where it belongs. */
   private int find(int from, int to) {
-    byte[] bytes = keys.data.array();
-    long hash = 0;
-    for (int i = from; i < to; i++) {
-      hash = (hash + bytes[i]) * 0x9E3779B97F4A7C15L;
-    }
-    for (int probe = (int) (hash >>> 33); ; probe++) {
+    return find(keys.data.array(), from, to);
+  }
+
+  private int find(byte[] bytes, int from, int to) {
+    for (int probe = (int) (ShortText.hash(bytes, from, to) >>> 33); ; probe++) {
       int slot = probe & (slots.length - 1);
       int key = slots[slot] - 1;
-      if (key < 0 || Arrays.equals(bytes, from, to, bytes, start(key), start(key + 1))) {
+      if (key < 0
+          || Arrays.equals(bytes, from, to, keys.data.array(), start(key), start(key + 1))) {
         return slot;
       }
     }

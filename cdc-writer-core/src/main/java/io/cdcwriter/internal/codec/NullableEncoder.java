@@ -43,6 +43,18 @@ final class NullableEncoder extends Encoder {
   }
 
   @Override
+  void appendDecimal(long digits, int scale) throws BadValueException {
+    values.appendDecimal(digits, scale);
+    nulls.putByte(0);
+  }
+
+  @Override
+  void appendShortText(byte[] bytes, int at) throws BadValueException {
+    values.appendShortText(bytes, at);
+    nulls.putByte(0);
+  }
+
+  @Override
   void appendDefault() throws BadValueException {
     values.appendDefault();
     nulls.putByte(1);

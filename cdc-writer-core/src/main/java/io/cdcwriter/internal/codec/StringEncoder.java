@@ -25,6 +25,21 @@ class StringEncoder extends ScalarEncoder {
     }
   }
 
+  @Override
+  final void appendShortText(byte[] bytes, int at) throws BadValueException {
+    if (storesTextAsItIs()) {
+      startRow();
+      data.putBytes(bytes, at, ShortText.end(bytes, at));
+    } else {
+      super.appendShortText(bytes, at);
+    }
+  }
+
+  /** Subclasses check or change text. */
+  final boolean storesTextAsItIs() {
+    return getClass() == StringEncoder.class;
+  }
+
   private void appendOther(@Nullable Object value) throws BadValueException {
     byte[] bytes = Utf8.bytesOf(value);
     if (bytes != null) {

@@ -2,14 +2,19 @@ package io.cdcwriter.internal.stage;
 
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.codec.ShortText;
 import io.cdcwriter.internal.memory.ArrayPool;
+import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One field's values in a chunk. Numbers are kept unboxed, with a tag that restores their type. */
+/**
+ * One field's values in a chunk. Common values are kept without their objects, under a tag that
+ * restores the type. The objects can then die young, and encoding reads memory in order.
+ */
 public final class FieldVector implements Cells {
   static final byte ABSENT = 0;
   static final byte NULL = 1;
@@ -19,15 +24,26 @@ public final class FieldVector implements Cells {
   static final byte DOUBLE = 5;
   static final byte MICROS = 6;
 
-  private static final byte[] NO_TAGS = {};
+  /** The number holds the digits, above a byte for the scale. */
+  private static final byte DECIMAL = 7;
+
+  /** The number is a place in {@link #texts}. */
+  private static final byte SHORT_TEXT = 8;
+
+  private static final int DECIMAL_DIGITS = 16;
+  private static final long MAX_SECONDS = Long.MAX_VALUE / 1_000_000;
+
+  private static final byte[] NO_BYTES = {};
   private static final long[] NO_NUMBERS = {};
   private static final @Nullable Object[] NO_OBJECTS = {};
 
   private final String name;
   private final Chunk chunk;
-  private byte[] tags = NO_TAGS;
+  private byte[] tags = NO_BYTES;
   private long[] numbers = NO_NUMBERS;
   private @Nullable Object[] objects = NO_OBJECTS;
+  private byte[] texts = NO_BYTES;
+  private int textsSize;
   private int length;
   private boolean hasGaps;
 
@@ -49,6 +65,46 @@ public final class FieldVector implements Cells {
     }
     numbers[change] = number;
     setTag(change, tag);
+  }
+
+  /** Returns false, and sets nothing, if the value needs its object. */
+  boolean setUnboxed(int change, Object value) {
+    if (value instanceof String text) {
+      return text.length() <= ShortText.MAX_LENGTH && setText(change, text);
+    } else if (value instanceof Long number) {
+      setNumber(change, LONG, number);
+    } else if (value instanceof Integer number) {
+      setNumber(change, INT, number);
+    } else if (value instanceof Double number) {
+      setNumber(change, DOUBLE, Double.doubleToRawLongBits(number));
+    } else if (value instanceof Instant time
+        && time.getNano() % 1000 == 0
+        && Math.abs(time.getEpochSecond()) < MAX_SECONDS) {
+      setNumber(change, MICROS, time.getEpochSecond() * 1_000_000 + time.getNano() / 1000);
+    } else if (value instanceof BigDecimal number
+        && number.scale() == (byte) number.scale()
+        && number.precision() <= DECIMAL_DIGITS) {
+      setNumber(
+          change,
+          DECIMAL,
+          (number.scaleByPowerOfTen(number.scale()).longValue() << 8) | (number.scale() & 0xFF));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private boolean setText(int change, String text) {
+    int last = textsSize + text.length();
+    if (last >= texts.length) {
+      texts = chunk.grow(texts, last);
+    }
+    if (!ShortText.write(text, texts, textsSize)) {
+      return false;
+    }
+    setNumber(change, SHORT_TEXT, textsSize);
+    textsSize = last + 1;
+    return true;
   }
 
   void setObject(int change, @Nullable Object value) {
@@ -98,6 +154,9 @@ public final class FieldVector implements Cells {
   @Override
   public @Nullable Object get(int change) {
     byte tag = tags[change];
+    if (tag == SHORT_TEXT) {
+      return ShortText.read(texts, (int) numbers[change]);
+    }
     return tag > OBJECT ? box(tag, numbers[change]) : tag == OBJECT ? objects[change] : null;
   }
 
@@ -106,6 +165,7 @@ public final class FieldVector implements Cells {
       case INT -> Integer.valueOf((int) number);
       case DOUBLE -> Double.valueOf(Double.longBitsToDouble(number));
       case MICROS -> Instant.EPOCH.plus(number, ChronoUnit.MICROS);
+      case DECIMAL -> BigDecimal.valueOf(number >> 8, (byte) number);
       default -> Long.valueOf(number);
     };
   }
@@ -117,6 +177,8 @@ public final class FieldVector implements Cells {
       case LONG, INT -> out.appendLong(numbers[change]);
       case DOUBLE -> out.appendDouble(Double.longBitsToDouble(numbers[change]));
       case MICROS -> out.appendEpochMicros(numbers[change]);
+      case DECIMAL -> out.appendDecimal(numbers[change] >> 8, (byte) numbers[change]);
+      case SHORT_TEXT -> out.appendShortText(texts, (int) numbers[change]);
       default -> out.append(null);
     }
   }
@@ -124,12 +186,27 @@ public final class FieldVector implements Cells {
   /** Returns a hash that agrees with {@link #same}, for a change that has this field. */
   public long hash(int change) {
     byte tag = tags[change];
+    if (tag == SHORT_TEXT) {
+      int at = (int) numbers[change];
+      return ShortText.hash(texts, at, ShortText.end(texts, at));
+    }
     return tag > OBJECT ? numbers[change] : tag == OBJECT ? Objects.hashCode(objects[change]) : 0;
   }
 
   /** Whether two values are spelled alike. Other spellings may yet be stored alike. */
   public boolean same(int change, FieldVector other, int otherChange) {
     byte tag = tags[change];
+    if (tag == SHORT_TEXT && other.tags[otherChange] == SHORT_TEXT) {
+      int at = (int) numbers[change];
+      int otherAt = (int) other.numbers[otherChange];
+      return Arrays.equals(
+          texts,
+          at,
+          ShortText.end(texts, at),
+          other.texts,
+          otherAt,
+          ShortText.end(other.texts, otherAt));
+    }
     return tag == other.tags[otherChange]
         && (tag > OBJECT
             ? numbers[change] == other.numbers[otherChange]
@@ -140,7 +217,10 @@ public final class FieldVector implements Cells {
     pool.recycle(tags);
     pool.recycle(numbers);
     pool.recycle(objects);
-    tags = NO_TAGS;
+    pool.recycle(texts);
+    tags = NO_BYTES;
+    texts = NO_BYTES;
+    textsSize = 0;
     numbers = NO_NUMBERS;
     objects = NO_OBJECTS;
     length = 0;

@@ -65,13 +65,7 @@ public final class Fields {
     int change = chunk.size();
     if (value == null) {
       field.setObject(change, null);
-    } else if (value instanceof Long number) {
-      field.setNumber(change, FieldVector.LONG, number);
-    } else if (value instanceof Integer number) {
-      field.setNumber(change, FieldVector.INT, number);
-    } else if (value instanceof Double number) {
-      field.setNumber(change, FieldVector.DOUBLE, Double.doubleToRawLongBits(number));
-    } else {
+    } else if (!field.setUnboxed(change, value)) {
       try {
         field.setObject(change, snapshot.copy(value));
       } catch (BadValueException e) {

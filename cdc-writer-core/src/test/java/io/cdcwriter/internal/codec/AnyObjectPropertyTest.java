@@ -2,7 +2,12 @@ package io.cdcwriter.internal.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.cdcwriter.Change;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.stage.Chunk;
+import io.cdcwriter.internal.stage.FieldVector;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
@@ -14,6 +19,7 @@ import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -101,6 +107,34 @@ class AnyObjectPropertyTest {
           .as("%s stored the %s %s as %s", judge.type(), sent.getClass(), sent, text)
           .isTrue();
     }
+  }
+
+  /** A queued change keeps common values without their objects, and encodes them by other paths. */
+  @Property(tries = 200, seed = "4")
+  void aQueuedValueComesBackAndIsEncodedAsItsObjectIs(
+      @ForAll("judges") Judge judge, @ForAll Random random) {
+    String type =
+        List.of("%s", "Nullable(%s)", "LowCardinality(Nullable(String))")
+            .get(random.nextInt(3))
+            .formatted(judge.type());
+    NativeBlock.Column direct = Columns.empty(type, server.rules);
+    NativeBlock.Column queued = Columns.empty(type, server.rules);
+    Chunk chunk = new Chunk(new ArrayPool(0), new Snapshot(1 << 20), 1 << 20);
+    for (int i = 0; i < 600; i++) {
+      int change = i;
+      Object value = i % 50 == 0 ? "x".repeat(120 + i / 50) : anyObject(new Samples(random));
+      chunk.add(Change.upsert(Collections.singletonMap("v", value)));
+      FieldVector field = chunk.after().all().iterator().next();
+
+      if (value instanceof String || value instanceof Number || value instanceof Instant) {
+        assertThat(field.get(change)).isEqualTo(value);
+      }
+      assertThat(catchThrowable(() -> field.encode(change, queued.data())) == null)
+          .as("whether %s takes %s", type, value)
+          .isEqualTo(catchThrowable(() -> direct.data().append(value)) == null);
+    }
+
+    assertThat(Columns.bytes(queued)).isEqualTo(Columns.bytes(direct));
   }
 
   private static Object anyObject(Samples samples) {
