@@ -51,6 +51,16 @@ class TruncateTest extends WriterTestBase {
   }
 
   @Test
+  void anAbandonedInsertThatLandsAfterTheTruncateStaysOut() {
+    createVersioned("s String");
+    write(writer(), upsert(1, "id", 1, "s", "old"), Change.truncate(2));
+
+    db.execute("INSERT INTO t VALUES (1, 'old', 1, 0)");
+
+    assertThat(finalRows("id")).isEmpty();
+  }
+
+  @Test
   void aNewTableOfTheSameNameStartsWithoutAFloor() {
     createVersioned("s String");
     write(writer(), Change.truncate(10));

@@ -165,20 +165,22 @@ public final class Truncation {
     List<String> carried = new ArrayList<>(schema.columnsThatTombstonesNeed());
     BigInteger last = below.toBigInteger().subtract(BigInteger.ONE).max(BigInteger.ZERO);
     String table = schema.name().sql();
+    String cut = "CAST('" + below + "', " + type + ")";
+    String before = "CAST('" + last + "', " + type + ")";
+    // A tombstone must not tie with its row, or an abandoned insert that lands late would win.
+    String above = "if(%s = %s, %s, %s)".formatted(version, before, cut, before);
     String sql =
-        "INSERT INTO %s (%s, %s, %s) SELECT %s, CAST('%s', %s), 1 FROM %s FINAL WHERE %s < CAST('%s', %s)"
+        "INSERT INTO %s (%s, %s, %s) SELECT %s, %s, 1 FROM %s FINAL WHERE %s < %s"
             .formatted(
                 table,
                 Sql.names(carried),
                 version,
                 Sql.name(schema.deleteColumn().orElseThrow().name()),
                 Sql.names(carried),
-                last,
-                type,
+                above,
                 table,
                 version,
-                below,
-                type);
+                cut);
     ddl.retry().run(() -> sweepOnce(below, Statement.of("truncate", sql)));
     sweptTo = below;
   }
