@@ -78,6 +78,19 @@ class PatchEdgesTest extends WriterTestBase {
   }
 
   @Test
+  void aMoveOutlastsAnExchangeBetweenItsRowAndItsTombstone() {
+    createVersioned("g UInt8, s String", "PARTITION BY g ORDER BY id");
+    CdcWriter cdc = writer();
+    write(cdc, upsert(1, "id", 1, "g", 2, "s", "kept"));
+    db.execute("CREATE TABLE copy AS t", "INSERT INTO copy SELECT * FROM t");
+    proxy.once(purpose("insert"), Fault.runAfter(() -> db.execute("EXCHANGE TABLES t AND copy")));
+
+    write(cdc, Change.patch(3, row("id", 1, "g", 1)));
+
+    assertThat(finalRows("id, g, s")).containsExactly("1 1 kept");
+  }
+
+  @Test
   void anUpdateMovesARowBetweenPartitionsUnderATimeVersion() {
     db.execute(
         "CREATE TABLE t (id UInt64, g UInt8, at DateTime64(3), del UInt8)"

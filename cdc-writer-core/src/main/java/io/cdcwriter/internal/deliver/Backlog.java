@@ -209,7 +209,10 @@ final class Backlog {
       job = sent.removeLast();
       job.startOver();
       changes += job.to - job.from;
-      if (!old.identity().equals(schema.identity())) {
+      // The new table's rows count, unless our tombstones may have reached it without their rows.
+      boolean straddles =
+          job.severalInserts && old.columns().keySet().equals(schema.columns().keySet());
+      if (!old.identity().equals(schema.identity()) && !straddles) {
         forgetStoredRows(job);
       }
       todo.addFirst(job);

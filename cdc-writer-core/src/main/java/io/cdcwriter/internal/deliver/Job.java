@@ -28,6 +28,9 @@ final class Job {
   /** The schema was read again for fields that have no column. */
   boolean reread;
 
+  /** Its last delivery took more than one insert. */
+  boolean severalInserts;
+
   int refreshes;
   int alters;
   int deliveries;
