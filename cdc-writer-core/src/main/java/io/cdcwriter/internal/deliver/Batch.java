@@ -45,8 +45,8 @@ final class Batch implements AutoCloseable {
     superseded = losers.cardinality();
     if (superseded > 0) {
       // Checked all the same, so that whether a row is bad does not depend on its batch.
-      changedValues = encoder.check(rows.where(losers::get));
-      rows = rows.where(row -> !losers.get(row));
+      changedValues = encoder.check(rows.select(losers, true));
+      rows = rows.select(losers, false);
     }
     add(encoder, rows, literals);
     for (Insert insert : inserts) {

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.encode;
 
 import io.cdcwriter.internal.stage.Slice;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +62,17 @@ public final class Rows {
     Rows rows = new Rows(to - from);
     for (int row = from; row < to; row++) {
       rows.addFrom(this, row);
+    }
+    return rows;
+  }
+
+  /** Returns the rows at these places, or those at all others. */
+  public Rows select(BitSet places, boolean wanted) {
+    Rows rows = new Rows(wanted ? places.cardinality() : size - places.cardinality());
+    for (int row = 0; row < size; row++) {
+      if (places.get(row) == wanted) {
+        rows.addFrom(this, row);
+      }
     }
     return rows;
   }

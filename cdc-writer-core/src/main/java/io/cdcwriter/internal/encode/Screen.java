@@ -162,7 +162,9 @@ public final class Screen {
   /** The server stores any other flag, and then fails every read with FINAL. */
   private void checkDeleteFlags() {
     Slot deleted = binding.deleted();
-    if (deleted == null || deleted.after() == null) {
+    if (deleted == null
+        || deleted.after() == null
+        || (deleted.after() instanceof FieldVector field && field.holdsOnlyFlags())) {
       return;
     }
     Rows rows = Rows.of(slice);

@@ -203,6 +203,13 @@ public final class Chunk {
     return bytes;
   }
 
+  /**
+   * Whether it is at its limit, or would be well past it once its arrays double for another change.
+   */
+  public boolean isFull() {
+    return bytes >= maxBytes || (size == flags.length && bytes >= maxBytes / 2);
+  }
+
   public Fields after() {
     return after;
   }

@@ -183,6 +183,23 @@ public final class FieldVector implements Cells {
     }
   }
 
+  /** Whether every value is plainly 0, 1 or a Boolean. */
+  public boolean holdsOnlyFlags() {
+    for (int change = 0; change < length; change++) {
+      boolean isFlag =
+          switch (tags[change]) {
+            case ABSENT -> true;
+            case LONG, INT -> numbers[change] >>> 1 == 0;
+            case OBJECT -> objects[change] instanceof Boolean;
+            default -> false;
+          };
+      if (!isFlag) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** Returns a hash that agrees with {@link #same}, for a change that has this field. */
   public long hash(int change) {
     byte tag = tags[change];

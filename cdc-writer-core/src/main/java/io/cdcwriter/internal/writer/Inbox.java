@@ -103,7 +103,7 @@ final class Inbox {
         services.budget().add(bytes - parcel.charged);
         parcel.charged = bytes;
       }
-      if (alone || chunk.size() >= settings.batchRows() || bytes >= settings.batchBytes()) {
+      if (alone || chunk.size() >= settings.batchRows() || holdsRefused || chunk.isFull()) {
         seal();
       }
     } finally {

@@ -22,6 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /** Shares threads and the memory budget among the tables, and keeps that memory moving. */
 final class Traffic {
   private static final long RELIEF_INTERVAL = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final long RELIEF_PAUSE_PER_TABLE = TimeUnit.MICROSECONDS.toNanos(100);
 
   private final Collection<Lane> lanes;
   private final Budget budget;
@@ -29,6 +30,7 @@ final class Traffic {
   private final ExecutorService workers = Threads.pool("table");
   private final ScheduledExecutorService timer = Threads.timer("timer");
   private final AtomicLong awaitingFence = new AtomicLong();
+  private final AtomicLong relievedAt = new AtomicLong(System.nanoTime());
 
   /** The collection is a live view of the open tables. */
   Traffic(Collection<Lane> lanes, Budget budget, Duration maxBlock) {
@@ -85,7 +87,9 @@ final class Traffic {
   void awaitRoom(Lane waiting) {
     long deadline = System.nanoTime() + maxBlock.toNanos();
     while (!budget.hasRoom() && waiting.progress.failure() == null && !isShutDown()) {
-      relieve();
+      if (isReliefDue()) {
+        relieve();
+      }
       long left = deadline - System.nanoTime();
       if (left <= 0) {
         throw new BufferFullException(describeShortage(waiting));
@@ -96,6 +100,14 @@ final class Traffic {
         throw Threads.interrupted();
       }
     }
+  }
+
+  /** Relief visits every table, so with many it must not run each time that one of them settles. */
+  private boolean isReliefDue() {
+    long now = System.nanoTime();
+    long last = relievedAt.get();
+    return now - last >= (lanes.size() - 1) * RELIEF_PAUSE_PER_TABLE
+        && relievedAt.compareAndSet(last, now);
   }
 
   /** Sends the largest of the batches that are still filling, unless enough is on its way. */
