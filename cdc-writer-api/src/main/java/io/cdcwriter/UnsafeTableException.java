@@ -12,7 +12,7 @@ public final class UnsafeTableException extends CdcException {
   public UnsafeTableException(String table, List<Finding> findings) {
     super(
         table
-            + " is not safe to write. Mend it, or accept the risk with TableOptions.accept(code).\n"
+            + " is not safe to write. Mend it, or take the risk by giving the code to the accept option.\n"
             + findings.stream().map(Finding::toString).collect(Collectors.joining("\n")));
     this.findings = List.copyOf(findings);
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.clickhouse.client.api.ClickHouseException;
 import com.clickhouse.client.api.Client;
+import com.clickhouse.client.api.ConnectionInitiationException;
 import com.clickhouse.client.api.query.QuerySettings;
 import com.clickhouse.data.ClickHouseFormat;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
@@ -86,6 +87,8 @@ public record ClickHouse(String url, String user, String password) {
     try {
       writer(); // Refuses a malformed URL without printing it, as it may hold a password.
       rows("SELECT 1");
+    } catch (ConnectionInitiationException e) {
+      throw new IllegalStateException("Nothing answers at " + url + ". Check CLICKHOUSE_URL.", e);
     } catch (ClickHouseException | IllegalArgumentException e) {
       throw new IllegalStateException(
           "Check CLICKHOUSE_URL, CLICKHOUSE_USER and CLICKHOUSE_PASSWORD: "

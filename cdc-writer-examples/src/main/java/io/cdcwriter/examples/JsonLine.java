@@ -68,7 +68,8 @@ public final class JsonLine {
 
   public String text() throws Malformed {
     if (text == null) {
-      throw new Malformed("it is not UTF-8; save the file as UTF-8");
+      throw new Malformed(
+          "it is not UTF-8; unpack the file if it is compressed, or save it as UTF-8");
     }
     return text;
   }

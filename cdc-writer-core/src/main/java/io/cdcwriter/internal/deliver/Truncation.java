@@ -12,21 +12,15 @@ import io.cdcwriter.internal.encode.Versions;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Place;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.stage.Chunk;
 import io.cdcwriter.internal.stage.Slice;
-import io.cdcwriter.internal.transport.ServerFault;
-import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,9 +29,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Truncation {
   private final StateTable state;
-  private final Ddl ddl;
+
   private final Journal journal;
-  private final Duration timeout;
+  private final Sweep sweep;
   private @Nullable Version floor;
   private @Nullable Version sweptTo;
   private String key = "";
@@ -45,9 +39,9 @@ public final class Truncation {
 
   Truncation(TableName table, Ddl ddl, Journal journal, Settings settings) {
     // A sweep reads the whole table, so it gets as long as a request with all its retries.
-    timeout = settings.retry().limit().plus(settings.connection().requestTimeout());
+    sweep = new Sweep(ddl, settings.retry().limit().plus(settings.connection().requestTimeout()));
     this.state = new StateTable(table.database(), ddl);
-    this.ddl = ddl;
+
     this.journal = journal;
   }
 
@@ -160,52 +154,7 @@ public final class Truncation {
   }
 
   private void sweep(Schema schema, Version below) {
-    String version = Sql.name(schema.versionColumn().orElseThrow().name());
-    String type = Sql.text(schema.versionColumn().orElseThrow().type().text());
-    List<String> carried = new ArrayList<>(schema.columnsThatTombstonesNeed());
-    BigInteger last = below.toBigInteger().subtract(BigInteger.ONE).max(BigInteger.ZERO);
-    String table = schema.name().sql();
-    String cut = "CAST('" + below + "', " + type + ")";
-    String before = "CAST('" + last + "', " + type + ")";
-    // A tombstone must not tie with its row, or an abandoned insert that lands late would win.
-    String above = "if(%s = %s, %s, %s)".formatted(version, before, cut, before);
-    String sql =
-        "INSERT INTO %s (%s, %s, %s) SELECT %s, %s, 1 FROM %s FINAL WHERE %s < %s"
-            .formatted(
-                table,
-                Sql.names(carried),
-                version,
-                Sql.name(schema.deleteColumn().orElseThrow().name()),
-                Sql.names(carried),
-                above,
-                table,
-                version,
-                cut);
-    ddl.retry().run(() -> sweepOnce(below, Statement.of("truncate", sql)));
+    sweep.run(schema, below);
     sweptTo = below;
-  }
-
-  /** It finds only rows that are still live, so each attempt goes on where the last one ended. */
-  private void sweepOnce(Version below, Statement sweep) {
-    try {
-      ddl.server()
-          .execute(
-              sweep
-                  .withTimeout(timeout)
-                  .with(
-                      Map.of(
-                          "insert_deduplication_token", UUID.randomUUID().toString(),
-                          "insert_allow_materialized_columns", "1",
-                          "max_partitions_per_insert_block", "0",
-                          "do_not_merge_across_partitions_select_final", "1")));
-    } catch (ServerFault fault) {
-      if (fault.isInView()) {
-        throw Stop.inDoubt(
-            "the tombstones of the truncate at version " + below,
-            "a view failed on them with " + fault.getMessage(),
-            fault);
-      }
-      throw fault;
-    }
   }
 }
