@@ -91,6 +91,19 @@ class PatchEdgesTest extends WriterTestBase {
   }
 
   @Test
+  void aKeyChangeOutlastsAnExchangeBeforeTheOldKeyIsUsedAgain() {
+    createVersioned("s String");
+    CdcWriter cdc = open(builder().batchRows(1));
+    write(cdc, upsert(1, "id", 1, "s", "kept"));
+    db.execute("CREATE TABLE copy AS t", "INSERT INTO copy SELECT * FROM t");
+    proxy.once(purpose("insert"), Fault.runAfter(() -> db.execute("EXCHANGE TABLES t AND copy")));
+
+    write(cdc, Change.patch(2, row("id", 1), row("id", 2)), upsert(3, "id", 1, "s", "new"));
+
+    assertThat(finalRows("id, s")).containsExactly("1 new", "2 kept");
+  }
+
+  @Test
   void anUpdateMovesARowBetweenPartitionsUnderATimeVersion() {
     db.execute(
         "CREATE TABLE t (id UInt64, g UInt8, at DateTime64(3), del UInt8)"

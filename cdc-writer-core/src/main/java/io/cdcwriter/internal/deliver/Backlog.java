@@ -209,9 +209,10 @@ final class Backlog {
       job = sent.removeLast();
       job.startOver();
       changes += job.to - job.from;
-      // The new table's rows count, unless our tombstones may have reached it without their rows.
+      // The new table's rows count, unless a later insert of ours may have covered them up.
       boolean straddles =
-          job.severalInserts && old.columns().keySet().equals(schema.columns().keySet());
+          (job.severalInserts || job != last)
+              && old.columns().keySet().equals(schema.columns().keySet());
       if (!old.identity().equals(schema.identity()) && !straddles) {
         forgetStoredRows(job);
       }
