@@ -80,7 +80,7 @@ public final class ArrayPool {
     }
 
     @Nullable A take(int length) {
-      if (length < MIN_POOLED_LENGTH) {
+      if (length < MIN_POOLED_LENGTH || width * length > maxIdleBytes) {
         return null;
       }
       synchronized (ArrayPool.this) {
@@ -88,26 +88,39 @@ public final class ArrayPool {
         A array = idle == null ? null : idle.pollLast();
         if (array != null) {
           idleBytes -= width * length;
+        } else {
+          // Lengths that are no longer asked for give way, so that they cannot fill the pool for
+          // good.
+          long limit = maxIdleBytes - width * length;
+          bytes.dropUntil(limit);
+          ints.dropUntil(limit);
+          longs.dropUntil(limit);
+          objects.dropUntil(limit);
         }
         return array;
       }
     }
 
     void put(A array, int length) {
-      if (length < MIN_POOLED_LENGTH || width * length > maxIdleBytes) {
+      if (length < MIN_POOLED_LENGTH) {
         return;
       }
       synchronized (ArrayPool.this) {
-        // Starting afresh keeps sizes that are no longer asked for from filling the pool for good.
-        if (idleBytes + width * length > maxIdleBytes) {
-          bytes.byLength.clear();
-          ints.byLength.clear();
-          longs.byLength.clear();
-          objects.byLength.clear();
-          idleBytes = 0;
+        if (idleBytes + width * length <= maxIdleBytes) {
+          byLength.computeIfAbsent(length, unused -> new ArrayDeque<>()).addLast(array);
+          idleBytes += width * length;
         }
-        byLength.computeIfAbsent(length, unused -> new ArrayDeque<>()).addLast(array);
-        idleBytes += width * length;
+      }
+    }
+
+    private void dropUntil(long limit) {
+      if (idleBytes > limit) {
+        byLength.forEach(
+            (length, idle) -> {
+              while (idleBytes > limit && idle.pollFirst() != null) {
+                idleBytes -= width * length;
+              }
+            });
       }
     }
   }
