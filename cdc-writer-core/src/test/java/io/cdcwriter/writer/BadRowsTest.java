@@ -291,6 +291,16 @@ class BadRowsTest extends WriterTestBase {
   }
 
   @Test
+  void aDefaultThatWouldFailDoesNotMatterIfTheSourceSendsTheColumn() {
+    createAppendOnly("s String, n Int32 DEFAULT toInt32(s)");
+    db.execute("CREATE MATERIALIZED VIEW v ENGINE = Null AS SELECT s FROM t");
+
+    write(writer(), upsert(1, "id", 1, "s", "five", "n", 5));
+
+    assertThat(rows("s, n", "t")).containsExactly("five 5");
+  }
+
+  @Test
   void aKeyIsNeverRounded() {
     createVersioned(
         "at DateTime64(3, 'UTC'), f Float32, other DateTime('UTC')", "ORDER BY (id, at, f)");

@@ -109,8 +109,8 @@ public final class DryRun {
 
   /** Returns a hash of the expressions' values for each row, in order. */
   public List<Long> hashes(NativeBlock rows, String expressions) {
-    NativeBlock block = needed(rows);
     Definition table = schema.storage();
+    NativeBlock block = only(rows, table.withInputs(table.columnsIn(expressions)));
     String stored = Probes.stored(table, names(block), table.columnsIn(expressions));
     Statement query =
         Statement.of(
@@ -139,8 +139,13 @@ public final class DryRun {
   }
 
   private NativeBlock needed(NativeBlock block) {
+    return only(block, read);
+  }
+
+  /** The server reads an attached table far more slowly than an insert, so each column counts. */
+  private static NativeBlock only(NativeBlock block, Set<String> names) {
     List<NativeBlock.Column> columns =
-        block.columns().stream().filter(column -> reads(column.name())).toList();
+        block.columns().stream().filter(column -> names.contains(column.name())).toList();
     return new NativeBlock(
         block.rows(), columns.isEmpty() ? block.columns().subList(0, 1) : columns);
   }

@@ -32,8 +32,19 @@ final class Probes {
   /** Returns the columns that the probes need of the table that is written. */
   static Set<String> columnsRead(Target root) {
     Set<String> read = new LinkedHashSet<>();
-    root.withShards().forEach(table -> read.addAll(table.columnsThatInsertsRead()));
+    for (Target target : root.withShards().toList()) {
+      read.addAll(target.columnsThatInsertsRead());
+      // Left out, a value that the source sends would be computed, which may fail.
+      Definition table = target.definition();
+      table.columns().values().stream()
+          .filter(column -> isDerived(table, column))
+          .forEach(column -> read.add(column.name()));
+    }
     return read;
+  }
+
+  private static boolean isDerived(Definition table, Column column) {
+    return column.isStored() && !table.columnsIn(column.expression()).isEmpty();
   }
 
   static List<Probe> of(Target root, Collection<String> given) {
@@ -52,11 +63,7 @@ final class Probes {
     Definition table = target.definition();
     Set<String> wanted = new LinkedHashSet<>();
     for (Column column : table.columns().values()) {
-      if (converts
-          || wantedAtRoot.contains(column.name())
-          || (column.isStored()
-              && column.isComputed()
-              && !table.columnsIn(column.expression()).isEmpty())) {
+      if (converts || wantedAtRoot.contains(column.name())) {
         wanted.add(column.name());
       }
     }

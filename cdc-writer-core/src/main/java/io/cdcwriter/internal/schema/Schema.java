@@ -90,7 +90,8 @@ public record Schema(
     Set<String> needed = new LinkedHashSet<>();
     for (Target target : root.withShards().toList()) {
       Definition table = target.definition();
-      Set<String> read = new LinkedHashSet<>(target.columnsThatInsertsRead());
+      Set<String> read = new LinkedHashSet<>(table.sortingColumns());
+      read.addAll(target.columnsThatInsertsRead());
       table.ttls().forEach(ttl -> read.addAll(table.columnsIn(ttl)));
       table.columns().values().stream()
           .filter(column -> !table.columnsIn(column.expression()).isEmpty() && column.isStored())

@@ -61,9 +61,16 @@ public record Target(
                         .flatMap(Target::reached)));
   }
 
-  /** Returns the columns that its keys, indexes, constraints, computed columns and views read. */
+  /**
+   * Returns the columns that the expressions of its keys, indexes, constraints, computed columns
+   * and views read.
+   */
   public Set<String> columnsThatInsertsRead() {
-    Set<String> read = new LinkedHashSet<>(definition.sortingColumns());
+    Set<String> read = new LinkedHashSet<>();
+    List<String> bare = definition.bareSortingColumns();
+    definition.sortingKey().stream()
+        .filter(part -> !bare.contains(part))
+        .forEach(part -> read.addAll(definition.columnsIn(part)));
     read.addAll(definition.columnsIn(definition.partitionKey()));
     read.addAll(definition.columnsIn(definition.engine().shardingKey()));
     definition.partExpressions().forEach(part -> read.addAll(definition.columnsIn(part)));
