@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.audit;
 
 import io.cdcwriter.CdcException;
+import io.cdcwriter.Version;
 import io.cdcwriter.audit.Comparison;
 import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
@@ -136,9 +137,9 @@ record Repairer(Subject subject, Repair repair) {
         new StateTable(
             subject.schema().name().database(), subject.services().ddl(subject.retry(), sql -> {}));
     BigInteger floor =
-        state.values(Truncation.key(subject.schema())).stream()
-            .map(BigInteger::new)
-            .reduce(BigInteger.ZERO, BigInteger::max);
+        Truncation.storedFloor(state, subject.schema())
+            .map(Version::toBigInteger)
+            .orElse(BigInteger.ZERO);
     return subject.asStored(column, floor);
   }
 

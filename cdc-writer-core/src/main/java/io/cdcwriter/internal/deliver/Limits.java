@@ -57,10 +57,6 @@ record Limits(
 
   private static boolean computes(Target target) {
     Definition table = target.definition();
-    return !table.checks().isEmpty()
-        || computesPerPart(table)
-        || table.columns().values().stream()
-            .anyMatch(
-                column -> column.isStored() && !table.columnsIn(column.expression()).isEmpty());
+    return !table.checks().isEmpty() || computesPerPart(table) || !table.derivedColumns().isEmpty();
   }
 }

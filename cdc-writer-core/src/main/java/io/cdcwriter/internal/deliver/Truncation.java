@@ -20,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,13 @@ public final class Truncation {
     return "truncate " + schema.name() + " " + schema.identity();
   }
 
+  /** Returns the version of the table's latest truncate, by any process. */
+  public static Optional<Version> storedFloor(StateTable state, Schema schema) {
+    return state.values(key(schema)).stream()
+        .map(value -> Version.of(new BigInteger(value)))
+        .max(Comparator.naturalOrder());
+  }
+
   private static boolean isPossible(Schema schema) {
     return schema
             .versionColumn()
@@ -81,12 +89,7 @@ public final class Truncation {
       return;
     }
     Set<String> seen = fingerprints.getOrDefault(Place.local(state.name()), Set.of());
-    Version stored =
-        (seen.isEmpty() ? Set.<String>of() : state.values(key(schema)))
-            .stream()
-                .map(value -> Version.of(new BigInteger(value)))
-                .max(Comparator.naturalOrder())
-                .orElse(null);
+    Version stored = seen.isEmpty() ? null : storedFloor(state, schema).orElse(null);
     if (stored != null && (floor == null || stored.compareTo(floor) > 0)) {
       floor = stored;
       if (hasUnsettledRows) {

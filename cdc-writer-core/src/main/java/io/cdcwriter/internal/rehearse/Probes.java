@@ -35,16 +35,9 @@ final class Probes {
     for (Target target : root.withShards().toList()) {
       read.addAll(target.columnsThatInsertsRead());
       // Left out, a value that the source sends would be computed, which may fail.
-      Definition table = target.definition();
-      table.columns().values().stream()
-          .filter(column -> isDerived(table, column))
-          .forEach(column -> read.add(column.name()));
+      read.addAll(target.definition().derivedColumns());
     }
     return read;
-  }
-
-  private static boolean isDerived(Definition table, Column column) {
-    return column.isStored() && !table.columnsIn(column.expression()).isEmpty();
   }
 
   static List<Probe> of(Target root, Collection<String> given) {

@@ -129,6 +129,14 @@ public record Definition(
         .toList();
   }
 
+  /** Returns the stored columns that are computed from other columns. */
+  public List<String> derivedColumns() {
+    return columns.values().stream()
+        .filter(column -> column.isStored() && !columnsIn(column.expression()).isEmpty())
+        .map(Column::name)
+        .toList();
+  }
+
   public Set<String> sortingColumns() {
     return columnsIn(String.join(", ", sortingKey));
   }

@@ -93,9 +93,7 @@ public record Schema(
       Set<String> read = new LinkedHashSet<>(table.sortingColumns());
       read.addAll(target.columnsThatInsertsRead());
       table.ttls().forEach(ttl -> read.addAll(table.columnsIn(ttl)));
-      table.columns().values().stream()
-          .filter(column -> !table.columnsIn(column.expression()).isEmpty() && column.isStored())
-          .forEach(column -> read.add(column.name()));
+      read.addAll(table.derivedColumns());
       // The arrays of a Nested structure must be equally long, so they go together.
       Set<String> structures = read.stream().map(Schema::structure).collect(Collectors.toSet());
       table.columns().keySet().stream()
