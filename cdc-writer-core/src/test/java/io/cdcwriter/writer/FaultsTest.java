@@ -85,6 +85,20 @@ class FaultsTest extends WriterTestBase {
   }
 
   @Test
+  void aVersionedBatchIsStoredThoughTheServerKeptOnlyItsToken() {
+    createVersioned("s String", "ORDER BY id" + WINDOW);
+    proxy.once(purpose("insert"), Fault.lostReply());
+    proxy.once(
+        purpose("insert"),
+        Fault.runBefore(
+            () -> db.execute("ALTER TABLE t DELETE WHERE id = 1 SETTINGS mutations_sync = 1")));
+
+    write(writer(), upsert(1, "id", 1, "s", "kept"));
+
+    assertThat(finalRows("id, s")).containsExactly("1 kept");
+  }
+
+  @Test
   void equalBatchesAreNotTakenForRetries() {
     createAppendOnly("s String");
     CdcWriter cdc = writer();

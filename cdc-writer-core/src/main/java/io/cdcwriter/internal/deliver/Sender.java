@@ -133,7 +133,7 @@ final class Sender {
     return Stop.inDoubt(encoder.slice().toString(), reason, cause);
   }
 
-  /** The same bytes under the same token, however often they are sent. */
+  /** The same bytes, under the same token wherever a second copy would count. */
   private final class Insert {
     private final NativeBlock block;
     private final List<String> columns;
@@ -170,6 +170,10 @@ final class Sender {
                       "their insert may have been stored, and " + reason,
                       null);
                 });
+      }
+      if (mayHaveLanded && !limits.duplicatesMatter()) {
+        // A killed server may remember the token and not the rows. Here a second copy does no harm.
+        settings.put("insert_deduplication_token", UUID.randomUUID().toString());
       }
       long now = System.nanoTime();
       try {
