@@ -39,6 +39,14 @@ public final class Threads {
     }
   }
 
+  public static void sleep(long nanos) {
+    try {
+      TimeUnit.NANOSECONDS.sleep(nanos);
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
+  }
+
   /** Restores the thread's interrupt, and returns the exception that reports it. */
   public static CdcException interrupted() {
     Thread.currentThread().interrupt();

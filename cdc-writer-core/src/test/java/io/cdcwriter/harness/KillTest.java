@@ -2,22 +2,30 @@ package io.cdcwriter.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
+import io.cdcwriter.TableWriter;
+import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.testkit.ClickHouseServer;
 import io.cdcwriter.testkit.KillableServer;
 import io.cdcwriter.testkit.TestDatabase;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** SIGKILL in mid-stream leaves a versioned table equal to the model. */
+/** SIGKILL in mid-stream leaves the tables equal to the model. */
 @Timeout(value = 20, unit = TimeUnit.MINUTES) // Room for a busy machine.
 class KillTest {
-  private static final int KILLS = 20;
+  private static final int KILLS = Integer.getInteger("harness.kills", 20);
 
   @AutoClose private final KillableServer server = ClickHouseServer.startKillable();
   private final TestDatabase db = server.createDatabase();
@@ -38,6 +46,44 @@ class KillTest {
         server.start();
       }
       finishAndCompare(writer);
+    }
+  }
+
+  /** Inserts of one row keep the server near a commit, where a death can part token from rows. */
+  @Test
+  void appendOnlyTablesHaveEachRowOnceAfterTwentyDeathsOfTheServer() throws Exception {
+    List<String> names = List.of("a", "b", "c", "d");
+    for (String name : names) {
+      db.execute(
+          "CREATE TABLE %s (id Int64) ENGINE = MergeTree ORDER BY id".formatted(name)
+              + " SETTINGS non_replicated_deduplication_window = 1000");
+    }
+    long rows = 0;
+    try (CdcWriter cdc =
+        ClickHouseCdc.builder()
+            .url(db.url())
+            .batchRows(1)
+            .backoff(Duration.ofMillis(20), Duration.ofMillis(100))
+            .build()) {
+      List<TableWriter> tables = names.stream().map(db::table).map(cdc::table).toList();
+      for (int i = 0; i < KILLS; i++) {
+        long stored = cdc.stats().tables().get(db.table("a")).rows();
+        for (int burst = 0; burst < 20; burst++) {
+          Change change = Change.upsert(Map.of("id", rows++));
+          tables.forEach(table -> table.write(change));
+        }
+        while (cdc.stats().tables().get(db.table("a")).rows() < stored + 5) {
+          Thread.sleep(5);
+        }
+        server.kill();
+        server.start();
+        cdc.flush();
+      }
+    }
+
+    List<String> ids = LongStream.range(0, rows).mapToObj(String::valueOf).toList();
+    for (String name : names) {
+      assertThat(db.rows("SELECT id FROM " + name + " ORDER BY id")).isEqualTo(ids);
     }
   }
 

@@ -85,17 +85,14 @@ class FaultsTest extends WriterTestBase {
   }
 
   @Test
-  void aVersionedBatchIsStoredThoughTheServerKeptOnlyItsToken() {
+  void aVersionedTableWithAWindowDropsTheRetryToo() {
     createVersioned("s String", "ORDER BY id" + WINDOW);
+    db.execute("SYSTEM STOP MERGES t");
     proxy.once(purpose("insert"), Fault.lostReply());
-    proxy.once(
-        purpose("insert"),
-        Fault.runBefore(
-            () -> db.execute("ALTER TABLE t DELETE WHERE id = 1 SETTINGS mutations_sync = 1")));
 
-    write(writer(), upsert(1, "id", 1, "s", "kept"));
+    write(writer(), upsert(1, "id", 1, "s", "once"));
 
-    assertThat(finalRows("id, s")).containsExactly("1 kept");
+    assertThat(rows("id, s", "t")).containsExactly("1 once");
   }
 
   @Test

@@ -39,9 +39,14 @@ abstract class WriterTestBase {
   private final List<CdcWriter> writers = new ArrayList<>();
 
   @BeforeEach
-  void connect(TestDatabase db) {
-    this.db = db;
+  void connect(TestDatabase shared) {
+    db = database(shared);
     proxy = FaultProxy.to(db.url());
+  }
+
+  /** Lets a test use another server than the shared one. */
+  TestDatabase database(TestDatabase shared) {
+    return shared;
   }
 
   @AfterEach

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.audit;
 import io.cdcwriter.internal.audit.SourceBatch.Unfit;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
@@ -45,7 +46,7 @@ final class Buckets {
     this.subject = subject;
     this.layout = layout;
     range = KeyRange.condition(subject, layout.key().get(0));
-    bucket = "toUInt16(" + Columns.hash(layout.key()) + " % " + COUNT + ")";
+    bucket = "toUInt16(" + RowHash.of(layout.key()) + " % " + COUNT + ")";
   }
 
   Layout layout() {
@@ -74,7 +75,7 @@ final class Buckets {
         "SELECT %s, count(), sum(%s), max(byteSize(%s)) FROM %s WHERE %s GROUP BY %s"
             .formatted(
                 bucket,
-                Columns.hash(layout.compared()),
+                RowHash.of(layout.compared()),
                 Columns.sql(layout.fetched()),
                 subject.visibleRows(),
                 range,
@@ -156,7 +157,7 @@ final class Buckets {
     NativeBlock block = new NativeBlock(chosen.length, encoded);
     String sql =
         "SELECT %s, %s, %s FROM %s WHERE %s"
-            .formatted(index.name(), bucket, Columns.hash(columns), Statement.BATCH, range);
+            .formatted(index.name(), bucket, RowHash.of(columns), Statement.BATCH, range);
     for (Row row : subject.select(sql, block)) {
       placed.at((int) row.number(0), (int) row.number(1), row.number(2));
     }

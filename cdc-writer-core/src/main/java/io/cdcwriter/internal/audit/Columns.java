@@ -9,7 +9,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,23 +31,6 @@ final class Columns {
   /** Returns the columns of both lists, each once. */
   static List<Column> union(Collection<Column> first, Collection<Column> second) {
     return Stream.concat(first.stream(), second.stream()).distinct().toList();
-  }
-
-  /**
-   * Returns SQL for bytes that are the same only for the same values, NULL included. JSON goes as
-   * text, because its binary form depends on how a part has laid out its paths.
-   */
-  static String bytes(Collection<Column> columns) {
-    return columns.stream()
-        .map(
-            column ->
-                (column.type().text().contains("JSON") ? "toString(%s)" : "%s")
-                    .formatted(Sql.name(column.name())))
-        .collect(Collectors.joining(", ", "formatRow('RowBinary', ", ")"));
-  }
-
-  static String hash(Collection<Column> columns) {
-    return "sipHash64(" + bytes(columns) + ")";
   }
 
   /** Names the first values of a row. */

@@ -9,6 +9,7 @@ import io.cdcwriter.internal.deliver.StateTable;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
@@ -252,7 +253,7 @@ final class Migrator {
   private String digest(TableName table, List<Column> columns, String condition) {
     Statement query =
         subject
-            .statement(DIGEST.formatted(Columns.hash(columns), table.sql(), condition))
+            .statement(DIGEST.formatted(RowHash.of(columns), table.sql(), condition))
             .with(Map.of("empty_result_for_aggregation_by_empty_set", "0"));
     Row digest = subject.retry().call(() -> subject.server().select(query)).get(0);
     return HexFormat.of().toHexDigits(digest.number(0));
@@ -277,7 +278,6 @@ final class Migrator {
     steps.add(new Step("-- " + what, work));
   }
 
-  /** Each attempt has a new token, as a repeated copy need not come in the same blocks. */
   private void execute(String sql) {
     subject
         .retry()
@@ -290,7 +290,6 @@ final class Migrator {
                             .statement(sql)
                             .with(
                                 Map.of(
-                                    "insert_deduplication_token", UUID.randomUUID().toString(),
                                     "insert_allow_materialized_columns", "1",
                                     "max_partitions_per_insert_block", "0"))));
   }

@@ -4,6 +4,7 @@ import io.cdcwriter.internal.encode.Versions;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
@@ -45,7 +46,7 @@ record Place(@Nullable Object version, long sorting, long partition, String id) 
   static String idSql(Schema schema) {
     List<Column> columns =
         Columns.union(position(schema), schema.versionColumn().stream().toList());
-    return "hex(sipHash128(" + Columns.bytes(columns) + "))";
+    return "hex(sipHash128(" + RowHash.bytes(columns) + "))";
   }
 
   /** Returns the columns that the sorting and partition keys read. */

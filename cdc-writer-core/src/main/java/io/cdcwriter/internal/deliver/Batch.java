@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A slice's encoded inserts, which count against the budget until it is closed. */
 final class Batch implements AutoCloseable {
-  record Insert(Rows rows, NativeBlock block) {}
+  record Piece(Rows rows, NativeBlock block) {}
 
   private final Budget budget;
-  private final List<Insert> inserts = new ArrayList<>();
+  private final List<Piece> pieces = new ArrayList<>();
 
   long superseded;
   long changedValues;
@@ -49,8 +49,8 @@ final class Batch implements AutoCloseable {
       rows = rows.select(losers, false);
     }
     add(encoder, rows, literals);
-    for (Insert insert : inserts) {
-      insert.block().columns().forEach(column -> changedValues += column.data().changedValues());
+    for (Piece piece : pieces) {
+      piece.block().columns().forEach(column -> changedValues += column.data().changedValues());
     }
   }
 
@@ -61,17 +61,17 @@ final class Batch implements AutoCloseable {
     for (Rows group : Grouping.of(encoder, rows, literals)) {
       NativeBlock block = encoder.encode(group);
       budget.add(block.size());
-      inserts.add(new Insert(group, block));
+      pieces.add(new Piece(group, block));
     }
   }
 
-  List<Insert> inserts() {
-    return inserts;
+  List<Piece> pieces() {
+    return pieces;
   }
 
   List<String> columns() {
-    return inserts.stream()
-        .flatMap(insert -> insert.block().columns().stream())
+    return pieces.stream()
+        .flatMap(piece -> piece.block().columns().stream())
         .map(NativeBlock.Column::name)
         .distinct()
         .toList();
@@ -79,10 +79,10 @@ final class Batch implements AutoCloseable {
 
   @Override
   public void close() {
-    for (Insert insert : inserts) {
-      budget.release(insert.block().size());
-      insert.block().release();
+    for (Piece piece : pieces) {
+      budget.release(piece.block().size());
+      piece.block().release();
     }
-    inserts.clear();
+    pieces.clear();
   }
 }

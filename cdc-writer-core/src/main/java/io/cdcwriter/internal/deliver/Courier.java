@@ -221,7 +221,7 @@ public final class Courier {
         job.setAside = slice.bad().keySet();
         journal.delivered(batch.superseded + truncated, batch.changedValues);
       }
-      job.severalInserts = batch.inserts().size() > 1;
+      job.severalInserts = batch.pieces().size() > 1;
       if (batch.builtOn != null) {
         backlog.keepStoredRows(job, batch.builtOn);
       }

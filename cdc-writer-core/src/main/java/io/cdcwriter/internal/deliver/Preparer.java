@@ -139,18 +139,18 @@ final class Preparer {
     Limits limits = rehearsal.limits();
     // Rows that land before a bad one would be doubled, or be half of a move.
     boolean mustNotLandHalfway = limits.duplicatesMatter() || resolver != null;
-    boolean mayLandHalfway = batch.inserts().size() > 1 || limits.failsLate();
+    boolean mayLandHalfway = batch.pieces().size() > 1 || limits.failsLate();
     if (!(limits.rehearse() || job.suspect || (mayLandHalfway && mustNotLandHalfway))
         || !rehearsal.isPossible()) {
       return true;
     }
     List<Rejection> rejections = new ArrayList<>();
     int searchedThrough = Integer.MAX_VALUE;
-    for (Batch.Insert insert : batch.inserts()) {
-      DryRun.Outcome outcome = rehearsal.dryRun().run(insert.block());
+    for (Batch.Piece piece : batch.pieces()) {
+      DryRun.Outcome outcome = rehearsal.dryRun().run(piece.block());
       batch.partitions = Math.max(batch.partitions, outcome.partitions());
       if (outcome.rejection() != null) {
-        List<Rejection> found = search(insert.rows(), outcome.rejection());
+        List<Rejection> found = search(piece.rows(), outcome.rejection());
         rejections.addAll(found);
         if (found.size() == badRows.searchLimit()) {
           searchedThrough = Math.min(searchedThrough, found.get(found.size() - 1).change());

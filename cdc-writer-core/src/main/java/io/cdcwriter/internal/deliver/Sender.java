@@ -5,7 +5,6 @@ import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
@@ -15,15 +14,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 
 /**
  * Sends one batch. A failure that leaves it safe to start the slice afresh is thrown as a {@link
  * ServerFault}; after any other, the rows are in doubt.
  */
 final class Sender {
-  private final Server server;
-  private final Retry retry;
+  private final Insert.Route route;
   private final Journal journal;
   private final Window window;
   private final Rehearsal rehearsal;
@@ -41,8 +38,6 @@ final class Sender {
       Rehearsal rehearsal,
       RowEncoder encoder,
       Batch batch) {
-    this.server = server;
-    this.retry = retry;
     this.journal = journal;
     this.window = window;
     this.rehearsal = rehearsal;
@@ -50,12 +45,13 @@ final class Sender {
     this.batch = batch;
     limits = rehearsal.limits();
     schema = encoder.binding().schema();
+    route = new Insert.Route(server, retry, journal, window, schema, limits, encoder.slice());
   }
 
   void run() {
     try {
-      for (Batch.Insert insert : batch.inserts()) {
-        send(insert.rows(), insert.block(), batch.partitions);
+      for (Batch.Piece piece : batch.pieces()) {
+        send(piece.rows(), piece.block(), batch.partitions);
       }
     } catch (ServerFault fault) {
       throw storedAny && limits.duplicatesMatter()
@@ -69,12 +65,13 @@ final class Sender {
       byPartition(rows, block).forEach(this::encodeAndSend);
       return;
     }
-    Insert insert = new Insert(block);
+    long startedAt = System.nanoTime();
+    Insert insert = new Insert(route, block, batch.distinctKeys);
     try {
-      retry.run(insert::attempt);
+      insert.run();
     } catch (ServerFault fault) {
       boolean leftBadRow = fault.action() == Action.ISOLATE && !schema.views().isEmpty();
-      if (insert.mayHaveLanded && (limits.duplicatesMatter() || leftBadRow)) {
+      if (insert.mayHaveLanded() && (limits.duplicatesMatter() || leftBadRow)) {
         throw inDoubt(
             "their insert may have been stored, wholly or in part, and then came "
                 + fault.getMessage(),
@@ -90,8 +87,7 @@ final class Sender {
     }
     storedAny = true;
     window.inserted();
-    journal.inserted(
-        rows.size(), block.size(), Duration.ofNanos(System.nanoTime() - insert.startedAt));
+    journal.inserted(rows.size(), block.size(), Duration.ofNanos(System.nanoTime() - startedAt));
   }
 
   private void encodeAndSend(Rows rows) {
@@ -131,76 +127,5 @@ final class Sender {
 
   private Stop inDoubt(String reason, ServerFault cause) {
     return Stop.inDoubt(encoder.slice().toString(), reason, cause);
-  }
-
-  /** The same bytes, under the same token wherever a second copy would count. */
-  private final class Insert {
-    private final NativeBlock block;
-    private final List<String> columns;
-    private final Map<String, String> settings = new HashMap<>();
-    private final long startedAt = System.nanoTime();
-    private boolean mayHaveLanded;
-    private long landedSince;
-
-    Insert(NativeBlock block) {
-      this.block = block;
-      columns = block.columns().stream().map(NativeBlock.Column::name).toList();
-      settings.put("log_comment", "cdc-writer insert");
-      settings.put("insert_deduplication_token", UUID.randomUUID().toString());
-      settings.put("max_partitions_per_insert_block", String.valueOf(limits.partitions()));
-      if (batch.distinctKeys) {
-        settings.put("optimize_on_insert", "0");
-      }
-      Map<String, Column> all = schema.columns();
-      if (columns.stream()
-          .map(all::get)
-          .anyMatch(column -> column.kind() == Column.Kind.MATERIALIZED)) {
-        settings.put("insert_allow_materialized_columns", "1");
-      }
-    }
-
-    void attempt() {
-      if (mayHaveLanded && limits.duplicatesMatter()) {
-        window
-            .doubt(schema, limits, columns, landedSince)
-            .ifPresent(
-                reason -> {
-                  throw Stop.inDoubt(
-                      encoder.slice().toString(),
-                      "their insert may have been stored, and " + reason,
-                      null);
-                });
-      }
-      if (mayHaveLanded && !limits.duplicatesMatter()) {
-        // A killed server may remember the token and not the rows. Here a second copy does no harm.
-        settings.put("insert_deduplication_token", UUID.randomUUID().toString());
-      }
-      long now = System.nanoTime();
-      try {
-        server.insert(schema.name(), block, settings);
-      } catch (ServerFault fault) {
-        if (!mayHaveLanded && leavesRows(fault)) {
-          mayHaveLanded = true;
-          landedSince = now;
-        }
-        // Smaller inserts would need new tokens, so all that is left is to hope for more memory.
-        boolean cannotSplit =
-            fault.action() == Action.SPLIT && mayHaveLanded && limits.duplicatesMatter();
-        throw cannotSplit ? fault.asPassing() : fault;
-      }
-    }
-
-    /** Sharpens the classifier's verdict by what is known of the table. */
-    private boolean leavesRows(ServerFault fault) {
-      if (fault.code() == 0 || fault.isInView()) {
-        return fault.mayHaveLanded();
-      }
-      return switch (fault.action()) {
-        case ISOLATE -> limits.rehearse();
-        case SPLIT -> schema.isDistributed() || (fault.mayHaveLanded() && !limits.atomic());
-        case WAIT -> schema.isDistributed() || fault.mayHaveLanded();
-        case REFRESH, STOP -> fault.mayHaveLanded();
-      };
-    }
   }
 }

@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 
 /**
  * Has the server write a tombstone for each live row below a version. That needs no DELETE grant.
@@ -40,11 +39,11 @@ record Sweep(Ddl ddl, Duration timeout) {
                 table,
                 version,
                 cut);
-    ddl.retry().run(() -> attempt(below, Statement.of("truncate", sql)));
+    ddl.retry().run(() -> attempt(schema, below, Statement.of("truncate", sql)));
   }
 
   /** It finds only rows that are still live, so each attempt goes on where the last one ended. */
-  private void attempt(Version below, Statement sweep) {
+  private void attempt(Schema schema, Version below, Statement sweep) {
     try {
       ddl.server()
           .execute(
@@ -52,15 +51,15 @@ record Sweep(Ddl ddl, Duration timeout) {
                   .withTimeout(timeout)
                   .with(
                       Map.of(
-                          "insert_deduplication_token", UUID.randomUUID().toString(),
                           "insert_allow_materialized_columns", "1",
                           "max_partitions_per_insert_block", "0",
                           "do_not_merge_across_partitions_select_final", "1")));
     } catch (ServerFault fault) {
-      if (fault.isInView()) {
+      // The table and each view commit by themselves, and another attempt goes by the table alone.
+      if (fault.isInView() || (fault.mayHaveLanded() && !schema.views().isEmpty())) {
         throw Stop.inDoubt(
             "the tombstones of the truncate at version " + below,
-            "a view failed on them with " + fault.getMessage(),
+            "the table and its views may have got different ones before " + fault.getMessage(),
             fault);
       }
       throw fault;

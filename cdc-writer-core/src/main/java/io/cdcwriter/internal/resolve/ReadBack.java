@@ -151,7 +151,7 @@ public record ReadBack(Server server, Retry retry) {
             Sql.names(columns),
             binding.schema().name().sql(),
             key,
-            binding.schema().isDistributed() ? "GLOBAL IN" : "IN",
+            binding.schema().in(),
             key,
             Statement.BATCH,
             storage

@@ -63,6 +63,11 @@ public record Schema(
     return root.shards() != null;
   }
 
+  /** Returns the operator that tests its rows against a set that only this server has. */
+  public String in() {
+    return isDistributed() ? "GLOBAL IN" : "IN";
+  }
+
   public Optional<Column> versionColumn() {
     return storage().engine().versionColumn().map(columns()::get);
   }

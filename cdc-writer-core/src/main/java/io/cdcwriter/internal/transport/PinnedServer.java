@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
@@ -78,7 +79,7 @@ public final class PinnedServer implements Server {
 
   @Override
   public void execute(Statement statement) {
-    Map<String, String> settings = pin(List.of(READS, WRITES, statement.settings()));
+    Map<String, String> settings = pin(List.of(READS, WRITES, newToken(), statement.settings()));
     server.execute(new Statement(statement.sql(), settings, null, statement.timeout()));
   }
 
@@ -88,7 +89,16 @@ public final class PinnedServer implements Server {
     Map<String, String> oneBlock =
         Map.of("max_insert_block_size", String.valueOf(Math.max(block.rows(), 1 << 20)));
     server.insert(
-        table, block, pin(List.of(WRITES, NativeFormat.INSERT_SETTINGS, oneBlock, settings)));
+        table,
+        block,
+        pin(List.of(WRITES, newToken(), NativeFormat.INSERT_SETTINGS, oneBlock, settings)));
+  }
+
+  /**
+   * With no token, the server would drop a write for looking like an earlier one, stored or not.
+   */
+  private static Map<String, String> newToken() {
+    return Map.of(TOKEN, UUID.randomUUID().toString());
   }
 
   private Map<String, String> pin(List<Map<String, String>> layers) {

@@ -4,7 +4,6 @@ import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.Threads;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -50,27 +49,19 @@ public record Retry(
           throw fault;
         }
         onRetry.accept(fault);
-        sleep(Math.min(delayNanos(failures), deadline - now));
+        Threads.sleep(Math.min(delayNanos(failures), deadline - now));
       }
     }
   }
 
   /** Waits as after that many earlier failures. */
   public void pause(int failures) {
-    sleep(delayNanos(failures));
+    Threads.sleep(delayNanos(failures));
   }
 
   long delayNanos(int failures) {
     double ceiling =
         Math.min((double) max.toNanos(), Math.scalb((double) first.toNanos(), failures));
     return (long) (ceiling * ThreadLocalRandom.current().nextDouble(0.5, 1));
-  }
-
-  private static void sleep(long nanos) {
-    try {
-      TimeUnit.NANOSECONDS.sleep(nanos);
-    } catch (InterruptedException e) {
-      throw Threads.interrupted();
-    }
   }
 }

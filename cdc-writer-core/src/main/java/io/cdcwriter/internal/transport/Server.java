@@ -12,6 +12,9 @@ import java.util.function.Consumer;
  * with a {@link ServerFault}. Thread-safe.
  */
 public interface Server extends AutoCloseable {
+  /** The setting that names a write for deduplication. One that lacks it gets a new token. */
+  String TOKEN = "insert_deduplication_token";
+
   /** Streams a result. What the consumer throws ends the query and is passed on. */
   void select(Statement query, Consumer<Row> rows);
 

@@ -19,6 +19,7 @@ public final class ServerFault extends CdcException {
   private static final int TABLE_IS_READ_ONLY = 242;
   private static final int TOO_MANY_PARTS = 252;
   private static final int ACCESS_DENIED = 497;
+  private static final Set<Integer> FROM_DISK = Set.of(107, 425, 499);
   private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 516);
 
   /** Errors about names, grants, settings and resources. */
@@ -115,6 +116,11 @@ public final class ServerFault extends CdcException {
   public Optional<String> missingGrant() {
     Matcher grant = GRANT.matcher(String.valueOf(getMessage()));
     return isDenied() && grant.find() ? Optional.of(grant.group(1)) : Optional.empty();
+  }
+
+  /** Whether a file or an object store failed, as it can in the middle of a commit. */
+  public boolean isFromDisk() {
+    return FROM_DISK.contains(code);
   }
 
   public boolean isBadLogin() {

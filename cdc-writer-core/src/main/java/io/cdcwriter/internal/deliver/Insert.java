@@ -1,0 +1,168 @@
+package io.cdcwriter.internal.deliver;
+
+import io.cdcwriter.clickhouse.ErrorClassifier.Action;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.stage.Slice;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+
+/** Stores one block once: it sends the same bytes, under a token that changes only if it must. */
+final class Insert {
+  /** What the inserts of one batch share. */
+  record Route(
+      Server server,
+      Retry retry,
+      Journal journal,
+      Window window,
+      Schema schema,
+      Limits limits,
+      Slice slice) {}
+
+  private final Route route;
+  private final Schema schema;
+  private final Limits limits;
+  private final NativeBlock block;
+  private final List<String> columns;
+  private final Map<String, String> settings = new HashMap<>();
+  private Token token = new Token();
+  private boolean mayHaveLanded;
+  private boolean renewed;
+
+  /** A deduplication token, and what is known of the attempts that failed under it. */
+  private static final class Token {
+    final String text = UUID.randomUUID().toString();
+    boolean mayBeLogged;
+    long sentAt;
+    boolean diskFailed;
+  }
+
+  Insert(Route route, NativeBlock block, boolean distinctKeys) {
+    this.route = route;
+    this.block = block;
+    schema = route.schema;
+    limits = route.limits;
+    columns = block.columns().stream().map(NativeBlock.Column::name).toList();
+    settings.put("log_comment", "cdc-writer insert");
+    settings.put("max_partitions_per_insert_block", String.valueOf(limits.partitions()));
+    if (distinctKeys) {
+      settings.put("optimize_on_insert", "0");
+    }
+    Map<String, Column> all = schema.columns();
+    if (columns.stream()
+        .map(all::get)
+        .anyMatch(column -> column.kind() == Column.Kind.MATERIALIZED)) {
+      settings.put("insert_allow_materialized_columns", "1");
+    }
+  }
+
+  void run() {
+    route.retry.run(this::attempt);
+    // Rows that a policy hides look missing too. They have now been doubled, which must be said.
+    if (renewed && limits.duplicatesMatter() && !lookUp().exact()) {
+      throw inDoubt("they could not be found, not even after an insert under a new token");
+    }
+  }
+
+  /** Whether an attempt that failed may have stored rows. */
+  boolean mayHaveLanded() {
+    return mayHaveLanded;
+  }
+
+  private void attempt() {
+    if (token.mayBeLogged) {
+      if (resend() || (renewed && limits.duplicatesMatter())) {
+        return;
+      }
+      route.journal.warn(
+          "{}: sending {} under a new token, since the server may have kept only the old one",
+          route.slice.toString());
+      token = new Token();
+      renewed = true;
+    }
+    send();
+  }
+
+  /** Returns false if the server may have dropped rows that it lacks, and a new token is safe. */
+  private boolean resend() {
+    OrphanTokens orphans = new OrphanTokens(route.server, route.retry, schema);
+    if (!limits.duplicatesMatter()) {
+      send();
+      return !orphans.arePossible(token.sentAt, token.diskFailed);
+    }
+    Optional<String> forgotten = route.window.doubt(schema, limits, columns, token.sentAt);
+    if (forgotten.isPresent()) {
+      throw inDoubt("their insert may have been stored, and " + forgotten.get());
+    }
+    Optional<OrphanTokens.Drops> before =
+        orphans.arePossible(token.sentAt, token.diskFailed)
+            ? orphans.dropsSoFar()
+            : Optional.empty();
+    send();
+    return !orphans.arePossible(token.sentAt, token.diskFailed)
+        || before.filter(orphans::nothingDroppedSince).isPresent()
+        || isInTable();
+  }
+
+  private boolean isInTable() {
+    String cause = "a server may have failed after it logged their token and before it stored them";
+    if (!schema.views().isEmpty()) {
+      throw inDoubt(cause + ", and they cannot be looked up in its views");
+    }
+    LookUp.Found found = lookUp();
+    if (!found.exact() && found.rows() > 0) {
+      throw inDoubt(
+          "%s, and the table has %s rows that equal the %s sent"
+              .formatted(cause, found.rows(), block.rows()));
+    }
+    return found.exact();
+  }
+
+  private LookUp.Found lookUp() {
+    return new LookUp(route.server, route.retry, schema).run(block);
+  }
+
+  private void send() {
+    long now = System.nanoTime();
+    settings.put(Server.TOKEN, token.text);
+    try {
+      route.server.insert(schema.name(), block, settings);
+    } catch (ServerFault fault) {
+      if (!token.mayBeLogged && leavesRows(fault)) {
+        mayHaveLanded = true;
+        token.mayBeLogged = true;
+        token.sentAt = now;
+      }
+      token.diskFailed |= fault.isFromDisk();
+      // Smaller inserts would need new tokens, so all that is left is to hope for more memory.
+      boolean cannotSplit =
+          fault.action() == Action.SPLIT && mayHaveLanded && limits.duplicatesMatter();
+      throw cannotSplit ? fault.asPassing() : fault;
+    }
+  }
+
+  /** Sharpens the classifier's verdict by what is known of the table. */
+  private boolean leavesRows(ServerFault fault) {
+    if (fault.code() == 0 || fault.isInView()) {
+      return fault.mayHaveLanded();
+    }
+    return switch (fault.action()) {
+      case ISOLATE -> limits.rehearse();
+      case SPLIT -> schema.isDistributed() || (fault.mayHaveLanded() && !limits.atomic());
+      case WAIT -> schema.isDistributed() || fault.mayHaveLanded();
+      case REFRESH, STOP -> fault.mayHaveLanded();
+    };
+  }
+
+  private Stop inDoubt(String reason) {
+    return Stop.inDoubt(route.slice.toString(), reason, null);
+  }
+}

@@ -1,0 +1,111 @@
+package io.cdcwriter.internal.deliver;
+
+import io.cdcwriter.internal.Threads;
+import io.cdcwriter.internal.schema.Place;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Tells whether a server may know an insert's token without having its rows. A table without
+ * replicas logs the token first and commits the part second. If the server dies or its disk fails
+ * in between, it drops every resend, and its reply is that of a stored insert.
+ */
+public final class OrphanTokens {
+  private static final String DROPS =
+      "SELECT min(uptime()), sum(if(event = 'DuplicatedInsertedBlocks', value, 0)) FROM ";
+
+  /**
+   * How many blocks the servers had dropped as duplicates since they started, from any client.
+   *
+   * @param askedAt a {@link System#nanoTime()}
+   */
+  record Drops(long askedAt, long uptime, long blocks) {}
+
+  private final Server server;
+  private final Retry retry;
+  private final List<String> clusters;
+  private final boolean shardsHidden;
+
+  public OrphanTokens(Server server, Retry retry, Schema schema) {
+    this.server = server;
+    this.retry = retry;
+    clusters =
+        schema
+            .root()
+            .reached()
+            .filter(table -> table.window() > 0 && !table.definition().engine().hasReplicas())
+            .map(table -> table.place().cluster())
+            .distinct()
+            .toList();
+    shardsHidden =
+        schema.root().reached().map(Target::shards).anyMatch(all -> all != null && !all.seen());
+  }
+
+  /** Whether an attempt that began at the given time can have left such a token. */
+  public boolean arePossible(long sentAt, boolean diskFailed) {
+    if (clusters.isEmpty()) {
+      return false;
+    }
+    return diskFailed
+        || shardsHidden
+        || ask("SELECT min(uptime()) FROM ", "one").stream()
+            .anyMatch(row -> startedSince(sentAt, row.number(0)));
+  }
+
+  /** Returns nothing if the user may not see the count. */
+  Optional<Drops> dropsSoFar() {
+    Optional<Drops> drops = count();
+    if (drops.isPresent() && drops.get().uptime == 0) {
+      // Uptime comes in whole seconds, so until the first is over it would not show another start.
+      Threads.sleep(TimeUnit.SECONDS.toNanos(1));
+      return count();
+    }
+    return drops;
+  }
+
+  /** If so, a resend in the meantime has stored all of its rows itself. */
+  boolean nothingDroppedSince(Drops before) {
+    return count()
+        .filter(now -> now.blocks == before.blocks && !startedSince(before.askedAt, now.uptime))
+        .isPresent();
+  }
+
+  private Optional<Drops> count() {
+    if (shardsHidden) {
+      return Optional.empty();
+    }
+    long askedAt = System.nanoTime();
+    try {
+      List<Row> rows = ask(DROPS, "events");
+      return Optional.of(
+          new Drops(
+              askedAt,
+              rows.stream().mapToLong(row -> row.number(0)).min().orElseThrow(),
+              rows.stream().mapToLong(row -> row.number(1)).sum()));
+    } catch (ServerFault fault) {
+      if (!fault.isDenied()) {
+        throw fault;
+      }
+      return Optional.empty();
+    }
+  }
+
+  private List<Row> ask(String select, String systemTable) {
+    return clusters.stream()
+        .map(cluster -> Statement.of("restart", select + Place.systemTable(cluster, systemTable)))
+        .map(query -> retry.call(() -> server.select(query)).get(0))
+        .toList();
+  }
+
+  private static boolean startedSince(long time, long uptimeSeconds) {
+    return TimeUnit.SECONDS.toNanos(uptimeSeconds) < System.nanoTime() - time;
+  }
+}
