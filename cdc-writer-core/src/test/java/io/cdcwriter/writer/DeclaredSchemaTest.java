@@ -64,7 +64,7 @@ class DeclaredSchemaTest extends WriterTestBase {
   void aDeclaredTypeCannotInjectSql() {
     SourceSchema hostile = schema(new Field("x", "Int8) ENGINE = Memory --"));
     assertThatThrownBy(() -> writer().table(t(), t -> t.createIfMissing(hostile)))
-        .isInstanceOf(IllegalArgumentException.class);
+        .hasMessageContaining("the field `x` is malformed");
     assertThat(columns()).isEmpty();
   }
 

@@ -49,7 +49,7 @@ final class Columns {
     return Collections.unmodifiableMap(values);
   }
 
-  /** Whether a delete flag, which is a UInt8 or a Bool, is set. */
+  /** Whether a delete flag is set. A source may give one that is unfit, which deletes nothing. */
   static boolean isSet(@Nullable Object flag) {
     return flag instanceof Boolean bool ? bool : flag instanceof Long number && number == 1;
   }

@@ -9,7 +9,6 @@ import io.cdcwriter.internal.codec.Snapshot;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
@@ -65,7 +64,7 @@ record KeyRows(
             .map(row -> Columns.toMap(read, row.values()))
             .toList();
     String physical =
-        "%s, %s FROM %s%s ORDER BY %stoInt64OrZero(splitByChar('_', _part)[3]), _part_offset"
+        "%s, %s FROM %s%s ORDER BY %s"
             .formatted(
                 Columns.sql(read),
                 schema.isDistributed()
@@ -73,7 +72,7 @@ record KeyRows(
                     : "_part",
                 schema.name().sql(),
                 where,
-                schema.versionColumn().map(column -> Sql.name(column.name()) + ", ").orElse(""));
+                String.join(", ", schema.precedence()));
     List<StoredRow> stored =
         fetch(subject, physical, key).stream().map(row -> storedRow(schema, read, row)).toList();
     return new KeyRows(

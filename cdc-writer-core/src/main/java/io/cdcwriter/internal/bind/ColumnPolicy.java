@@ -143,7 +143,7 @@ record ColumnPolicy(
                 shape.map(Field::type).orElse("<type>")));
   }
 
-  private static ColumnType declaredType(Field field) {
+  static ColumnType declaredType(Field field) {
     try {
       return ColumnType.parse(field.type());
     } catch (IllegalArgumentException e) {

@@ -25,7 +25,7 @@ public final class TableCreator {
     Map<String, ColumnType> types = new LinkedHashMap<>();
     source.fields().stream()
         .filter(field -> !config.excludes(field.name(), Set.of()))
-        .forEach(field -> types.put(field.name(), ColumnType.parse(field.type())));
+        .forEach(field -> types.put(field.name(), ColumnPolicy.declaredType(field)));
     List<String> declaredKey = config.declaredKey().isEmpty() ? source.key() : config.declaredKey();
     List<String> key =
         declaredKey.stream().map(name -> keyColumn(table, name, types.keySet())).toList();

@@ -145,7 +145,7 @@ public record ReadBack(Server server, Retry retry) {
     String key = Sql.names(binding.keys().key().stream().map(Slot::name).toList());
     return """
         SELECT %s FROM %s WHERE (%s) %s (SELECT %s FROM %s)
-        ORDER BY %stoInt64OrZero(splitByChar('_', _part)[3]) DESC, _part_offset DESC LIMIT 1 BY %s\
+        ORDER BY %s DESC LIMIT 1 BY %s\
         """
         .formatted(
             Sql.names(columns),
@@ -154,11 +154,7 @@ public record ReadBack(Server server, Retry retry) {
             binding.schema().in(),
             key,
             Statement.BATCH,
-            storage
-                .engine()
-                .versionColumn()
-                .map(version -> Sql.name(version) + " DESC, ")
-                .orElse(""),
+            String.join(" DESC, ", binding.schema().precedence()),
             String.join(", ", storage.sortingKey()));
   }
 

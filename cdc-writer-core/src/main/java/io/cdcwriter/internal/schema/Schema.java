@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.schema;
 
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.time.ZoneId;
 import java.util.Collections;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * All that one load found about a table, its shards and its views. Immutable.
@@ -74,6 +76,14 @@ public record Schema(
 
   public Optional<Column> deleteColumn() {
     return storage().engine().deleteColumn().map(columns()::get);
+  }
+
+  /** Returns the expressions in which the row that FINAL shows is the highest of its key. */
+  public List<String> precedence() {
+    return Stream.concat(
+            storage().engine().versionColumn().map(Sql::name).stream(),
+            Stream.of("toInt64OrZero(splitByChar('_', _part)[3])", "_part_offset"))
+        .toList();
   }
 
   /** Returns every view that an insert fires, cascades included. */
