@@ -27,7 +27,10 @@ public final class TableStoppedException extends CdcException {
     return table;
   }
 
-  /** Whether the rows that the message names may or may not be stored as the source sent them. */
+  /**
+   * Whether the rows that the message names may or may not be stored as the source sent them. Even
+   * if not, changes past the safe offset may be stored.
+   */
   public boolean inDoubt() {
     return inDoubt;
   }

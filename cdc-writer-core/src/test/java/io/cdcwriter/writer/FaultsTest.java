@@ -106,6 +106,17 @@ class FaultsTest extends WriterTestBase {
   }
 
   @Test
+  void equalOlderRowsDoNotMakeALostReplyDoubtful() {
+    createAppendOnly("s String");
+    CdcWriter cdc = writer();
+    write(cdc, ids(1, 3));
+    proxy.once(FaultProxy.inserts(), Fault.lostReply());
+    write(cdc, ids(1, 3));
+
+    assertThat(rows("id", "t")).containsExactly("1", "1", "2", "2");
+  }
+
+  @Test
   void aPeerThatStopsReadingOrAnsweringIsLeftAtTheDeadline() {
     createCountedTable();
     CdcWriter cdc = open(builder().requestTimeout(Duration.ofSeconds(2)).memoryBudget(512 << 20));
@@ -181,15 +192,17 @@ class FaultsTest extends WriterTestBase {
     assertThat(rows("count(), uniqExact(id)", inAView ? "v" : "t")).containsExactly("120 120");
   }
 
-  @Test
-  void aResendThatTheWindowMayHaveForgottenStopsInDoubt() {
+  @ParameterizedTest
+  @ValueSource(strings = {"restart", "window"})
+  void aResendThatTheWindowMayHaveForgottenStopsInDoubt(String slowQuery) {
     db.execute(
         "CREATE TABLE t (id UInt64) ENGINE = MergeTree ORDER BY id SETTINGS non_replicated_deduplication_window = 4");
+    proxy.once(FaultProxy.inserts(), Fault.lostReply());
     proxy.once(
-        FaultProxy.inserts(),
+        purpose(slowQuery),
         exchange -> {
-          Fault.lostReply().apply(exchange);
           IntStream.range(10, 15).forEach(id -> db.execute("INSERT INTO t VALUES (" + id + ")"));
+          exchange.reply(Reply.page(503));
         });
     TableStoppedException stop = stopOn(writer(), ids(1, 2));
 

@@ -83,7 +83,7 @@ class OutsideDdlTest extends WriterTestBase {
       TableStoppedException stop = stopOn(cdc, large);
       assertThat(stop.inDoubt()).isTrue();
       assertThat(stop)
-          .hasMessageContaining("from version 2 to 2")
+          .hasMessageContaining("the change at version 2 are in doubt")
           .hasMessageContaining("column `n` Int32");
     }
   }

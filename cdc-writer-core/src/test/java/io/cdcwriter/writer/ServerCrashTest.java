@@ -1,7 +1,6 @@
 package io.cdcwriter.writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
@@ -16,6 +15,7 @@ import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.KillableServer;
 import io.cdcwriter.testkit.Reply;
 import io.cdcwriter.testkit.TestDatabase;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -72,6 +72,11 @@ class ServerCrashTest extends WriterTestBase {
     db.execute(
         "ALTER TABLE %s MODIFY SETTING remove_empty_parts = 0".formatted(table),
         "ALTER TABLE %s DELETE WHERE %s SETTINGS mutations_sync = 1".formatted(table, rows));
+  }
+
+  /** Within its first second, a server looks as if it had just been restarted. */
+  private void awaitUptime() {
+    await("an uptime", () -> !db.value("SELECT uptime() > 1").equals("0"));
   }
 
   private static void restart() {
@@ -154,19 +159,83 @@ class ServerCrashTest extends WriterTestBase {
   }
 
   @Test
-  void aDiskThatFailsAfterTheTokenLosesNothing() {
-    createAppendOnly("s Nullable(String)");
+  void aDiskErrorPutsAViewInDoubtAsACrashDoes() {
+    createCountedTable();
+    awaitUptime();
+    proxy.once(
+        purpose("insert"),
+        Fault.rewriteReply(
+            reply -> {
+              removeRows("total", "true");
+              return Reply.error(499, "Please reduce your request rate");
+            }));
+
+    assertInDoubt(writer(), "cannot be looked up in its views");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aFailedCommitWhoseErrorAProxyReplacesLosesNothing(boolean versioned) {
+    if (versioned) {
+      createVersioned("s Nullable(String)", "ORDER BY id" + WINDOW);
+    } else {
+      createAppendOnly("s Nullable(String)");
+    }
+    awaitUptime();
     proxy.once(
         purpose("insert"),
         Fault.rewriteReply(
             reply -> {
               removeRows("t", "true");
-              return Reply.error(499, "Please reduce your request rate");
+              return Reply.page(504);
             }));
 
     write(writer(), BATCH);
 
     assertThat(rows("id, s", "t")).containsExactly(STORED);
+  }
+
+  @Test
+  void rowsThatATtlHasChangedAreNotSentAgain() {
+    createAppendOnly("s Nullable(String) TTL at + INTERVAL 1 DAY, at DateTime");
+    proxy.once(
+        purpose("insert"),
+        exchange -> {
+          exchange.forward(exchange.request());
+          db.execute("OPTIMIZE TABLE t FINAL");
+          restart();
+        });
+
+    assertThat(stopOn(writer(), upsert(1, "id", 1, "s", "old", "at", Instant.EPOCH)))
+        .hasMessageContaining("a TTL could explain");
+    assertThat(rows("id, s", "t")).containsExactly("1 \\N");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aViewThatTakesEveryCopyAndCountsOneNeedNotStop(Progress progress) {
+    createAppendOnly("s Nullable(String)");
+    db.execute(
+        "CREATE TABLE copy AS t ENGINE = ReplacingMergeTree ORDER BY id"
+            + " SETTINGS non_replicated_deduplication_window = 0",
+        "CREATE MATERIALIZED VIEW v TO copy AS SELECT * FROM t");
+    crashDuringInsert(progress, "t");
+
+    write(writer(), BATCH);
+
+    assertThat(rows("id, s", "t")).containsExactly(STORED);
+    assertThat(rows("id, s", "copy FINAL")).containsExactly(STORED);
+  }
+
+  @Test
+  void aVersionedViewThatKeptOnlyTheTokenIsFilled() {
+    createVersioned("s Nullable(String)", "ORDER BY id" + WINDOW);
+    db.execute("CREATE TABLE copy AS t", "CREATE MATERIALIZED VIEW v TO copy AS SELECT * FROM t");
+    crashDuringInsert(Progress.TOKEN, "copy");
+
+    write(writer(), BATCH);
+
+    assertThat(rows("id, s", "copy FINAL")).containsExactly(STORED);
   }
 
   @Test
@@ -241,14 +310,12 @@ class ServerCrashTest extends WriterTestBase {
   }
 
   @Test
-  void aRepairDoesNotClaimRowsThatTheServerMayHaveDropped() {
-    createVersioned("s String", "ORDER BY id" + WINDOW);
+  void aRepairStoresRowsThatTheServerDropped() {
+    createVersioned("s String", "ORDER BY id" + WINDOW + ", remove_empty_parts = 0");
     TableAudit audit = writer().audit(t());
     SourceRows source = SourceRows.of(List.of(row("id", 1, "s", "a")));
     crashDuringInsert(Progress.TOKEN, "t");
 
-    assertThatThrownBy(() -> audit.repair(source, Repair.preview().apply()))
-        .hasMessageContaining("Run this again");
     audit.repair(source, Repair.preview().apply());
 
     assertThat(finalRows("id, s")).containsExactly("1 a");

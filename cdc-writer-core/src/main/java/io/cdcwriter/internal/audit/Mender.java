@@ -8,6 +8,7 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.Snapshot;
+import io.cdcwriter.internal.deliver.Insert;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
@@ -297,7 +298,7 @@ final class Mender {
     for (List<Map<String, @Nullable Object>> alike : byColumns(rows, row -> row)) {
       NativeBlock block = block(alike);
       if (writes) {
-        subject.insert(schema.name(), block);
+        Insert.store(subject.services(), subject.retry(), schema, block, "the repaired rows");
       }
     }
   }

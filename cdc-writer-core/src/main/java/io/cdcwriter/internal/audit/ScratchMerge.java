@@ -3,6 +3,7 @@ package io.cdcwriter.internal.audit;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.audit.MergeTest;
 import io.cdcwriter.internal.audit.SourceBatch.Unfit;
+import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -47,9 +48,11 @@ final class ScratchMerge {
       execute(subject, create(scratch, schema.storage(), columns));
       List<List<@Nullable Object>> copies =
           rows.stored().stream().map(row -> values(columns, row.values(), row.part())).toList();
-      subject.insert(scratch, subject.block(columns, copies));
-      subject.insert(
-          scratch, subject.block(columns, List.of(values(columns, sentinel, MergeTest.SENTINEL))));
+      insert(subject, scratch, subject.block(columns, copies));
+      insert(
+          subject,
+          scratch,
+          subject.block(columns, List.of(values(columns, sentinel, MergeTest.SENTINEL))));
       execute(subject, "OPTIMIZE TABLE " + scratch.sql() + " FINAL");
       List<Row> winners =
           subject.select(
@@ -98,6 +101,15 @@ final class ScratchMerge {
             String.join(", ", real.engine().arguments()),
             real.partitionKey().isEmpty() ? "" : " PARTITION BY " + real.partitionKey(),
             String.join(", ", real.sortingKey()));
+  }
+
+  private static void insert(Subject subject, TableName scratch, NativeBlock block) {
+    Map<String, String> settings =
+        Map.of(
+            "log_comment", "cdc-writer audit",
+            "max_partitions_per_insert_block", "0",
+            "optimize_on_insert", "0");
+    subject.retry().run(() -> subject.server().insert(scratch, block, settings));
   }
 
   private static void execute(Subject subject, String sql) {

@@ -8,7 +8,6 @@ import io.cdcwriter.internal.codec.ColumnEncoder;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.NativeReader;
 import io.cdcwriter.internal.codec.ValueRules;
-import io.cdcwriter.internal.deliver.OrphanTokens;
 import io.cdcwriter.internal.deliver.Services;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.rehearse.DryRun;
@@ -21,7 +20,6 @@ import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
-import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -142,32 +139,6 @@ record Subject(
             .withBatch(batch)
             .withTimeout(services.settings().connection().requestTimeout());
     return retry().call(() -> server().select(query));
-  }
-
-  /** Stores a block under one token, so that a view does not count a retry. */
-  void insert(TableName table, NativeBlock block) {
-    Map<String, String> settings =
-        Map.of(
-            "log_comment",
-            "cdc-writer audit",
-            Server.TOKEN,
-            UUID.randomUUID().toString(),
-            "insert_allow_materialized_columns",
-            "1",
-            "max_partitions_per_insert_block",
-            "0",
-            "optimize_on_insert",
-            "0");
-    long sentAt = System.nanoTime();
-    List<ServerFault> faults = new ArrayList<>();
-    retry().observedBy(faults::add).run(() -> server().insert(table, block, settings));
-    boolean diskFailed = faults.stream().anyMatch(ServerFault::isFromDisk);
-    if (faults.stream().anyMatch(ServerFault::mayHaveLanded)
-        && new OrphanTokens(server(), retry(), schema).arePossible(sentAt, diskFailed)) {
-      throw new CdcException(
-          "a server may have failed during an insert, and then dropped its retry."
-              + " Run this again, and check any views.");
-    }
   }
 
   /** Encodes values that were decoded, to which the table's options no longer apply. */

@@ -3,9 +3,9 @@ package io.cdcwriter.internal.deliver;
 import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.deliver.LookUp.Found;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -16,8 +16,12 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** Stores one block once: it sends the same bytes, under a token that changes only if it must. */
-final class Insert {
-  /** What the inserts of one batch share. */
+public final class Insert {
+  /**
+   * What the inserts of one batch share.
+   *
+   * @param rows names the batch in messages
+   */
   record Route(
       Server server,
       Retry retry,
@@ -25,7 +29,10 @@ final class Insert {
       Window window,
       Schema schema,
       Limits limits,
-      Slice slice) {}
+      String rows) {}
+
+  private static final String ORPHANED =
+      "a server may have failed after it logged their token and before it stored them";
 
   private final Route route;
   private final Schema schema;
@@ -64,10 +71,25 @@ final class Insert {
     }
   }
 
+  /** Stores rows with distinct keys that come from no stream, whatever their partitions. */
+  public static void store(
+      Services services, Retry retry, Schema schema, NativeBlock block, String rows) {
+    Route route =
+        new Route(
+            services.server(),
+            retry,
+            new Journal(schema.name().toString(), services.settings().listener()),
+            new Window(services.server()),
+            schema,
+            Limits.of(schema).withAnyPartitions(),
+            rows);
+    new Insert(route, block, true).run();
+  }
+
   void run() {
     route.retry.run(this::attempt);
     // Rows that a policy hides look missing too. They have now been doubled, which must be said.
-    if (renewed && limits.duplicatesMatter() && !lookUp().exact()) {
+    if (renewed && limits.duplicatesMatter() && !lookUp().run(block).exact()) {
       throw inDoubt("they could not be found, not even after an insert under a new token");
     }
   }
@@ -79,55 +101,84 @@ final class Insert {
 
   private void attempt() {
     if (token.mayBeLogged) {
-      if (resend() || (renewed && limits.duplicatesMatter())) {
+      if (limits.duplicatesMatter() ? resendCounted() : resendVersioned()) {
         return;
       }
       route.journal.warn(
           "{}: sending {} under a new token, since the server may have kept only the old one",
-          route.slice.toString());
+          route.rows);
       token = new Token();
       renewed = true;
     }
     send();
   }
 
-  /** Returns false if the server may have dropped rows that it lacks, and a new token is safe. */
-  private boolean resend() {
-    OrphanTokens orphans = new OrphanTokens(route.server, route.retry, schema);
-    if (!limits.duplicatesMatter()) {
-      send();
-      return !orphans.arePossible(token.sentAt, token.diskFailed);
-    }
+  /** Returns whether the rows are surely stored. The old token also stops a late first attempt. */
+  private boolean resendVersioned() {
+    send();
+    return !orphans().canArise() || lookUp().tryTo(block).filter(Found::exact).isPresent();
+  }
+
+  /** Returns false only if none of the rows is stored, as a second copy would count. */
+  private boolean resendCounted() {
+    OrphanTokens orphans = orphans();
+    Optional<OrphanTokens.Drops> before =
+        orphans.areLikely(token.sentAt, token.diskFailed) ? orphans.dropsSoFar() : Optional.empty();
+    // Last, as the other queries may have waited for long.
     Optional<String> forgotten = route.window.doubt(schema, limits, columns, token.sentAt);
     if (forgotten.isPresent()) {
       throw inDoubt("their insert may have been stored, and " + forgotten.get());
     }
-    Optional<OrphanTokens.Drops> before =
-        orphans.arePossible(token.sentAt, token.diskFailed)
-            ? orphans.dropsSoFar()
-            : Optional.empty();
     send();
-    return !orphans.arePossible(token.sentAt, token.diskFailed)
-        || before.filter(orphans::nothingDroppedSince).isPresent()
-        || isInTable();
+    if (renewed || !orphans.canArise()) {
+      return true;
+    }
+    return orphans.areLikely(token.sentAt, token.diskFailed)
+        ? before.filter(orphans::nothingDroppedSince).isPresent() || isProvenStored()
+        : isNotProvenMissing();
   }
 
-  private boolean isInTable() {
-    String cause = "a server may have failed after it logged their token and before it stored them";
-    if (!schema.views().isEmpty()) {
-      throw inDoubt(cause + ", and they cannot be looked up in its views");
+  private boolean isProvenStored() {
+    if (!lookUp().speaksForViews()) {
+      throw inDoubt(ORPHANED + ", and they cannot be looked up in its views");
     }
-    LookUp.Found found = lookUp();
-    if (!found.exact() && found.rows() > 0) {
-      throw inDoubt(
-          "%s, and the table has %s rows that equal the %s sent"
-              .formatted(cause, found.rows(), block.rows()));
+    Found found = lookUp().run(block);
+    if (!found.exact()) {
+      requireNone(found);
     }
     return found.exact();
   }
 
-  private LookUp.Found lookUp() {
-    return new LookUp(route.server, route.retry, schema).run(block);
+  /** The error of a failed commit can be lost like any reply, but here the token has the odds. */
+  private boolean isNotProvenMissing() {
+    Optional<Found> gap =
+        hasTtl() ? Optional.empty() : lookUp().tryTo(block).filter(found -> !found.each());
+    gap.ifPresent(this::requireNone);
+    return gap.isEmpty();
+  }
+
+  private void requireNone(Found found) {
+    if (found.rows() > 0 || hasTtl()) {
+      throw inDoubt(
+          "%s, and the table has %s rows that equal the %s sent%s"
+              .formatted(
+                  ORPHANED,
+                  found.rows(),
+                  block.rows(),
+                  hasTtl() ? ", which a TTL could explain" : ""));
+    }
+  }
+
+  private boolean hasTtl() {
+    return !schema.storage().ttls().isEmpty();
+  }
+
+  private OrphanTokens orphans() {
+    return new OrphanTokens(route.server, route.retry, schema);
+  }
+
+  private LookUp lookUp() {
+    return new LookUp(route.server, route.retry, schema);
   }
 
   private void send() {
@@ -163,6 +214,6 @@ final class Insert {
   }
 
   private Stop inDoubt(String reason) {
-    return Stop.inDoubt(route.slice.toString(), reason, null);
+    return Stop.inDoubt(route.rows, reason, null);
   }
 }

@@ -49,6 +49,10 @@ record Limits(
         views || (failsLate && schema.duplicatesMatter()) || shardMayRefuse);
   }
 
+  Limits withAnyPartitions() {
+    return new Limits(duplicatesMatter, 0, atomic, failsLate, rehearse);
+  }
+
   private static boolean computesPerPart(Definition table) {
     return !table.sortingColumns().containsAll(table.sortingKey())
         || !table.partExpressions().isEmpty()

@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
  * replicas logs the token first and commits the part second. If the server dies or its disk fails
  * in between, it drops every resend, and its reply is that of a stored insert.
  */
-public final class OrphanTokens {
+final class OrphanTokens {
   private static final String DROPS =
       "SELECT min(uptime()), sum(if(event = 'DuplicatedInsertedBlocks', value, 0)) FROM ";
 
@@ -34,14 +34,14 @@ public final class OrphanTokens {
   private final List<String> clusters;
   private final boolean shardsHidden;
 
-  public OrphanTokens(Server server, Retry retry, Schema schema) {
+  OrphanTokens(Server server, Retry retry, Schema schema) {
     this.server = server;
     this.retry = retry;
     clusters =
         schema
             .root()
             .reached()
-            .filter(table -> table.window() > 0 && !table.definition().engine().hasReplicas())
+            .filter(OrphanTokens::canAriseIn)
             .map(table -> table.place().cluster())
             .distinct()
             .toList();
@@ -49,9 +49,18 @@ public final class OrphanTokens {
         schema.root().reached().map(Target::shards).anyMatch(all -> all != null && !all.seen());
   }
 
-  /** Whether an attempt that began at the given time can have left such a token. */
-  public boolean arePossible(long sentAt, boolean diskFailed) {
-    if (clusters.isEmpty()) {
+  static boolean canAriseIn(Target table) {
+    return table.window() > 0 && !table.definition().engine().hasReplicas();
+  }
+
+  /** Whether an insert reaches any table that can be left with such a token. */
+  boolean canArise() {
+    return !clusters.isEmpty();
+  }
+
+  /** Whether a server has failed since an attempt began, or could have and not be seen. */
+  boolean areLikely(long sentAt, boolean diskFailed) {
+    if (!canArise()) {
       return false;
     }
     return diskFailed

@@ -45,7 +45,9 @@ final class Sender {
     this.batch = batch;
     limits = rehearsal.limits();
     schema = encoder.binding().schema();
-    route = new Insert.Route(server, retry, journal, window, schema, limits, encoder.slice());
+    route =
+        new Insert.Route(
+            server, retry, journal, window, schema, limits, encoder.slice().toString());
   }
 
   void run() {
@@ -126,6 +128,6 @@ final class Sender {
   }
 
   private Stop inDoubt(String reason, ServerFault cause) {
-    return Stop.inDoubt(encoder.slice().toString(), reason, cause);
+    return Stop.inDoubt(route.rows(), reason, cause);
   }
 }
