@@ -74,9 +74,25 @@ class ServerCrashTest extends WriterTestBase {
         "ALTER TABLE %s DELETE WHERE %s SETTINGS mutations_sync = 1".formatted(table, rows));
   }
 
-  /** Within its first second, a server looks as if it had just been restarted. */
-  private void awaitUptime() {
+  /** Leaves the token without these rows, on a server that stays up. */
+  private void failCommit(String table, String rows, Reply reply) {
+    // Within its first second, a server looks as if it had just been restarted.
     await("an uptime", () -> !db.value("SELECT uptime() > 1").equals("0"));
+    proxy.once(
+        purpose("insert"),
+        Fault.rewriteReply(
+            real -> {
+              removeRows(table, rows);
+              return reply;
+            }));
+  }
+
+  private void createShard(String idType) {
+    db.execute(
+        "CREATE TABLE shard (id %s, s Nullable(String)) ENGINE = MergeTree ORDER BY id%s"
+            .formatted(idType, WINDOW),
+        "CREATE TABLE t (id Int32, s Nullable(String)) ENGINE = Distributed(one, %s, shard, id)"
+            .formatted(db.name()));
   }
 
   private static void restart() {
@@ -119,20 +135,19 @@ class ServerCrashTest extends WriterTestBase {
   void storedRowsAreFoundWhateverTheirTypesAndKeys(String keys) {
     db.execute(
         "CREATE TABLE t (id UInt64, s LowCardinality(Nullable(String)), f Float64, j JSON,"
-            + " m Map(String, Int8), e String EPHEMERAL, d String DEFAULT e, at DateTime64(6)"
+            + " m Map(String, Int8), d String DEFAULT toString(id), at DateTime64(6)"
             + " DEFAULT now64(6)) ENGINE = MergeTree "
             + keys
             + WINDOW
             + ", allow_nullable_key = 1");
-    Map<String, Object> odd =
-        row("id", 1, "s", null, "f", Double.NaN, "j", "{\"b\":[1],\"a\":2}", "e", "x");
+    Map<String, Object> odd = row("id", 1, "s", null, "f", Double.NaN, "j", "{\"b\":[1],\"a\":2}");
     odd.put("m", row("z", 1, "y", 2));
-    Map<String, Object> plain = row("id", 2, "s", "a", "f", -0.0, "j", "{}", "e", "y", "m", row());
+    Map<String, Object> plain = row("id", 2, "s", "a", "f", -0.0, "j", "{}", "m", row());
     crashDuringInsert(Progress.ROWS, "t");
 
     write(writer(), Change.upsert(odd), Change.upsert(plain), Change.upsert(plain));
 
-    assertThat(rows("id, d", "t")).containsExactly("1 x", "2 y", "2 y");
+    assertThat(rows("id, d", "t")).containsExactly("1 1", "2 2", "2 2");
   }
 
   @Test
@@ -147,10 +162,7 @@ class ServerCrashTest extends WriterTestBase {
 
   @Test
   void theShardsBehindADistributedTableHaveEachRowOnce() {
-    db.execute(
-        "CREATE TABLE shard (id UInt64, s Nullable(String)) ENGINE = MergeTree ORDER BY id"
-            + WINDOW,
-        "CREATE TABLE t AS shard ENGINE = Distributed(one, %s, shard, id)".formatted(db.name()));
+    createShard("Int32");
     crashDuringInsert(Progress.TOKEN, "shard");
 
     write(writer(), BATCH);
@@ -161,38 +173,82 @@ class ServerCrashTest extends WriterTestBase {
   @Test
   void aDiskErrorPutsAViewInDoubtAsACrashDoes() {
     createCountedTable();
-    awaitUptime();
-    proxy.once(
-        purpose("insert"),
-        Fault.rewriteReply(
-            reply -> {
-              removeRows("total", "true");
-              return Reply.error(499, "Please reduce your request rate");
-            }));
+    failCommit("total", "true", Reply.error(499, "S3"));
 
     assertInDoubt(writer(), "cannot be looked up in its views");
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void aFailedCommitWhoseErrorAProxyReplacesLosesNothing(boolean versioned) {
-    if (versioned) {
-      createVersioned("s Nullable(String)", "ORDER BY id" + WINDOW);
-    } else {
-      createAppendOnly("s Nullable(String)");
-    }
-    awaitUptime();
-    proxy.once(
-        purpose("insert"),
-        Fault.rewriteReply(
-            reply -> {
-              removeRows("t", "true");
-              return Reply.page(504);
-            }));
+  @Test
+  void aFailedCommitWhoseErrorIsLostDoesNotCostAVersionedTableItsRows() {
+    createVersioned("s Nullable(String)", "ORDER BY id" + WINDOW);
+    failCommit("t", "true", Reply.page(504));
 
     write(writer(), BATCH);
 
-    assertThat(rows("id, s", "t")).containsExactly(STORED);
+    assertThat(finalRows("id, s")).containsExactly(STORED);
+  }
+
+  @Test
+  void withNoSignOfAFailureMissingRowsAreInDoubtSinceSomeoneMayHaveDeletedThem() {
+    createAppendOnly("s Nullable(String)");
+    failCommit("t", "true", Reply.page(504));
+
+    assertInDoubt(writer(), "has 0 rows that equal the 3 sent");
+    assertThat(rows("id", "t")).isEmpty();
+  }
+
+  @Test
+  void anOlderRowOfTheSameVersionIsNotTakenForALostOne() {
+    createVersioned("s String, at DateTime64(9) DEFAULT now64(9)", "ORDER BY id" + WINDOW);
+    db.execute("ALTER TABLE t MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 1");
+    CdcWriter cdc = writer();
+    write(cdc, upsert(7, "id", 1, "s", "on"));
+    write(cdc, upsert(7, "id", 1, "s", "off"));
+    failCommit("t", "at > '" + db.value("SELECT max(at) FROM t") + "'", Reply.error(499, "S3"));
+
+    write(cdc, upsert(7, "id", 1, "s", "on"));
+
+    assertThat(finalRows("id, s")).containsExactly("1 on");
+  }
+
+  @Test
+  void anOlderRowThatDiffersOnlyInAnEphemeralInputIsNotTakenForALostOne() {
+    createAppendOnly("raw String EPHEMERAL, n UInt64 DEFAULT length(raw)");
+    CdcWriter cdc = writer();
+    write(cdc, upsert(1, "id", 1, "raw", "a"));
+    failCommit("t", "n = 2", Reply.error(499, "S3"));
+
+    assertThat(stopOn(cdc, upsert(2, "id", 1, "raw", "bb")))
+        .hasMessageContaining("`raw` is not stored as it is sent");
+  }
+
+  @Test
+  void aWiderShardDoesNotMakeStoredRowsLookMissing() {
+    createShard("Int64");
+    failCommit("shard", "false", Reply.page(504));
+
+    write(writer(), BATCH);
+
+    assertThat(rows("id, s", "shard")).containsExactly(STORED);
+  }
+
+  @Test
+  void aHiddenShardIsSuspectedOnlyIfItsConnectionBroke() {
+    createShard("Int32");
+    db.execute(
+        "CREATE MATERIALIZED VIEW total ENGINE = SummingMergeTree ORDER BY tuple()"
+            + WINDOW
+            + " AS SELECT count() AS n FROM shard");
+    proxy.always(
+        FaultProxy.sqlContains("system.clusters").or(FaultProxy.sqlContains("cluster(")),
+        Fault.beforeCommit(Reply.error(497, "Not enough privileges")));
+    CdcWriter cdc = writer();
+    failCommit("shard", "false", Reply.error(252, "Too many parts"));
+    write(cdc, BATCH);
+    assertThat(rows("sum(n)", "total")).containsExactly("3");
+
+    failCommit("shard", "id = 4", Reply.error(210, "Connection reset by peer"));
+    assertThat(stopOn(cdc, upsert(4, "id", 4)).inDoubt()).isTrue();
   }
 
   @Test
@@ -207,7 +263,7 @@ class ServerCrashTest extends WriterTestBase {
         });
 
     assertThat(stopOn(writer(), upsert(1, "id", 1, "s", "old", "at", Instant.EPOCH)))
-        .hasMessageContaining("a TTL could explain");
+        .hasMessageContaining("or a TTL came since");
     assertThat(rows("id, s", "t")).containsExactly("1 \\N");
   }
 

@@ -49,7 +49,7 @@ public final class Insert {
     final String text = UUID.randomUUID().toString();
     boolean mayBeLogged;
     long sentAt;
-    boolean diskFailed;
+    boolean commitMayHaveFailed;
   }
 
   Insert(Route route, NativeBlock block, boolean distinctKeys) {
@@ -89,7 +89,7 @@ public final class Insert {
   void run() {
     route.retry.run(this::attempt);
     // Rows that a policy hides look missing too. They have now been doubled, which must be said.
-    if (renewed && limits.duplicatesMatter() && !lookUp().run(block).exact()) {
+    if (renewed && limits.duplicatesMatter() && !lookUp().run(route.retry).exact()) {
       throw inDoubt("they could not be found, not even after an insert under a new token");
     }
   }
@@ -113,17 +113,18 @@ public final class Insert {
     send();
   }
 
-  /** Returns whether the rows are surely stored. The old token also stops a late first attempt. */
+  /** Returns whether the rows are stored. The old token also stops a late first attempt. */
   private boolean resendVersioned() {
     send();
-    return !orphans().canArise() || lookUp().tryTo(block).filter(Found::exact).isPresent();
+    return !orphans().canArise()
+        || (!orphanIsLikely() && glance().filter(Found::exact).isPresent());
   }
 
   /** Returns false only if none of the rows is stored, as a second copy would count. */
   private boolean resendCounted() {
     OrphanTokens orphans = orphans();
     Optional<OrphanTokens.Drops> before =
-        orphans.areLikely(token.sentAt, token.diskFailed) ? orphans.dropsSoFar() : Optional.empty();
+        orphanIsLikely() ? orphans.dropsSoFar() : Optional.empty();
     // Last, as the other queries may have waited for long.
     Optional<String> forgotten = route.window.doubt(schema, limits, columns, token.sentAt);
     if (forgotten.isPresent()) {
@@ -133,40 +134,52 @@ public final class Insert {
     if (renewed || !orphans.canArise()) {
       return true;
     }
-    return orphans.areLikely(token.sentAt, token.diskFailed)
-        ? before.filter(orphans::nothingDroppedSince).isPresent() || isProvenStored()
-        : isNotProvenMissing();
+    if (orphanIsLikely()) {
+      return before.filter(orphans::nothingDroppedSince).isPresent() || findAllOrNone();
+    }
+    // A failed commit's error can be lost like any reply. A delete is likelier, so none is resent.
+    Optional<Found> found = hasTtl() ? Optional.empty() : glance();
+    if (found.isPresent() && !found.get().each()) {
+      throw unexplained(found.get());
+    }
+    return true;
   }
 
-  private boolean isProvenStored() {
-    if (!lookUp().speaksForViews()) {
-      throw inDoubt(ORPHANED + ", and they cannot be looked up in its views");
+  /** Returns true for all and false for none. Anything else is in doubt. */
+  private boolean findAllOrNone() {
+    Optional<String> obstacle = lookUp().obstacle();
+    if (obstacle.isPresent()) {
+      throw inDoubt(ORPHANED + ", and " + obstacle.get());
     }
-    Found found = lookUp().run(block);
-    if (!found.exact()) {
-      requireNone(found);
+    Found found = lookUp().run(route.retry);
+    if (!found.exact() && (found.rows() > 0 || hasTtl())) {
+      throw unexplained(found);
     }
     return found.exact();
   }
 
-  /** The error of a failed commit can be lost like any reply, but here the token has the odds. */
-  private boolean isNotProvenMissing() {
-    Optional<Found> gap =
-        hasTtl() ? Optional.empty() : lookUp().tryTo(block).filter(found -> !found.each());
-    gap.ifPresent(this::requireNone);
-    return gap.isEmpty();
+  /** Looks the rows up, unless that is impossible, denied or slow. */
+  private Optional<Found> glance() {
+    try {
+      return lookUp().obstacle().isPresent()
+          ? Optional.empty()
+          : Optional.of(lookUp().run(route.retry.brief()));
+    } catch (ServerFault fault) {
+      route.journal.warn(
+          "{}: a retried insert could not be checked: {}", String.valueOf(fault.getMessage()));
+      return Optional.empty();
+    }
   }
 
-  private void requireNone(Found found) {
-    if (found.rows() > 0 || hasTtl()) {
-      throw inDoubt(
-          "%s, and the table has %s rows that equal the %s sent%s"
-              .formatted(
-                  ORPHANED,
-                  found.rows(),
-                  block.rows(),
-                  hasTtl() ? ", which a TTL could explain" : ""));
-    }
+  private Stop unexplained(Found found) {
+    return inDoubt(
+        "the table has %s rows that equal the %s sent, so %s, unless a delete, an update or a TTL came since"
+            .formatted(found.rows(), block.rows(), ORPHANED));
+  }
+
+  private boolean orphanIsLikely() {
+    return orphans().canArise()
+        && (token.commitMayHaveFailed || orphans().serverStartedSince(token.sentAt));
   }
 
   private boolean hasTtl() {
@@ -178,7 +191,7 @@ public final class Insert {
   }
 
   private LookUp lookUp() {
-    return new LookUp(route.server, route.retry, schema);
+    return new LookUp(route.server, schema, block);
   }
 
   private void send() {
@@ -192,7 +205,7 @@ public final class Insert {
         token.mayBeLogged = true;
         token.sentAt = now;
       }
-      token.diskFailed |= fault.isFromDisk();
+      token.commitMayHaveFailed |= orphans().mayFollow(fault);
       // Smaller inserts would need new tokens, so all that is left is to hope for more memory.
       boolean cannotSplit =
           fault.action() == Action.SPLIT && mayHaveLanded && limits.duplicatesMatter();

@@ -10,7 +10,6 @@ import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
-import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Seeks an insert's rows in its table, by their values. */
-record LookUp(Server server, Retry retry, Schema schema) {
+record LookUp(Server server, Schema schema, NativeBlock block) {
   /**
    * What the table holds.
    *
@@ -46,10 +45,21 @@ record LookUp(Server server, Retry retry, Schema schema) {
           "cancel_http_readonly_queries_on_client_close",
           "1");
 
-  /**
-   * Whether the views take every resend and count none twice, so that only the table is in doubt.
-   */
-  boolean speaksForViews() {
+  /** Returns why what is found would say nothing of the insert, if so. */
+  Optional<String> obstacle() {
+    if (!viewsTakeEveryResend()) {
+      return Optional.of("they cannot be looked up in its views");
+    }
+    return columns().stream()
+        .filter(column -> !isStoredAsSent(column))
+        .map(
+            column ->
+                Sql.name(column.name())
+                    + " is not stored as it is sent, so they cannot be looked up")
+        .findFirst();
+  }
+
+  private boolean viewsTakeEveryResend() {
     return schema.views().stream().noneMatch(Target.View::hidden)
         && schema.views().stream()
             .flatMap(view -> Stream.ofNullable(view.target()))
@@ -57,45 +67,46 @@ record LookUp(Server server, Retry retry, Schema schema) {
             .noneMatch(table -> table.keepsDuplicates() || OrphanTokens.canAriseIn(table));
   }
 
-  /** Returns nothing if the table cannot tell, or not soon, or not to this user. */
-  Optional<Found> tryTo(NativeBlock block) {
-    try {
-      return speaksForViews() ? Optional.of(run(block, retry.brief())) : Optional.empty();
-    } catch (ServerFault fault) {
-      return Optional.empty();
-    }
+  /** A shard's column may be wider, which changes the hash. */
+  private boolean isStoredAsSent(Column sent) {
+    return schema
+        .root()
+        .withShards()
+        .map(table -> table.definition().columns().get(sent.name()))
+        .allMatch(
+            column ->
+                column != null
+                    && column.isStored()
+                    && column.type().text().equals(sent.type().text()));
   }
 
-  Found run(NativeBlock block) {
-    return run(block, retry);
-  }
-
-  private Found run(NativeBlock block, Retry patience) {
+  private List<Column> columns() {
     Map<String, Column> all = schema.columns();
-    List<Column> stored =
-        block.columns().stream()
-            .map(column -> Objects.requireNonNull(all.get(column.name())))
-            .filter(Column::isStored)
-            .toList();
-    String hash = RowHash.of(stored);
+    return block.columns().stream()
+        .map(column -> Objects.requireNonNull(all.get(column.name())))
+        .toList();
+  }
+
+  Found run(Retry retry) {
+    String hash = RowHash.of(columns());
     String sql =
         """
         SELECT count(), uniqExact(%1$s) = (SELECT uniqExact(%1$s) FROM %2$s),
           sum(%1$s) = (SELECT sum(%1$s) FROM %2$s) FROM %3$s WHERE %4$s"""
-            .formatted(hash, Statement.BATCH, schema.name().sql(), conditions(stored, hash));
+            .formatted(hash, Statement.BATCH, schema.name().sql(), conditions(hash));
     Statement query = Statement.of("look-up", sql).with(SETTINGS).withBatch(block);
-    Row row = patience.call(() -> server.select(query)).get(0);
+    Row row = retry.call(() -> server.select(query)).get(0);
     long rows = row.number(0);
     return new Found(rows, row.number(1) == 1, rows == block.rows() && row.number(2) == 1);
   }
 
   /** The hash decides. The key's columns only spare the server a scan. */
-  private String conditions(List<Column> stored, String hash) {
+  private String conditions(String hash) {
     Definition storage = schema.storage();
     Set<String> keys = storage.sortingColumns();
     keys.addAll(storage.columnsIn(storage.partitionKey()));
     List<String> compared = new ArrayList<>();
-    stored.stream()
+    columns().stream()
         .filter(column -> keys.contains(column.name()))
         // An index does not find NaN.
         .filter(column -> !column.type().text().contains("Float"))

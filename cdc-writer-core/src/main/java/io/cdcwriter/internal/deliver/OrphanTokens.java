@@ -58,15 +58,14 @@ final class OrphanTokens {
     return !clusters.isEmpty();
   }
 
-  /** Whether a server has failed since an attempt began, or could have and not be seen. */
-  boolean areLikely(long sentAt, boolean diskFailed) {
-    if (!canArise()) {
-      return false;
-    }
-    return diskFailed
-        || shardsHidden
-        || ask("SELECT min(uptime()) FROM ", "one").stream()
-            .anyMatch(row -> startedSince(sentAt, row.number(0)));
+  /** Whether the fault is that of a disk, or of a shard whose restart would not be seen. */
+  boolean mayFollow(ServerFault fault) {
+    return fault.isFromDisk() || (shardsHidden && fault.isFromConnection());
+  }
+
+  boolean serverStartedSince(long time) {
+    return ask("SELECT min(uptime()) FROM ", "one").stream()
+        .anyMatch(row -> startedSince(time, row.number(0)));
   }
 
   /** Returns nothing if the user may not see the count. */

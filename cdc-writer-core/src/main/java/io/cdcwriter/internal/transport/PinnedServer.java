@@ -36,6 +36,8 @@ public final class PinnedServer implements Server {
           "0",
           "use_query_cache",
           "0",
+          "distributed_group_by_no_merge",
+          "0",
           "show_table_uuid_in_table_create_query_if_not_nil",
           "0");
 

@@ -20,6 +20,7 @@ public final class ServerFault extends CdcException {
   private static final int TOO_MANY_PARTS = 252;
   private static final int ACCESS_DENIED = 497;
   private static final Set<Integer> FROM_DISK = Set.of(107, 425, 499);
+  private static final Set<Integer> FROM_CONNECTION = Set.of(3, 32, 33, 209, 210, 236, 279);
   private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 516);
 
   /** Errors about names, grants, settings and resources. */
@@ -121,6 +122,11 @@ public final class ServerFault extends CdcException {
   /** Whether a file or an object store failed, as it can in the middle of a commit. */
   public boolean isFromDisk() {
     return FROM_DISK.contains(code);
+  }
+
+  /** Whether the server says that a connection broke, as it does when a shard dies. */
+  public boolean isFromConnection() {
+    return FROM_CONNECTION.contains(code);
   }
 
   public boolean isBadLogin() {

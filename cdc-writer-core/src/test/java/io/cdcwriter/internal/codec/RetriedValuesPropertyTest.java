@@ -26,7 +26,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.lifecycle.AfterProperty;
 
-/** After a lost reply the writer seeks its rows by value, and would double those that it missed. */
+/** After a lost reply the writer seeks its rows by value, and stops if it misses any. */
 class RetriedValuesPropertyTest {
   private final Server server = new Server();
 
