@@ -42,11 +42,12 @@ final class Batch implements AutoCloseable {
     Optional<BitSet> search = Winners.superseded(encoder.binding(), rows, pool);
     distinctKeys = search.isPresent();
     BitSet losers = search.orElseGet(BitSet::new);
-    superseded = losers.cardinality();
-    if (superseded > 0) {
+    int lost = losers.cardinality();
+    superseded = lost;
+    if (lost > 0) {
       // Checked all the same, so that whether a row is bad does not depend on its batch.
-      changedValues = encoder.check(rows.select(losers, true));
-      rows = rows.select(losers, false);
+      changedValues = encoder.check(rows.where(losers::get, lost));
+      rows = rows.where(row -> !losers.get(row), rows.size() - lost);
     }
     add(encoder, rows, literals);
     for (Piece piece : pieces) {

@@ -38,10 +38,10 @@ public final class Insert {
   private final Schema schema;
   private final Limits limits;
   private final NativeBlock block;
+  private final LookUp lookUp;
   private final List<String> columns;
   private final Map<String, String> settings = new HashMap<>();
   private Token token = new Token();
-  private boolean mayHaveLanded;
   private boolean renewed;
 
   /** A deduplication token, and what is known of the attempts that failed under it. */
@@ -57,6 +57,7 @@ public final class Insert {
     this.block = block;
     schema = route.schema;
     limits = route.limits;
+    lookUp = new LookUp(route.server, schema, block);
     columns = block.columns().stream().map(NativeBlock.Column::name).toList();
     settings.put("log_comment", "cdc-writer insert");
     settings.put("max_partitions_per_insert_block", String.valueOf(limits.partitions()));
@@ -89,19 +90,20 @@ public final class Insert {
   void run() {
     route.retry.run(this::attempt);
     // Rows that a policy hides look missing too. They have now been doubled, which must be said.
-    if (renewed && limits.duplicatesMatter() && !lookUp().run(route.retry).exact()) {
+    if (renewed && limits.duplicatesMatter() && !lookUp.run(route.retry).exact()) {
       throw inDoubt("they could not be found, not even after an insert under a new token");
     }
   }
 
   /** Whether an attempt that failed may have stored rows. */
   boolean mayHaveLanded() {
-    return mayHaveLanded;
+    return renewed || token.mayBeLogged;
   }
 
   private void attempt() {
     if (token.mayBeLogged) {
-      if (limits.duplicatesMatter() ? resendCounted() : resendVersioned()) {
+      OrphanTokens orphans = orphans();
+      if (limits.duplicatesMatter() ? resendCounted(orphans) : resendVersioned(orphans)) {
         return;
       }
       route.journal.warn(
@@ -114,17 +116,16 @@ public final class Insert {
   }
 
   /** Returns whether the rows are stored. The old token also stops a late first attempt. */
-  private boolean resendVersioned() {
+  private boolean resendVersioned(OrphanTokens orphans) {
     send();
-    return !orphans().canArise()
-        || (!orphanIsLikely() && glance().filter(Found::exact).isPresent());
+    return !orphans.canArise()
+        || (!orphanIsLikely(orphans) && glance().filter(Found::exact).isPresent());
   }
 
   /** Returns false only if none of the rows is stored, as a second copy would count. */
-  private boolean resendCounted() {
-    OrphanTokens orphans = orphans();
+  private boolean resendCounted(OrphanTokens orphans) {
     Optional<OrphanTokens.Drops> before =
-        orphanIsLikely() ? orphans.dropsSoFar() : Optional.empty();
+        orphanIsLikely(orphans) ? orphans.dropsSoFar() : Optional.empty();
     // Last, as the other queries may have waited for long.
     Optional<String> forgotten = route.window.doubt(schema, limits, columns, token.sentAt);
     if (forgotten.isPresent()) {
@@ -134,7 +135,7 @@ public final class Insert {
     if (renewed || !orphans.canArise()) {
       return true;
     }
-    if (orphanIsLikely()) {
+    if (orphanIsLikely(orphans)) {
       return before.filter(orphans::nothingDroppedSince).isPresent() || findAllOrNone();
     }
     // A failed commit's error can be lost like any reply. A delete is likelier, so none is resent.
@@ -147,11 +148,11 @@ public final class Insert {
 
   /** Returns true for all and false for none. Anything else is in doubt. */
   private boolean findAllOrNone() {
-    Optional<String> obstacle = lookUp().obstacle();
+    Optional<String> obstacle = lookUp.obstacle();
     if (obstacle.isPresent()) {
       throw inDoubt(ORPHANED + ", and " + obstacle.get());
     }
-    Found found = lookUp().run(route.retry);
+    Found found = lookUp.run(route.retry);
     if (!found.exact() && (found.rows() > 0 || hasTtl())) {
       throw unexplained(found);
     }
@@ -161,9 +162,9 @@ public final class Insert {
   /** Looks the rows up, unless that is impossible, denied or slow. */
   private Optional<Found> glance() {
     try {
-      return lookUp().obstacle().isPresent()
+      return lookUp.obstacle().isPresent()
           ? Optional.empty()
-          : Optional.of(lookUp().run(route.retry.brief()));
+          : Optional.of(lookUp.run(route.retry.brief()));
     } catch (ServerFault fault) {
       route.journal.warn(
           "{}: a retried insert could not be checked: {}", String.valueOf(fault.getMessage()));
@@ -177,9 +178,9 @@ public final class Insert {
             .formatted(found.rows(), block.rows(), ORPHANED));
   }
 
-  private boolean orphanIsLikely() {
-    return orphans().canArise()
-        && (token.commitMayHaveFailed || orphans().serverStartedSince(token.sentAt));
+  private boolean orphanIsLikely(OrphanTokens orphans) {
+    return orphans.canArise()
+        && (token.commitMayHaveFailed || orphans.serverStartedSince(token.sentAt));
   }
 
   private boolean hasTtl() {
@@ -190,10 +191,6 @@ public final class Insert {
     return new OrphanTokens(route.server, route.retry, schema);
   }
 
-  private LookUp lookUp() {
-    return new LookUp(route.server, schema, block);
-  }
-
   private void send() {
     long now = System.nanoTime();
     settings.put(Server.TOKEN, token.text);
@@ -201,14 +198,13 @@ public final class Insert {
       route.server.insert(schema.name(), block, settings);
     } catch (ServerFault fault) {
       if (!token.mayBeLogged && leavesRows(fault)) {
-        mayHaveLanded = true;
         token.mayBeLogged = true;
         token.sentAt = now;
       }
       token.commitMayHaveFailed |= orphans().mayFollow(fault);
       // Smaller inserts would need new tokens, so all that is left is to hope for more memory.
       boolean cannotSplit =
-          fault.action() == Action.SPLIT && mayHaveLanded && limits.duplicatesMatter();
+          fault.action() == Action.SPLIT && mayHaveLanded() && limits.duplicatesMatter();
       throw cannotSplit ? fault.asPassing() : fault;
     }
   }

@@ -21,8 +21,6 @@ import java.util.Map;
  */
 final class Sender {
   private final Insert.Route route;
-  private final Journal journal;
-  private final Window window;
   private final Rehearsal rehearsal;
   private final Limits limits;
   private final RowEncoder encoder;
@@ -38,8 +36,6 @@ final class Sender {
       Rehearsal rehearsal,
       RowEncoder encoder,
       Batch batch) {
-    this.journal = journal;
-    this.window = window;
     this.rehearsal = rehearsal;
     this.encoder = encoder;
     this.batch = batch;
@@ -82,14 +78,16 @@ final class Sender {
       if (fault.action() != Action.SPLIT || rows.size() == 1) {
         throw fault;
       }
-      journal.retrying(fault);
+      route.journal().retrying(fault);
       (fault.isTooManyPartitions() ? byPartition(rows, block) : halves(rows))
           .forEach(this::encodeAndSend);
       return;
     }
     storedAny = true;
-    window.inserted();
-    journal.inserted(rows.size(), block.size(), Duration.ofNanos(System.nanoTime() - startedAt));
+    route.window().inserted();
+    route
+        .journal()
+        .inserted(rows.size(), block.size(), Duration.ofNanos(System.nanoTime() - startedAt));
   }
 
   private void encodeAndSend(Rows rows) {

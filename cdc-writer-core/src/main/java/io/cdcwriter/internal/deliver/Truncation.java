@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Truncation {
   private final StateTable state;
-
   private final Journal journal;
   private final Sweep sweep;
   private @Nullable Version floor;
@@ -42,7 +41,6 @@ public final class Truncation {
     // A sweep reads the whole table, so it gets as long as a request with all its retries.
     sweep = new Sweep(ddl, settings.retry().limit().plus(settings.connection().requestTimeout()));
     this.state = new StateTable(table.database(), ddl);
-
     this.journal = journal;
   }
 

@@ -2,7 +2,6 @@ package io.cdcwriter.internal.encode;
 
 import io.cdcwriter.internal.stage.Slice;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -66,19 +65,13 @@ public final class Rows {
     return rows;
   }
 
-  /** Returns the rows at these places, or those at all others. */
-  public Rows select(BitSet places, boolean wanted) {
-    Rows rows = new Rows(wanted ? places.cardinality() : size - places.cardinality());
-    for (int row = 0; row < size; row++) {
-      if (places.get(row) == wanted) {
-        rows.addFrom(this, row);
-      }
-    }
-    return rows;
+  public Rows where(IntPredicate keepRow) {
+    return where(keepRow, 0);
   }
 
-  public Rows where(IntPredicate keepRow) {
-    Rows rows = new Rows(0);
+  /** Spares the growing of arrays where it is known how many rows will be kept. */
+  public Rows where(IntPredicate keepRow, int capacity) {
+    Rows rows = new Rows(capacity);
     for (int row = 0; row < size; row++) {
       if (keepRow.test(row)) {
         rows.addFrom(this, row);

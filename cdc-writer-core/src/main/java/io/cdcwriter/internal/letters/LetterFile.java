@@ -93,11 +93,7 @@ public final class LetterFile {
       if (System.nanoTime() - deadline > 0) {
         throw new IOException("Another writer has held its lock for " + LOCK_SECONDS + " s");
       }
-      try {
-        Thread.sleep(2);
-      } catch (InterruptedException e) {
-        throw Threads.interrupted();
-      }
+      Threads.sleep(TimeUnit.MILLISECONDS.toNanos(2));
     }
   }
 

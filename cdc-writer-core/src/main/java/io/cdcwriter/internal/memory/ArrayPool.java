@@ -89,8 +89,7 @@ public final class ArrayPool {
         if (array != null) {
           idleBytes -= width * length;
         } else {
-          // Lengths that are no longer asked for give way, so that they cannot fill the pool for
-          // good.
+          // Lengths that are no longer asked for give way, or they would fill the pool for good.
           long limit = maxIdleBytes - width * length;
           bytes.dropUntil(limit);
           ints.dropUntil(limit);
