@@ -3,6 +3,7 @@ package io.cdcwriter.writer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
@@ -64,6 +65,7 @@ class DeclaredSchemaTest extends WriterTestBase {
   void aDeclaredTypeCannotInjectSql() {
     SourceSchema hostile = schema(new Field("x", "Int8) ENGINE = Memory --"));
     assertThatThrownBy(() -> writer().table(t(), t -> t.createIfMissing(hostile)))
+        .isInstanceOf(CdcException.class)
         .hasMessageContaining("the field `x` is malformed");
     assertThat(columns()).isEmpty();
   }

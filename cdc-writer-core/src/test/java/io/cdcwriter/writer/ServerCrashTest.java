@@ -60,11 +60,18 @@ class ServerCrashTest extends WriterTestBase {
   private void crashLeavingTokenOf(String table, String rows) {
     proxy.once(
         FaultProxy.inserts(),
-        exchange -> {
-          exchange.forward(exchange.request());
-          removeRows(table, rows);
-          restart();
-        });
+        loseReplyAfter(
+            () -> {
+              removeRows(table, rows);
+              restart();
+            }));
+  }
+
+  private static Fault loseReplyAfter(Runnable action) {
+    return exchange -> {
+      Fault.lostReply().apply(exchange);
+      action.run();
+    };
   }
 
   private void removeRows(String table, String rows) {
@@ -256,11 +263,11 @@ class ServerCrashTest extends WriterTestBase {
     createAppendOnly("s Nullable(String) TTL at + INTERVAL 1 DAY, at DateTime");
     proxy.once(
         purpose("insert"),
-        exchange -> {
-          exchange.forward(exchange.request());
-          db.execute("OPTIMIZE TABLE t FINAL");
-          restart();
-        });
+        loseReplyAfter(
+            () -> {
+              db.execute("OPTIMIZE TABLE t FINAL");
+              restart();
+            }));
 
     assertThat(stopOn(writer(), upsert(1, "id", 1, "s", "old", "at", Instant.EPOCH)))
         .hasMessageContaining("or a TTL came since");
@@ -383,12 +390,7 @@ class ServerCrashTest extends WriterTestBase {
     db.execute("CREATE TABLE copy AS t", "CREATE MATERIALIZED VIEW v TO copy AS SELECT * FROM t");
     CdcWriter cdc = writer();
     write(cdc, upsert(1, "id", 1));
-    proxy.once(
-        purpose("truncate"),
-        exchange -> {
-          exchange.forward(exchange.request());
-          removeRows("copy", "_del = 1");
-        });
+    proxy.once(purpose("truncate"), loseReplyAfter(() -> removeRows("copy", "_del = 1")));
 
     assertThat(stopOn(cdc, Change.truncate(5)).inDoubt()).isTrue();
   }
@@ -399,12 +401,7 @@ class ServerCrashTest extends WriterTestBase {
     CdcWriter cdc = open(builder().deadLetterTable(db.table("letters")));
     write(cdc, upsert(1, "id", -1));
     db.execute("ALTER TABLE letters MODIFY SETTING non_replicated_deduplication_window = 100");
-    proxy.once(
-        purpose("dead-letters"),
-        exchange -> {
-          exchange.forward(exchange.request());
-          removeRows("letters", "version = 2");
-        });
+    proxy.once(purpose("dead-letters"), loseReplyAfter(() -> removeRows("letters", "version = 2")));
 
     write(cdc, upsert(2, "id", -2));
 
