@@ -22,7 +22,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <clickhouse.version>0.11.2</clickhouse.version>
+    <clickhouse-client.version>0.11.2</clickhouse-client.version>
     <debezium.version>3.7.1.Final</debezium.version>
     <jackson.version>2.23.0</jackson.version>
     <slf4j.version>2.0.20</slf4j.version>

@@ -24,7 +24,7 @@
     <dependency>
       <groupId>com.clickhouse</groupId>
       <artifactId>client-v2</artifactId>
-      <version>${clickhouse.version}</version>
+      <version>${clickhouse-client.version}</version>
     </dependency>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>

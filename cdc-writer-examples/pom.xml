@@ -42,7 +42,7 @@
     <dependency>
       <groupId>com.clickhouse</groupId>
       <artifactId>jdbc-v2</artifactId>
-      <version>${clickhouse.version}</version>
+      <version>${clickhouse-client.version}</version>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
