@@ -1,16 +1,14 @@
 package io.cdcwriter.testkit;
 
-import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.Map;
-import java.util.Objects;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /** A real ClickHouse to test against. Thread-safe, and usable without JUnit. */
 public sealed class ClickHouseServer permits KillableServer {
+  private static final Once<ClickHouseServer> GIVEN = new Once<>(ClickHouseServer::connect);
+  private static final Map<String, Once<KillableServer>> STARTED = new ConcurrentHashMap<>();
+
   private final String url;
   private final String user;
   private final String password;
@@ -24,39 +22,48 @@ public sealed class ClickHouseServer permits KillableServer {
     this.client = new SqlClient(this.url, user, password);
   }
 
-  ClickHouseServer(Engine engine) {
-    this("http://" + ServerConfig.LOOPBACK + ":" + engine.port(), "default", "");
-  }
-
   /**
-   * Returns this JVM's server, starting it on first use. It is the one at {@code CLICKHOUSE_URL}
-   * (with {@code CLICKHOUSE_USER} and {@code CLICKHOUSE_PASSWORD}) if that is set, else a container
-   * if Docker answers, else chDB, which pip installs once into the user's cache. A server that is
-   * started here listens on loopback only and ends with the JVM.
+   * Returns this JVM's server, starting it on first use. It has the version in the system property
+   * {@code clickhouse.version}. Without that, it is the one at {@code CLICKHOUSE_URL} (with {@code
+   * CLICKHOUSE_USER} and {@code CLICKHOUSE_PASSWORD}) if that is set, and otherwise 26.11.
    *
    * @throws IllegalStateException no server could be had; the message says what to install
    */
   public static ClickHouseServer shared() {
-    if (Shared.INSTANCE.server == null) {
-      RuntimeException failure = Objects.requireNonNull(Shared.INSTANCE.failure);
-      throw new IllegalStateException(failure.getMessage(), failure);
-    }
-    return Shared.INSTANCE.server;
+    boolean given = !System.getenv().getOrDefault("CLICKHOUSE_URL", "").isEmpty();
+    return given && Engines.askedVersion().isEmpty() ? GIVEN.get() : shared(Engines.version());
   }
 
   /**
-   * Starts a private server for crash tests, whatever {@code CLICKHOUSE_URL} says.
+   * Returns this JVM's single server of a version, starting it on first use. It is a container if
+   * Docker answers, and otherwise chDB, which pip installs once into the user's cache. It listens
+   * on loopback only and ends with the JVM.
+   *
+   * @param version 24.8, 25.5, 25.8 or 26.11; with Docker, any tag of the official image
+   * @throws IllegalStateException no server could be started; the message says what to install
+   */
+  public static ClickHouseServer shared(String version) {
+    return STARTED.computeIfAbsent(version, v -> new Once<>(() -> startKillable(v))).get();
+  }
+
+  /**
+   * Starts a private server for crash tests, of the version in {@code clickhouse.version} or else
+   * 26.11, whatever {@code CLICKHOUSE_URL} says.
    *
    * @throws IllegalStateException no server could be started; the message says what to install
    */
   public static KillableServer startKillable() {
-    Engine engine = Engines.launch();
+    return startKillable(Engines.version());
+  }
+
+  /** Starts a private server of a version that {@link #shared(String)} takes. */
+  public static KillableServer startKillable(String version) {
+    KillableServer server = new KillableServer(Engines.startSingle(Engines.host(), version));
     try {
-      KillableServer server = new KillableServer(engine);
       server.prepare();
       return server;
     } catch (RuntimeException e) {
-      engine.close();
+      server.close();
       throw e;
     }
   }
@@ -74,7 +81,21 @@ public sealed class ClickHouseServer permits KillableServer {
     return password;
   }
 
-  /** False on chDB, however it was reached. */
+  /** Asks the server for its version, such as {@code 25.8.2.1}. */
+  public String version() {
+    return client.query("SELECT version()").strip();
+  }
+
+  /** Whether the server's version is this one, such as {@code 25.8}, or later. */
+  public boolean isAtLeast(String version) {
+    return Arrays.compare(numbers(version()), numbers(version)) >= 0;
+  }
+
+  private static int[] numbers(String version) {
+    return Arrays.stream(version.split("\\.")).mapToInt(Integer::parseInt).toArray();
+  }
+
+  /** False on chDB's 26.11, however it was reached. */
   public boolean isFullServer() {
     return has(Feature.FULL_SERVER);
   }
@@ -86,15 +107,20 @@ public sealed class ClickHouseServer permits KillableServer {
 
   /** Creates an empty database with a name of its own. */
   public TestDatabase createDatabase() {
-    String name = "test_" + Long.toHexString(UUID.randomUUID().getLeastSignificantBits());
+    String name = TestDatabase.newName();
     client.query("CREATE DATABASE " + name);
-    return new TestDatabase(this, name);
+    return new TestDatabase(this, name, () -> dropDatabase(name));
+  }
+
+  final void dropDatabase(String name) {
+    client.query("DROP DATABASE IF EXISTS " + name + " SYNC");
   }
 
   private boolean probe(Feature feature) {
     try {
       if (feature == Feature.QUERY_LOG) {
-        client.query("SYSTEM FLUSH LOGS query_log"); // The first flush creates the table.
+        // The first flush creates the table.
+        client.query(isAtLeast("25.5") ? "SYSTEM FLUSH LOGS query_log" : "SYSTEM FLUSH LOGS");
       }
       return client.query(feature.probe).strip().equals("1");
     } catch (IllegalStateException refused) {
@@ -110,62 +136,28 @@ public sealed class ClickHouseServer permits KillableServer {
   }
 
   final void awaitReady() {
-    long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(2);
-    while (true) {
-      try {
-        client.query("SELECT 1");
-        return;
-      } catch (UncheckedIOException e) {
-        if (System.nanoTime() - deadline > 0) {
-          throw e;
-        }
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
-      }
-    }
+    Await.until(url + " answers", () -> client.query("SELECT 1").strip().equals("1"));
   }
 
-  /** Holds the failure too, so that each test reports it at once instead of trying again. */
-  private record Shared(
-      @Nullable ClickHouseServer server,
-      // Keeps the supervisor's pipe from being collected, which would end the server.
-      @Nullable Engine engine,
-      @Nullable RuntimeException failure) {
-    static final Shared INSTANCE = open();
-
-    private static Shared open() {
-      Map<String, String> env = System.getenv();
-      String url = env.getOrDefault("CLICKHOUSE_URL", "");
-      try {
-        if (!url.isEmpty()) {
-          return new Shared(connect(url, env), null, null);
-        }
-        Engine engine = Engines.launch();
-        ClickHouseServer server = new ClickHouseServer(engine);
-        server.prepare();
-        return new Shared(server, engine, null);
-      } catch (RuntimeException e) {
-        return new Shared(null, null, e);
-      }
+  private static ClickHouseServer connect() {
+    Map<String, String> env = System.getenv();
+    String url = env.getOrDefault("CLICKHOUSE_URL", "");
+    if (!url.matches("https?://[^\\s@?#]+")) {
+      throw new IllegalStateException(
+          "CLICKHOUSE_URL must look like http://localhost:8123. Give the login in"
+              + " CLICKHOUSE_USER and CLICKHOUSE_PASSWORD.");
     }
-
-    private static ClickHouseServer connect(String url, Map<String, String> env) {
-      if (!url.matches("https?://[^\\s@?#]+")) {
-        throw new IllegalStateException(
-            "CLICKHOUSE_URL must look like http://localhost:8123. Give the login in"
-                + " CLICKHOUSE_USER and CLICKHOUSE_PASSWORD.");
-      }
-      ClickHouseServer server =
-          new ClickHouseServer(
-              url,
-              env.getOrDefault("CLICKHOUSE_USER", "default"),
-              env.getOrDefault("CLICKHOUSE_PASSWORD", ""));
-      try {
-        server.client.query("SELECT 1");
-        return server;
-      } catch (RuntimeException e) {
-        throw new IllegalStateException(
-            "Check CLICKHOUSE_URL, CLICKHOUSE_USER and CLICKHOUSE_PASSWORD: " + e.getMessage(), e);
-      }
+    ClickHouseServer server =
+        new ClickHouseServer(
+            url,
+            env.getOrDefault("CLICKHOUSE_USER", "default"),
+            env.getOrDefault("CLICKHOUSE_PASSWORD", ""));
+    try {
+      server.client.query("SELECT 1");
+      return server;
+    } catch (RuntimeException e) {
+      throw new IllegalStateException(
+          "Check CLICKHOUSE_URL, CLICKHOUSE_USER and CLICKHOUSE_PASSWORD: " + e.getMessage(), e);
     }
   }
 }

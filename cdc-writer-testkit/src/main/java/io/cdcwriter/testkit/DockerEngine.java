@@ -4,39 +4,33 @@ import com.github.dockerjava.api.model.ExposedPort;
 import com.github.dockerjava.api.model.PortBinding;
 import com.github.dockerjava.api.model.Ports;
 import java.io.IOException;
-import java.net.ServerSocket;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
-import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.GenericContainer;
+import org.testcontainers.containers.Network;
 import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.images.builder.Transferable;
 import org.testcontainers.utility.DockerImageName;
 
 /** The official ClickHouse image. Testcontainers' reaper removes it when this JVM ends. */
 final class DockerEngine implements Engine {
-  private static final String IMAGE = "clickhouse/clickhouse-server:26.11";
   private static final int HTTP_PORT = 8123;
-  private static final int TCP_PORT = 9000;
 
   private final int port;
   private final GenericContainer<?> container;
 
-  DockerEngine() throws IOException {
-    try (ServerSocket free = ServerConfig.listen()) {
-      port = free.getLocalPort();
-    }
+  DockerEngine(String image, String role) throws IOException {
+    port = ServerConfig.freePorts(1).get(0);
     // A fixed host port, because Docker would pick another at each restart.
     PortBinding binding =
         new PortBinding(
             Ports.Binding.bindIpAndPort(ServerConfig.LOOPBACK, port), ExposedPort.tcp(HTTP_PORT));
-    String image = Objects.requireNonNullElse(System.getenv("CLICKHOUSE_IMAGE"), IMAGE);
     container = new GenericContainer<>(DockerImageName.parse(image));
     container.addExposedPort(HTTP_PORT);
     container.addEnv("CLICKHOUSE_SKIP_USER_SETUP", "1");
     container.withCopyToContainer(
-        Transferable.of(ServerConfig.server("docker.xml", HTTP_PORT, TCP_PORT)),
+        Transferable.of(
+            "<clickhouse>" + ServerConfig.resource("full.xml") + role + "</clickhouse>"),
         "/etc/clickhouse-server/config.d/testkit.xml");
     // Requests come from the bridge's gateway; the port binding is what keeps other hosts out.
     container.withCopyToContainer(
@@ -46,11 +40,11 @@ final class DockerEngine implements Engine {
     container.setWaitStrategy(Wait.forHttp("/ping").withStartupTimeout(Duration.ofMinutes(2)));
   }
 
-  /** Whether an engine answers on this host. A remote one's loopback is out of our reach. */
-  static boolean isAvailable() {
-    DockerClientFactory docker = DockerClientFactory.instance();
-    return docker.isDockerAvailable()
-        && List.of("localhost", ServerConfig.LOOPBACK).contains(docker.dockerHostIpAddress());
+  /** Lets other containers of this JVM reach this one by a host name. */
+  DockerEngine named(String host) {
+    container.withNetwork(Network.SHARED).withNetworkAliases(host);
+    container.withCreateContainerCmdModifier(create -> create.withHostName(host));
+    return this;
   }
 
   @Override

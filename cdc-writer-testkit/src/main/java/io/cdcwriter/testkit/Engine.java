@@ -1,6 +1,6 @@
 package io.cdcwriter.testkit;
 
-/** A ClickHouse process that we own. It listens on loopback and ends when this JVM does. */
+/** A server process that we own. It listens on loopback and ends when this JVM does. */
 interface Engine extends AutoCloseable {
   int port();
 

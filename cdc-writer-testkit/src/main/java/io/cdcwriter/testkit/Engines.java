@@ -3,47 +3,60 @@ package io.cdcwriter.testkit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Chooses how to run ClickHouse on this machine. */
 final class Engines {
+  static final String DEFAULT_VERSION = "26.11";
+  private static final String DEFAULT_FULL_VERSION = "25.8";
+
   private Engines() {}
 
-  /** Returns a started engine: Docker's if one answers, or else chDB. */
-  static Engine launch() {
-    if (mayHaveDocker() && DockerEngine.isAvailable()) {
-      try {
-        return started(new DockerEngine());
-      } catch (IOException | RuntimeException e) {
-        throw new IllegalStateException(
-            "Docker answers but could not start ClickHouse. Set CLICKHOUSE_IMAGE to an image that"
-                + " it can pull, or CLICKHOUSE_URL to a running server.",
-            e);
-      }
-    }
-    return launchChdb("python3");
+  /** Returns the system property {@code clickhouse.version}, if it is set. */
+  static Optional<String> askedVersion() {
+    return Optional.ofNullable(System.getProperty("clickhouse.version")).filter(v -> !v.isEmpty());
   }
 
-  static Engine launchChdb(String python) {
+  static String version() {
+    return askedVersion().orElse(DEFAULT_VERSION);
+  }
+
+  /** Returns the version for tests that need a full server. */
+  static String fullVersion() {
+    return askedVersion().filter(host()::hasFullServer).orElse(DEFAULT_FULL_VERSION);
+  }
+
+  /** Returns Docker if it answers, or else chDB. */
+  static Host host() {
+    return mayHaveDocker() && DockerHost.isAvailable() ? new DockerHost() : new ChdbHost("python3");
+  }
+
+  static Engine startSingle(Host host, String version) {
+    return start(host, engines -> engines.add(host.single(version))).get(0);
+  }
+
+  /** Returns the coordinator and then the replicas. */
+  static List<Engine> startCluster(Host host, String version, int replicas) {
+    return start(host, engines -> host.cluster(version, replicas, engines));
+  }
+
+  private interface Creation {
+    void addTo(List<Engine> engines) throws IOException;
+  }
+
+  private static List<Engine> start(Host host, Creation creation) {
+    List<Engine> engines = new ArrayList<>();
     try {
-      return started(new ChdbEngine(python));
+      creation.addTo(engines);
+      engines.forEach(Engine::start);
+      return engines;
     } catch (IOException | RuntimeException e) {
-      throw new IllegalStateException(
-          "No ClickHouse could be started. Install Docker, or Python 3.9 or later with pip (Linux"
-              + " or macOS), or set CLICKHOUSE_URL to a running server. "
-              + e.getMessage(),
-          e);
-    }
-  }
-
-  private static Engine started(Engine engine) {
-    try {
-      engine.start();
-      return engine;
-    } catch (RuntimeException e) {
-      engine.close();
-      throw e;
+      engines.forEach(Engine::close);
+      throw new IllegalStateException(host.advice() + " " + e.getMessage(), e);
     }
   }
 

@@ -16,10 +16,12 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A loopback HTTP proxy in front of one server, which injects faults by rule. Thread-safe.
+ * A loopback HTTP proxy in front of one server or several, which injects faults by rule.
+ * Thread-safe.
  *
  * <pre>{@code
  * try (FaultProxy proxy = FaultProxy.to(db.url())) {
@@ -43,24 +45,33 @@ public final class FaultProxy implements AutoCloseable {
   private final List<Rule> rules = new ArrayList<>();
   private final List<Supplier<Request>> requests = new ArrayList<>();
 
-  private FaultProxy(URI server) throws IOException {
-    upstream = new Upstream(server);
+  private FaultProxy(List<URI> servers) throws IOException {
+    upstream = new Upstream(servers);
     listener = ServerConfig.listen();
   }
 
-  /** Starts a proxy for the server at this HTTP or HTTPS address. */
-  public static FaultProxy to(String serverUrl) {
-    URI server = URI.create(serverUrl);
-    if (server.getHost() == null || !serverUrl.matches("https?://.*")) {
-      throw new IllegalArgumentException("The server's URL must look like http://localhost:8123");
-    }
+  /**
+   * Starts a proxy for the server at this HTTP or HTTPS address. With more addresses it is a load
+   * balancer: each request goes to the next server in turn that accepts a connection.
+   */
+  public static FaultProxy to(String serverUrl, String... moreUrls) {
+    List<URI> servers =
+        Stream.concat(Stream.of(serverUrl), Stream.of(moreUrls)).map(FaultProxy::parse).toList();
     try {
-      FaultProxy proxy = new FaultProxy(server);
+      FaultProxy proxy = new FaultProxy(servers);
       proxy.acceptor.start();
       return proxy;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static URI parse(String serverUrl) {
+    URI server = URI.create(serverUrl);
+    if (server.getHost() == null || !serverUrl.matches("https?://.*")) {
+      throw new IllegalArgumentException("The server's URL must look like http://localhost:8123");
+    }
+    return server;
   }
 
   /** Matches every request. */

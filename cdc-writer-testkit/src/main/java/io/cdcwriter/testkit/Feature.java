@@ -1,14 +1,15 @@
 package io.cdcwriter.testkit;
 
 /**
- * Something that a test may need. A server that the testkit starts has them all, except that chDB
- * is not a full server. One given by {@code CLICKHOUSE_URL} may lack any.
+ * Something that a test may need. A server that the testkit starts has them all, except that 26.11
+ * without Docker is not a full server and a replica lacks the clusters {@code one} and {@code two}.
+ * One given by {@code CLICKHOUSE_URL} may lack any.
  *
  * @see Requires
  */
 public enum Feature {
-  /** Not chDB: it writes to Replicated tables, runs ON CLUSTER and inserts asynchronously. */
-  FULL_SERVER("SELECT count() = 0 FROM system.functions WHERE name = 'chdb'"),
+  /** Not chDB 26: it writes to Replicated tables, runs ON CLUSTER and inserts asynchronously. */
+  FULL_SERVER("SELECT count() = 0 OR version() < '26' FROM system.functions WHERE name = 'chdb'"),
   /** {@code system.query_log}, which is up to date after {@code SYSTEM FLUSH LOGS}. */
   QUERY_LOG("EXISTS TABLE system.query_log"),
   /** A keeper, known by the macros {@code shard} and {@code replica}, for Replicated tables. */

@@ -7,6 +7,8 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /** The files and ports of a server that we start. */
@@ -15,11 +17,28 @@ final class ServerConfig {
 
   private ServerConfig() {}
 
-  static String server(String template, int httpPort, int tcpPort) {
-    return resource(template)
-        .replace("@COMMON@", resource("common.xml"))
-        .replace("@HTTP_PORT@", Integer.toString(httpPort))
-        .replace("@TCP_PORT@", Integer.toString(tcpPort));
+  /** Where one server of a cluster reaches another. */
+  record Address(String host, int port) {
+    String xml() {
+      return "<host>" + host + "</host><port>" + port + "</port>";
+    }
+  }
+
+  /** Returns the macros and clusters of a server that stands alone. */
+  static String single(int tcpPort) {
+    return resource("single.xml").replace("@TCP_PORT@", Integer.toString(tcpPort));
+  }
+
+  /** Returns the macros, clusters and coordinator of one of the members. */
+  static String replica(int index, List<Address> members, Address coordinator) {
+    List<String> replicas =
+        members.stream().map(member -> "<replica>" + member.xml() + "</replica>").toList();
+    return resource("replica.xml")
+        .replace("@HOST@", members.get(index).host())
+        .replace("@REPLICA@", "r" + index)
+        .replace("@COORDINATOR@", coordinator.xml())
+        .replace("@REPLICAS@", String.join("", replicas))
+        .replace("@SHARDS@", "<shard>" + String.join("</shard><shard>", replicas) + "</shard>");
   }
 
   static String users(String clientNetwork) {
@@ -31,6 +50,18 @@ final class ServerConfig {
       return new String(in.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  static List<Integer> freePorts(int count) throws IOException {
+    List<ServerSocket> sockets = new ArrayList<>();
+    try {
+      while (sockets.size() < count) {
+        sockets.add(listen());
+      }
+      return sockets.stream().map(ServerSocket::getLocalPort).toList();
+    } finally {
+      sockets.forEach(FaultProxy::closeQuietly);
     }
   }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 /**
  * A database for one test, which closing drops. It is the default database of all SQL sent here. An
@@ -13,10 +14,21 @@ import java.util.Map;
 public final class TestDatabase implements AutoCloseable {
   private final ClickHouseServer server;
   private final String name;
+  private final Runnable drop;
 
-  TestDatabase(ClickHouseServer server, String name) {
+  TestDatabase(ClickHouseServer server, String name, Runnable drop) {
     this.server = server;
     this.name = name;
+    this.drop = drop;
+  }
+
+  static String newName() {
+    return "test_" + Long.toHexString(UUID.randomUUID().getLeastSignificantBits());
+  }
+
+  /** Returns this database as another replica sees it. Closing either drops it on all replicas. */
+  public TestDatabase on(ClickHouseServer replica) {
+    return new TestDatabase(replica, name, drop);
   }
 
   /** Returns the database's name, which needs no quotes. */
@@ -86,7 +98,7 @@ public final class TestDatabase implements AutoCloseable {
 
   @Override
   public void close() {
-    server.client.query("DROP DATABASE IF EXISTS " + name + " SYNC");
+    drop.run();
   }
 
   @Override

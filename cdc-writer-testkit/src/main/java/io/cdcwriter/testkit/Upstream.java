@@ -6,37 +6,55 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.URI;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 
-/** The real server. Each request has a new connection, so none is stale after a restart. */
+/** The real servers. Each request has a new connection, so none is stale after a restart. */
 final class Upstream {
   private static final Pattern DATA_FOLLOWS = Pattern.compile("(?is).*?\\bFORMAT\\s+\\w+\\s");
   private static final long START_WAIT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  private final URI server;
+  private final List<URI> servers;
+  private final AtomicInteger turn = new AtomicInteger();
   private final Set<Socket> open = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
-  Upstream(URI server) {
-    this.server = server;
+  Upstream(List<URI> servers) {
+    this.servers = servers;
+  }
+
+  /** Connects to the next server in turn that accepts. */
+  private Call connect() throws IOException {
+    int first = turn.getAndIncrement();
+    for (int tried = 0; ; tried++) {
+      try {
+        return new Call(servers.get(Math.floorMod(first + tried, servers.size())));
+      } catch (ConnectException e) {
+        if (tried == servers.size() - 1) {
+          throw e;
+        }
+      }
+    }
   }
 
   Reply send(Request request) throws IOException {
-    try (Call call = new Call()) {
+    try (Call call = connect()) {
       call.start(request, request.body.length);
       return call.reply();
     }
@@ -44,14 +62,14 @@ final class Upstream {
 
   /** Sends half of the body and hangs up. */
   void sendCut(Request request) throws IOException {
-    try (Call call = new Call()) {
+    try (Call call = connect()) {
       call.start(request, request.body.length / 2);
     }
   }
 
   Reply sendAround(Request request, Runnable action) throws IOException {
     int sqlBytes = sqlBytesBeforeData(request);
-    try (Call call = new Call()) {
+    try (Call call = connect()) {
       if (sqlBytes < 0) {
         call.start(request, request.body.length);
         action.run();
@@ -100,8 +118,11 @@ final class Upstream {
     Request probe = new Request("POST", insert.path(), parameters, login, sql);
     long deadline = System.nanoTime() + START_WAIT_NANOS;
     while (!call.hasAnswered() && System.nanoTime() - deadline < 0) {
-      if (send(probe).body.length > 0) {
-        return;
+      try (Call check = new Call(call.server)) {
+        check.start(probe, sql.length);
+        if (check.reply().body.length > 0) {
+          return;
+        }
       }
     }
   }
@@ -114,9 +135,19 @@ final class Upstream {
   private final class Call implements AutoCloseable {
     private final Socket plain = new Socket(Proxy.NO_PROXY);
     private Socket socket = plain;
+    private final URI server;
+
+    Call(URI server) throws IOException {
+      this.server = server;
+      try {
+        open();
+      } catch (IOException e) {
+        close();
+        throw e;
+      }
+    }
 
     void start(Request request, int bodyBytes) throws IOException {
-      connect();
       Map<String, String> headers = Http.headers(request.headers());
       headers.put("Host", server.getRawAuthority());
       String target =
@@ -128,7 +159,7 @@ final class Upstream {
       socket.getOutputStream().write(request.body, 0, bodyBytes);
     }
 
-    private void connect() throws IOException {
+    private void open() throws IOException {
       open.add(plain);
       if (closed) {
         throw new IOException("The proxy is closed");

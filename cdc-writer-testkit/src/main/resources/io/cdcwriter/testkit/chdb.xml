@@ -4,5 +4,5 @@
   <tcp_port>@TCP_PORT@</tcp_port>
   <users_config>users.xml</users_config>
   <zookeeper><implementation>testkeeper</implementation></zookeeper>
-  @COMMON@
+  @ROLE@
 </clickhouse>

@@ -13,6 +13,7 @@
       <networks><ip>@CLIENTS@</ip></networks>
       <profile>default</profile>
       <quota>default</quota>
+      <access_management>1</access_management>
     </default>
     <inserter>
       <password>pw</password>

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -61,5 +62,16 @@ class ClickHouseExtensionTest {
             + " ORDER BY id",
         "INSERT INTO r VALUES (7)");
     assertThat(db.rows("SELECT id FROM r")).containsExactly("7");
+  }
+
+  @Test
+  @ServerVersion("24.8")
+  void aTestCanChooseItsVersion() {
+    assertThat(db.value("SELECT version()")).startsWith("24.8.").isEqualTo(db.server().version());
+    assertThat(List.of("23.12", "24.8", "24.10", "25.1"))
+        .map(db.server()::isAtLeast)
+        .containsExactly(true, true, false, false);
+    assertThat(Feature.values()).allMatch(db.server()::has);
+    db.execute("CREATE USER " + db.name(), "DROP USER " + db.name());
   }
 }

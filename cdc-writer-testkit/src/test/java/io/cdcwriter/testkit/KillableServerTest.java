@@ -62,8 +62,14 @@ class KillableServerTest {
 
   @Test
   void withoutPythonTheFailureSaysWhatToInstall() {
-    assertThatThrownBy(() -> Engines.launchChdb("no-such-python"))
+    assertThatThrownBy(() -> Engines.startSingle(new ChdbHost("no-such-python"), "25.8"))
         .hasMessageContainingAll("Install Docker", "Python", "CLICKHOUSE_URL");
+  }
+
+  @Test
+  void anUnknownVersionIsRefusedWithTheKnownOnes() {
+    assertThatThrownBy(() -> Engines.startSingle(new ChdbHost("python3"), "23.3"))
+        .hasMessageContainingAll("24.8, 25.5 or 25.8", "23.3");
   }
 
   private SqlClient as(String user) {

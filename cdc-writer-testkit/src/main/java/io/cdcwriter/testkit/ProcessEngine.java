@@ -4,16 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** ClickHouse from the chdb-core wheel, run by a Python supervisor that watches this JVM. */
-final class ChdbEngine implements Engine {
-  private static final String VERSION = "26.11.1";
+/** A server process, run by a Python supervisor that watches this JVM. */
+final class ProcessEngine implements Engine {
   private static final int LOG_TAIL_BYTES = 3000;
 
   private final int port;
@@ -21,22 +21,26 @@ final class ChdbEngine implements Engine {
   private final Process supervisor;
   private final BufferedReader answers;
 
-  ChdbEngine(String python) throws IOException {
-    int tcpPort;
-    try (ServerSocket http = ServerConfig.listen();
-        ServerSocket tcp = ServerConfig.listen()) {
-      port = http.getLocalPort();
-      tcpPort = tcp.getLocalPort();
-    }
+  /**
+   * Starts the supervisor only.
+   *
+   * @param program the arguments of supervisor.py that follow the port
+   * @param config the text of each file in the server's working directory, by name
+   */
+  ProcessEngine(String python, int port, List<String> program, Map<String, String> config)
+      throws IOException {
+    this.port = port;
     Path directory = Files.createTempDirectory("cdc-writer-clickhouse").toAbsolutePath();
     Path script = directory.resolve("supervisor.py");
     Files.writeString(script, ServerConfig.resource("supervisor.py"));
-    Files.writeString(
-        directory.resolve("config.xml"), ServerConfig.server("chdb.xml", port, tcpPort));
-    Files.writeString(directory.resolve("users.xml"), ServerConfig.users(ServerConfig.LOOPBACK));
+    for (Map.Entry<String, String> file : config.entrySet()) {
+      Files.writeString(directory.resolve(file.getKey()), file.getValue());
+    }
     log = directory.resolve("server.log");
     List<String> command =
-        List.of(python, script.toString(), directory.toString(), Integer.toString(port), VERSION);
+        new ArrayList<>(
+            List.of(python, script.toString(), directory.toString(), Integer.toString(port)));
+    command.addAll(program);
     try {
       supervisor = new ProcessBuilder(command).redirectError(log.toFile()).start();
     } catch (IOException e) {
@@ -74,9 +78,9 @@ final class ChdbEngine implements Engine {
         return;
       }
     } catch (IOException e) {
-      throw new IllegalStateException("chDB failed to " + command + ": " + logTail(), e);
+      throw new IllegalStateException("The server failed to " + command + ": " + logTail(), e);
     }
-    throw new IllegalStateException("chDB failed to " + command + ": " + logTail());
+    throw new IllegalStateException("The server failed to " + command + ": " + logTail());
   }
 
   private String logTail() {

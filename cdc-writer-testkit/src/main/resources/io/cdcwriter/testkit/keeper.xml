@@ -1,0 +1,11 @@
+<keeper_server>
+  <tcp_port>9181</tcp_port>
+  <server_id>1</server_id>
+  <log_storage_path>/var/lib/clickhouse/coordination/log</log_storage_path>
+  <snapshot_storage_path>/var/lib/clickhouse/coordination/snapshots</snapshot_storage_path>
+  <coordination_settings><min_session_timeout_ms>1000</min_session_timeout_ms></coordination_settings>
+  <raft_configuration>
+    <server><id>1</id><hostname>127.0.0.1</hostname><port>9234</port></server>
+  </raft_configuration>
+</keeper_server>
+<zookeeper><node><host>127.0.0.1</host><port>9181</port></node></zookeeper>

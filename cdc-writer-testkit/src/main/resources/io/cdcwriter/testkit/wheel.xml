@@ -1,0 +1,14 @@
+<clickhouse>
+  <path>store/</path>
+  <logger><level>error</level><console>1</console></logger>
+  <listen_host>127.0.0.1</listen_host>
+  <http_port>@HTTP_PORT@</http_port>
+  <tcp_port>@TCP_PORT@</tcp_port>
+  <interserver_http_port>@INTERSERVER_PORT@</interserver_http_port>
+  <mlock_executable>false</mlock_executable>
+  <user_directories>
+    <users_xml><path>users.xml</path></users_xml>
+    <local_directory><path>store/access/</path></local_directory>
+  </user_directories>
+  @ROLE@
+</clickhouse>
