@@ -8,7 +8,7 @@ import io.cdcwriter.internal.deliver.Settings;
 import io.cdcwriter.internal.letters.LetterPages;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
-import io.cdcwriter.internal.transport.PinnedServer;
+import io.cdcwriter.internal.transport.HttpTransport;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.writer.Writer;
@@ -87,7 +87,11 @@ public final class ClickHouseCdc {
           "A URL must look like http://localhost:8123, with no login and no parameters");
       URI uri = URI.create(url);
       require(uri.getPort() <= 65_535, "A URL's port cannot exceed 65535");
-      return uri;
+      int port = uri.getScheme().equals("https") ? 443 : 80;
+      // client-v2 knows no default port.
+      return url.matches(".*:\\d+(/.*)?")
+          ? uri
+          : URI.create(url.replaceFirst("(//[^/]+)", "$1:" + port));
     }
 
     /** Sets the login. The default is the user {@code default}, with no password. */
@@ -170,7 +174,7 @@ public final class ClickHouseCdc {
     public void readDeadLetterTable(String name, Consumer<? super DeadLetter> consumer) {
       TableName table = TableName.parse(name);
       Settings settings = settings();
-      try (Server server = new PinnedServer(settings.connection())) {
+      try (Server server = new HttpTransport(settings.connection())) {
         new LetterPages(table, server, settings.retry()).read(consumer);
       }
     }

@@ -1,6 +1,7 @@
 package io.cdcwriter.clickhouse;
 
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Says what a failed insert calls for. Pure functions, which the writer itself uses.
@@ -35,21 +36,32 @@ public final class ErrorClassifier {
   private static final int TYPE_MISMATCH = 53;
   private static final int UNKNOWN_TABLE = 60;
   private static final int INCORRECT_DATA = 117;
+  private static final int TABLE_IS_DROPPED = 218;
   private static final int MEMORY_LIMIT_EXCEEDED = 241;
   private static final int TOO_MANY_PARTS = 252;
   private static final int VIOLATED_CONSTRAINT = 469;
 
   /** Quotas, concurrency limits and overload, which refuse a query before it starts. */
-  private static final Set<Integer> TURNED_AWAY = Set.of(202, 373, 745);
+  private static final Set<Integer> TURNED_AWAY = Set.of(202, 372, 373, 745);
 
-  /** Cut bodies, timeouts, cancellations, and trouble with disks, the network or Keeper. */
+  /** Cut bodies, timeouts, cancellations, and trouble with disks, the network or replicas. */
   private static final Set<Integer> PASSING =
       Set.of(
-          3, 32, 33, 107, 159, 201, 203, 209, 210, 216, 225, 236, 242, 243, 244, 279, 285, 286, 319,
-          394, 425, 439, 473, 499, 517, 574, 999);
+          3, 32, 33, 95, 96, 107, 159, 173, 198, 201, 203, 204, 209, 210, 216, 225, 236, 242, 243,
+          244, 254, 265, 279, 285, 286, 289, 297, 319, 341, 364, 369, 384, 394, 415, 416, 425, 439,
+          473, 499, 500, 517, 519, 529, 571, 574, 667, 733, 999);
 
-  /** A listed column is gone, or can no longer be written, or has another type. */
-  private static final Set<Integer> STALE_SCHEMA = Set.of(8, 10, 16, 44, 47, TYPE_MISMATCH);
+  /** The server's libraries share these codes, so only the text tells a passing fault. */
+  private static final Set<Integer> FROM_LIBRARY = Set.of(1000, 1001);
+
+  private static final Pattern NETWORK =
+      Pattern.compile(
+          "(?i)Net ?Exception|Poco::Net|time(d )?out|connection (reset|refused|aborted|closed)"
+              + "|broken pipe|no message received|host not found|DNS error|unreachable");
+
+  /** A listed column is gone, or can no longer be written, or has another type. Or the table is. */
+  private static final Set<Integer> STALE_SCHEMA =
+      Set.of(8, 10, 16, 44, 47, TYPE_MISMATCH, TABLE_IS_DROPPED);
 
   /** A value cannot be parsed, converted or computed, or it breaks a constraint. */
   private static final Set<Integer> BAD_VALUE =
@@ -114,7 +126,7 @@ public final class ErrorClassifier {
     if (TURNED_AWAY.contains(code)) {
       return new Verdict(Action.WAIT, downstream);
     }
-    if (PASSING.contains(code)) {
+    if (PASSING.contains(code) || (FROM_LIBRARY.contains(code) && NETWORK.matcher(text).find())) {
       return new Verdict(Action.WAIT, true);
     }
     if (code == INCORRECT_DATA
@@ -127,7 +139,7 @@ public final class ErrorClassifier {
       return new Verdict(Action.ISOLATE, downstream || inFunction);
     }
     if (STALE_SCHEMA.contains(code) || code == UNKNOWN_TABLE) {
-      return new Verdict(Action.REFRESH, downstream);
+      return new Verdict(Action.REFRESH, downstream || code == TABLE_IS_DROPPED);
     }
     return new Verdict(Action.STOP, downstream || !REFUSED.contains(code));
   }

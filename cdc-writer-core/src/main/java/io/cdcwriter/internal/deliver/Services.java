@@ -14,7 +14,7 @@ import io.cdcwriter.internal.schema.Fence;
 import io.cdcwriter.internal.schema.SchemaCache;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.stage.Slice;
-import io.cdcwriter.internal.transport.PinnedServer;
+import io.cdcwriter.internal.transport.HttpTransport;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
 import java.util.function.Consumer;
@@ -31,7 +31,7 @@ public record Services(
     ArrayPool pool) {
 
   public static Services start(Settings settings) {
-    Server server = new PinnedServer(settings.connection());
+    Server server = new HttpTransport(settings.connection());
     Catalog catalog = new Catalog(server);
     return new Services(
         settings,

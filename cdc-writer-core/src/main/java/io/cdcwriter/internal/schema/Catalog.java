@@ -154,8 +154,8 @@ public final class Catalog {
     if (known == null) {
       Map<String, String> settings = new HashMap<>(LOWEST_STOCK_WINDOWS);
       isDenied(() -> select(WINDOWS).forEach(row -> settings.put(row.text(0), row.text(1))));
-      Row facts = select("SELECT timezone(), version()").get(0);
-      known = new Defaults(ZoneId.of(facts.text(0)), facts.text(1), settings);
+      ZoneId zone = ZoneId.of(select("SELECT timezone()").get(0).text(0));
+      known = new Defaults(zone, server.version().text(), settings);
       defaults = known;
     }
     return known;

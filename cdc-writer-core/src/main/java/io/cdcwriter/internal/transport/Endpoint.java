@@ -1,19 +1,21 @@
 package io.cdcwriter.internal.transport;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.clickhouse.client.api.Client;
 import com.clickhouse.client.api.ClientFaultCause;
 import com.clickhouse.client.api.CompressionMethod;
+import com.clickhouse.client.api.DataStreamWriter;
 import com.clickhouse.client.api.enums.ProxyType;
 import com.clickhouse.client.api.insert.InsertResponse;
 import com.clickhouse.client.api.insert.InsertSettings;
-import com.clickhouse.client.api.query.QueryResponse;
-import com.clickhouse.client.api.query.QuerySettings;
 import com.clickhouse.data.ClickHouseFormat;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Watchdog.Watch;
 import java.net.URI;
+import java.net.URLEncoder;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,8 @@ import java.util.UUID;
 /** One address, written to through client-v2 with its own retries switched off. */
 final class Endpoint implements AutoCloseable {
   static final String QUERY_ID_HEADER = "X-ClickHouse-Query-Id";
+
+  private static final int MAX_COLUMNS_IN_URL = 1024;
 
   private final URI uri;
   private final Client client;
@@ -66,27 +70,26 @@ final class Endpoint implements AutoCloseable {
   void insert(TableName table, NativeBlock block, Map<String, String> settings, Watch watch) {
     InsertSettings request = new InsertSettings().setQueryId(newQueryId(watch));
     settings.forEach(request::serverSetting);
-    List<String> columns = block.columns().stream().map(column -> Sql.name(column.name())).toList();
+    String columns =
+        " (" + Sql.names(block.columns().stream().map(NativeBlock.Column::name).toList()) + ")";
+    // client-v2 puts the statement in the URL, which proxies limit. The server reads the body as
+    // the next line, so a comment sign lets the statement go on there.
+    boolean inUrl = URLEncoder.encode(columns, UTF_8).length() <= MAX_COLUMNS_IN_URL;
+    String target = table.sql() + (inUrl ? columns : " --");
+    byte[] rest = (inUrl ? "" : columns + " FORMAT Native\n").getBytes(UTF_8);
+    DataStreamWriter body =
+        out -> {
+          out.write(rest);
+          block.writeTo(out);
+        };
     try (InsertResponse response =
-        client
-            .insert(table.sql(), columns, block::writeTo, ClickHouseFormat.Native, request)
-            .join()) {
+        client.insert(target, List.of(), body, ClickHouseFormat.Native, request).join()) {
       requireClickHouse(response.getResponseHeaders());
       // client-v2 follows a 302 with a GET, so this may be the result of a query.
       if (response.getWrittenRows() <= 0
           && has(response.getResponseHeaders(), "X-ClickHouse-Format")) {
         throw Faults.foreignReply(uri, 200);
       }
-    }
-  }
-
-  @SuppressWarnings("try") // The response declares that closing throws any exception.
-  void execute(Statement statement, Watch watch) throws Exception {
-    QuerySettings request =
-        new QuerySettings().setQueryId(newQueryId(watch)).setFormat(ClickHouseFormat.Native);
-    statement.settings().forEach(request::serverSetting);
-    try (QueryResponse response = client.query(statement.sql(), request).join()) {
-      requireClickHouse(response.getResponseHeaders());
     }
   }
 

@@ -36,7 +36,7 @@ final class Faults {
       if (cause instanceof GeneralSecurityException
           || cause instanceof SSLPeerUnverifiedException
           || (cause instanceof SSLException && message.contains("certificate"))) {
-        return ServerFault.untrusted("TLS with " + endpoint + " failed: " + message, cause);
+        return ServerFault.unfit("TLS with " + endpoint + " failed: " + message, cause);
       }
       if (cause instanceof HttpHostConnectException
           || cause instanceof ConnectTimeoutException

@@ -29,6 +29,12 @@ public interface Server extends AutoCloseable {
 
   void insert(TableName table, NativeBlock block, Map<String, String> settings);
 
+  /** Returns the server's release, which is asked once. */
+  ServerVersion version();
+
+  /** Asks at every address who answers there, and fails at none. */
+  Reach reach();
+
   @Override
   void close();
 }

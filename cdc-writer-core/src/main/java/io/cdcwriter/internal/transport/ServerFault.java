@@ -16,11 +16,16 @@ public final class ServerFault extends CdcException {
 
   private static final int UNKNOWN_TABLE = 60;
   private static final int UNKNOWN_DATABASE = 81;
-  private static final int TABLE_IS_READ_ONLY = 242;
+
   private static final int TOO_MANY_PARTS = 252;
   private static final int ACCESS_DENIED = 497;
   private static final Set<Integer> FROM_DISK = Set.of(107, 425, 499);
-  private static final Set<Integer> FROM_CONNECTION = Set.of(3, 32, 33, 209, 210, 236, 279);
+  private static final Set<Integer> FROM_CONNECTION =
+      Set.of(3, 32, 33, 95, 96, 209, 210, 236, 279, 519, 1000);
+
+  /** A replica is too slow, or read-only, or has lost Keeper. */
+  private static final Set<Integer> FROM_REPLICA = Set.of(159, 225, 242, 999);
+
   private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 516);
 
   /** Errors about names, grants, settings and resources. */
@@ -36,7 +41,7 @@ public final class ServerFault extends CdcException {
 
   private final int code;
   private final boolean inView;
-  private boolean untrusted;
+  private boolean unfit;
   private final transient Verdict verdict;
 
   private ServerFault(
@@ -79,21 +84,33 @@ public final class ServerFault extends CdcException {
     return new ServerFault(0, false, message, verdict, cause);
   }
 
-  /** A certificate was refused, which waiting does not mend and another endpoint may. */
-  static ServerFault untrusted(String message, Throwable cause) {
+  /** An endpoint cannot be used, which waiting does not mend and another endpoint may. */
+  static ServerFault unfit(String message, @Nullable Throwable cause) {
     ServerFault fault = outside(message, new Verdict(Action.STOP, false), cause);
-    fault.untrusted = true;
+    fault.unfit = true;
     return fault;
+  }
+
+  /** The servers are not yet in the state that a request needs. */
+  public static ServerFault notYet(String message) {
+    return outside(message, new Verdict(Action.WAIT, false), null);
   }
 
   /** Returns this fault as one that waiting may mend. */
   public ServerFault asPassing() {
-    return new ServerFault(
-        code,
-        inView,
-        String.valueOf(getMessage()),
-        new Verdict(Action.WAIT, mayHaveLanded()),
-        getCause());
+    return with(new Verdict(Action.WAIT, mayHaveLanded()));
+  }
+
+  /** Returns this fault as that of a request that only prepared the way for a write. */
+  public ServerFault beforeSending() {
+    return with(new Verdict(action(), false));
+  }
+
+  private ServerFault with(Verdict other) {
+    ServerFault fault =
+        new ServerFault(code, inView, String.valueOf(getMessage()), other, getCause());
+    fault.unfit = unfit;
+    return fault;
   }
 
   /** Returns ClickHouse's code, or 0 for a network or proxy fault. */
@@ -152,6 +169,6 @@ public final class ServerFault extends CdcException {
 
   /** Whether another replica might do better. */
   boolean blamesEndpoint() {
-    return untrusted || (code == 0 && action() == Action.WAIT) || code == TABLE_IS_READ_ONLY;
+    return unfit || (action() == Action.WAIT && (code == 0 || FROM_REPLICA.contains(code)));
   }
 }

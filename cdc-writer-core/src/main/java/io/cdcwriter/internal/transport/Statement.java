@@ -30,6 +30,10 @@ public record Statement(
     return new Statement(sql, all, batch, timeout);
   }
 
+  Statement only(Map<String, String> settings) {
+    return new Statement(sql, settings, batch, timeout);
+  }
+
   public Statement withBatch(NativeBlock batch) {
     return new Statement(sql, settings, batch, timeout);
   }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
-import io.cdcwriter.internal.transport.PinnedServer;
+import io.cdcwriter.internal.transport.HttpTransport;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.Statement;
@@ -53,7 +53,7 @@ class CatalogTest {
             null,
             false,
             Duration.ofMinutes(1));
-    try (Server server = new PinnedServer(connection)) {
+    try (Server server = new HttpTransport(connection)) {
       Schema schema = new Catalog(server).load(new TableName(db.name(), "t")).orElseThrow();
       List<Row> expected =
           server.select(

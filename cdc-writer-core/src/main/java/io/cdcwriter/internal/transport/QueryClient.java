@@ -19,6 +19,7 @@ import org.apache.hc.client5.http.entity.mime.AbstractContentBody;
 import org.apache.hc.client5.http.entity.mime.MultipartEntityBuilder;
 import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
 import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
+import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManager;
 import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
 import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
 import org.apache.hc.core5.http.ClassicHttpResponse;
@@ -38,14 +39,15 @@ import org.apache.hc.core5.util.Timeout;
  * Sends queries through the HTTP client that client-v2 brings, with the same login, TLS and proxy.
  * client-v2 can neither attach rows to a query nor abort one whose result has begun.
  */
-final class Reads implements AutoCloseable {
+final class QueryClient implements AutoCloseable {
   private static final int MAX_ERROR_LENGTH = 1 << 16;
   private static final ContentType TEXT = ContentType.TEXT_PLAIN.withCharset(UTF_8);
 
+  private final PoolingHttpClientConnectionManager connections;
   private final CloseableHttpClient http;
   private final String authorization;
 
-  Reads(Connection connection) {
+  QueryClient(Connection connection) {
     PoolingHttpClientConnectionManagerBuilder pool =
         PoolingHttpClientConnectionManagerBuilder.create()
             .setMaxConnPerRoute(Connection.MAX_REQUESTS)
@@ -58,9 +60,10 @@ final class Reads implements AutoCloseable {
     if (connection.tls() != null) {
       pool.setTlsSocketStrategy(new DefaultClientTlsStrategy(connection.tls()));
     }
+    connections = pool.build();
     HttpClientBuilder builder =
         HttpClientBuilder.create()
-            .setConnectionManager(pool.build())
+            .setConnectionManager(connections)
             .setKeepAliveStrategy((response, context) -> TimeValue.of(Connection.KEEP_ALIVE))
             .setUserAgent("cdc-writer")
             .disableAutomaticRetries()
@@ -97,6 +100,10 @@ final class Reads implements AutoCloseable {
           read(endpoint, response, reader);
           return null;
         });
+  }
+
+  void closeIdleConnections() {
+    connections.closeIdle(TimeValue.ZERO_MILLISECONDS);
   }
 
   /** Attaches the rows as an external table, which needs no grant. */
