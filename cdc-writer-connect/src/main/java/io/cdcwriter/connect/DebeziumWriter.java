@@ -82,13 +82,21 @@ public final class DebeziumWriter implements AutoCloseable {
   }
 
   synchronized void write(@Nullable Event event, Lane lane, @Nullable Object origin) {
-    String name = event == null ? null : tableNames.apply(event.table());
-    if (event == null || name == null) {
+    if (event == null) {
       return;
     }
-    Mirror mirror = mirror(name);
-    SourceLog log =
-        logs.computeIfAbsent(event.table().server(), server -> new SourceLog(server, sourceFacts));
+    String name = event.op() == Event.Op.SCHEMA ? null : tableNames.apply(event.table());
+    if (name != null) {
+      write(event, mirror(name), lane, origin);
+    }
+    if (versions == null && Sweeper.follows(event)) {
+      new Sweeper(log(event).snapshotLog(), this::mirror, sweep)
+          .follow(event, name, epochs.of(event), lane);
+    }
+  }
+
+  private void write(Event event, Mirror mirror, Lane lane, @Nullable Object origin) {
+    SourceLog log = log(event);
     Place place = place(event, lane, mirror, log);
     log.follow(event, place);
     if (event.op() == Event.Op.TRUNCATE) {
@@ -98,9 +106,11 @@ public final class DebeziumWriter implements AutoCloseable {
       mirror.write(event, place, origin == null ? change : change.withOrigin(origin));
     }
     lane.passed(event, place.version());
-    if (sweep && place.startupSnapshot()) {
-      sweepFinished(name, log, event, place.position(), lane);
-    }
+  }
+
+  private SourceLog log(Event event) {
+    return logs.computeIfAbsent(
+        event.table().server(), server -> new SourceLog(server, sourceFacts));
   }
 
   private Place place(Event event, Lane lane, Mirror mirror, SourceLog log) {
@@ -121,20 +131,6 @@ public final class DebeziumWriter implements AutoCloseable {
               "%s: the order of the connector \"%s\" is not known. Give a VersionFunction"
                   .formatted(event.table(), event.connector()));
     };
-  }
-
-  private void sweepFinished(
-      String table, SourceLog log, Event event, Version snapshot, Lane lane) {
-    String marker = event.text("snapshot");
-    if (marker.equals("first")) {
-      log.noteFirst(table, snapshot, event);
-    } else if (marker.equals("last") || marker.equals("last_in_data_collection")) {
-      mirror(table).sweep(snapshot);
-    }
-    if (marker.equals("last") && !lane.isPartition()) {
-      // A first table of one row has no mark at its end. Under Kafka it may just be lagging.
-      log.firstTables(snapshot).forEach(first -> mirror(first).sweep(snapshot));
-    }
   }
 
   private Mirror mirror(String name) {

@@ -5,13 +5,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Debezium data event, with its values as they came.
+ * A Debezium event, with its values as they came.
  *
  * @param key empty for a truncate, or if the table has no key
  * @param keyChange whether this is the delete or the create of a change of key
  * @param oldKey the header that holds the key which such a create replaces
  * @param emitted when the connector made the event, in nanoseconds since 1970. It tells which of
  *     two events came first where their positions cannot, and is never part of a version.
+ * @param blocking whether its offset names a blocking snapshot; only the embedded engine has that
  */
 record Event(
     Op op,
@@ -23,7 +24,8 @@ record Event(
     Map<String, @Nullable Object> after,
     boolean keyChange,
     @Nullable Object oldKey,
-    long emitted) {
+    long emitted,
+    boolean blocking) {
 
   static final String POSTGRES = "postgresql";
   static final String MYSQL = "mysql";
@@ -33,7 +35,9 @@ record Event(
     CREATE,
     UPDATE,
     DELETE,
-    TRUNCATE
+    TRUNCATE,
+    /** A MySQL schema event that marks a snapshot's start or end. It changes no row. */
+    SCHEMA
   }
 
   String connector() {
@@ -42,6 +46,11 @@ record Event(
 
   boolean isIncremental() {
     return text("snapshot").equals("incremental");
+  }
+
+  /** Whether this is of a start-up or a blocking snapshot. */
+  boolean isOfWholeSnapshot() {
+    return op == Op.SCHEMA || (op == Op.READ && !isIncremental());
   }
 
   /** Whether a create follows that may need this deleted row's values. MySQL's never does. */

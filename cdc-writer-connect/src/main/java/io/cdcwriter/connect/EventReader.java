@@ -15,14 +15,17 @@ import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.Header;
+import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Reads Debezium's envelope. It returns null for what changes no row. */
+/** Reads Debezium's envelope. It returns null for what tells nothing of rows or snapshots. */
 final class EventReader {
   private static final String OLD_KEY = "__debezium.oldkey";
   private static final String NEW_KEY = "__debezium.newkey";
   private static final int CACHED_SCHEMAS = 10_000;
   private static final Map<String, @Nullable Object> NO_FIELDS = Map.of();
+  private static final RowType NO_ROW =
+      new RowType(new Shape(Schema.Type.STRUCT, "", false, Map.of(), null, Map.of()));
 
   /** The schema names of what Debezium sends beside changes of rows. */
   private static final String NOT_DATA =
@@ -44,7 +47,8 @@ final class EventReader {
 
   @Nullable Event read(JsonEvent event) {
     Map<String, String> headers = event.headers();
-    return read(event.key(), event.value(), headers.get(OLD_KEY), headers.containsKey(NEW_KEY));
+    return read(
+        event.key(), event.value(), headers.get(OLD_KEY), headers.containsKey(NEW_KEY), false);
   }
 
   @Nullable Event read(ConnectRecord<?> record) {
@@ -53,11 +57,18 @@ final class EventReader {
         record.key(),
         record.value(),
         oldKey == null ? null : oldKey.value(),
-        record.headers().lastWithName(NEW_KEY) != null);
+        record.headers().lastWithName(NEW_KEY) != null,
+        record instanceof SourceRecord source
+            && source.sourceOffset() != null
+            && "BLOCKING".equals(source.sourceOffset().get("snapshot")));
   }
 
   private @Nullable Event read(
-      @Nullable Object key, @Nullable Object value, @Nullable Object oldKey, boolean hasNewKey) {
+      @Nullable Object key,
+      @Nullable Object value,
+      @Nullable Object oldKey,
+      boolean hasNewKey,
+      boolean blocking) {
     if (value == null) {
       return null;
     }
@@ -83,7 +94,35 @@ final class EventReader {
       type = jsonSchemas.get(schema);
       envelope = Json.object(payload);
     }
-    return type.isEmpty() ? null : event(type.get(), envelope, key, oldKey, hasNewKey);
+    return type.isEmpty()
+        ? snapshotMark(envelope)
+        : event(type.get(), envelope, key, oldKey, hasNewKey, blocking);
+  }
+
+  /** Only a start-up snapshot of MySQL describes whole databases. Without data, it ends here. */
+  private static @Nullable Event snapshotMark(Map<String, @Nullable Object> envelope) {
+    Map<String, @Nullable Object> source = Shape.fields(envelope.get("source"));
+    if (source == null
+        || !envelope.containsKey("ddl")
+        || !Event.MYSQL.equals(source.get("connector"))) {
+      return null;
+    }
+    Object marker = source.get("snapshot");
+    if (!"last".equals(marker) && !("true".equals(marker) && source.get("table") == null)) {
+      return null;
+    }
+    return new Event(
+        Event.Op.SCHEMA,
+        table(source, ""),
+        source,
+        NO_ROW,
+        NO_FIELDS,
+        null,
+        NO_FIELDS,
+        false,
+        null,
+        emitted(envelope),
+        false);
   }
 
   private static Optional<RowType> rowType(Shape envelope) {
@@ -104,17 +143,13 @@ final class EventReader {
       Map<String, @Nullable Object> envelope,
       @Nullable Object key,
       @Nullable Object oldKey,
-      boolean hasNewKey) {
+      boolean hasNewKey,
+      boolean blocking) {
     Map<String, @Nullable Object> source = Shape.fields(envelope.get("source"));
     if (source == null || !(source.get("table") instanceof String name)) {
       throw new RefusedEventException("The event has no position: source or its table is missing");
     }
-    SourceTable table =
-        new SourceTable(
-            Objects.toString(source.get("name"), ""),
-            Objects.toString(source.get("db"), ""),
-            Objects.toString(source.get("schema"), ""),
-            name);
+    SourceTable table = table(source, name);
     Event.Op op = op(table, envelope.get("op"));
     Map<String, @Nullable Object> after = Shape.fields(envelope.get("after"));
     if (after == null && op != Event.Op.DELETE && op != Event.Op.TRUNCATE) {
@@ -130,7 +165,16 @@ final class EventReader {
         after == null ? NO_FIELDS : after,
         oldKey != null || hasNewKey,
         oldKey,
-        emitted(envelope));
+        emitted(envelope),
+        blocking);
+  }
+
+  private static SourceTable table(Map<String, @Nullable Object> source, String name) {
+    return new SourceTable(
+        Objects.toString(source.get("name"), ""),
+        Objects.toString(source.get("db"), ""),
+        Objects.toString(source.get("schema"), ""),
+        name);
   }
 
   private static Event.Op op(SourceTable table, @Nullable Object op) {

@@ -18,13 +18,28 @@ record Fact(String kind, String subject, Version version, long emitted, List<Str
   /** A target table mirrors a source table. Details: server, database, schema, table, key... */
   static final String TABLE = "table";
 
-  /** A start-up snapshot was taken at this position. */
+  /** A snapshot whose rows look like a start-up's was taken at this position. */
   static final String SNAPSHOT = "snapshot";
 
-  /** A server's snapshot at this position has begun. Details: its first target table. */
+  /** A server's snapshot at this position has begun. Details: its first target table, or "". */
   static final String FIRST = "first";
 
-  /** A PostgreSQL transaction that names no previous commit was given this position. */
+  /** A server's snapshot has ended. Details: PostgreSQL's transaction id, or "". */
+  static final String LAST = "last";
+
+  /** MySQL sent the schema events that only a start-up snapshot sends. */
+  static final String STARTUP = "startup";
+
+  /** A row was certainly of a blocking MySQL snapshot. Details: its time at the source. */
+  static final String BLOCKING = "blocking";
+
+  /** A MySQL snapshot has sent a table that has older rows. Details: the target table. */
+  static final String FINISHED = "finished";
+
+  /**
+   * A PostgreSQL transaction that names no previous commit was given this position in a table. For
+   * a server it has no position. Details, for a server: the transaction id.
+   */
   static final String OPENING = "opening";
 
   /** A table was truncated at this version before any row had named its key. */

@@ -39,6 +39,11 @@ final class Layout {
     return (int) (version.high() >>> 48);
   }
 
+  /** Ignores the epoch, which may begin between a snapshot's schema events and its rows. */
+  static boolean samePosition(Version one, Version other) {
+    return one.high() << 16 == other.high() << 16 && one.low() == other.low();
+  }
+
   /** Returns the commit LSN of a PostgreSQL version. */
   static long commit(Version version) {
     return (version.high() & 0xFFFF_FFFF_FFFFL) << 8 | version.low() >>> 56;

@@ -8,16 +8,12 @@ final class MysqlOrder {
   private MysqlOrder() {}
 
   static Place place(Event event, int epoch, Lane lane, SourceLog log) {
+    if (event.op() == Event.Op.READ) {
+      return read(event, epoch);
+    }
     long file = fileNumber(event);
     long offset = event.position("pos");
     Version position = Layout.mysql(epoch, file, offset, 0);
-    String serverId = event.text("server_id");
-    if (event.op() == Event.Op.READ) {
-      // Only a snapshot that was taken before streaming began has no server id.
-      boolean startup = serverId.equals("0") && !event.isIncremental();
-      Version version = Layout.mysql(epoch, file, offset, Layout.SNAPSHOT_STEP);
-      return new Place(version, position, startup, List.of());
-    }
     long row = event.position("row");
     if (row < 0) {
       throw event.noPosition("row");
@@ -33,7 +29,21 @@ final class MysqlOrder {
         Layout.mysql(epoch, file, offset, step),
         position,
         false,
-        List.of(serverId, event.text("gtid")));
+        List.of(event.text("server_id"), event.text("gtid")));
+  }
+
+  /** Places a snapshot's event. */
+  static Place read(Event event, int epoch) {
+    long file = fileNumber(event);
+    long offset = event.position("pos");
+    // The connector learns the server's id from the binlog.
+    boolean startup =
+        event.text("server_id").equals("0") && !event.isIncremental() && !event.blocking();
+    return new Place(
+        Layout.mysql(epoch, file, offset, Layout.SNAPSHOT_STEP),
+        Layout.mysql(epoch, file, offset, 0),
+        startup,
+        List.of());
   }
 
   private static long fileNumber(Event event) {

@@ -16,26 +16,49 @@ final class PostgresOrder {
   private PostgresOrder() {}
 
   static Place place(Event event, int epoch, Lane lane, TableHistory history) {
-    Matcher sequence = SEQUENCE.matcher(event.text("sequence"));
-    if (!sequence.matches()) {
-      throw event.noPosition("sequence");
+    if (event.isOfWholeSnapshot()) {
+      return read(event, epoch);
     }
+    Matcher sequence = sequence(event);
     long lsn = Long.parseLong(sequence.group(2));
-    boolean read = event.op() == Event.Op.READ;
+    long commit =
+        sequence.group(1) != null
+            ? Long.parseLong(sequence.group(1))
+            : opening(event, epoch, lsn, lane, history);
+    long step =
+        event.op() == Event.Op.READ
+            ? Layout.SNAPSHOT_STEP
+            : Math.max(lsn, Layout.FIRST_STREAMED_STEP);
+    return at(epoch, commit, step, false);
+  }
+
+  /** Places a row of a start-up or blocking snapshot. */
+  static Place read(Event event, int epoch) {
+    Matcher sequence = sequence(event);
     boolean afterCommit = sequence.group(1) != null;
-    boolean startupSnapshot = read && !afterCommit && !event.isIncremental();
-    long commit;
-    if (afterCommit) {
-      commit = Long.parseLong(sequence.group(1));
-    } else {
-      commit = startupSnapshot ? lsn : opening(event, epoch, lsn, lane, history);
-    }
-    long step = read ? Layout.SNAPSHOT_STEP : Math.max(lsn, Layout.FIRST_STREAMED_STEP);
+    long commit = Long.parseLong(sequence.group(afterCommit ? 1 : 2));
+    return at(epoch, commit, Layout.SNAPSHOT_STEP, !afterCommit && !event.blocking());
+  }
+
+  /** Whether this change is of a stream's first transaction. */
+  static boolean isOpening(Event event) {
+    return event.op() != Event.Op.READ && event.text("sequence").contains("null");
+  }
+
+  private static Place at(int epoch, long commit, long step, boolean startupSnapshot) {
     return new Place(
         Layout.postgres(epoch, commit, step),
         Layout.postgres(epoch, commit, 0),
         startupSnapshot,
         List.of());
+  }
+
+  private static Matcher sequence(Event event) {
+    Matcher sequence = SEQUENCE.matcher(event.text("sequence"));
+    if (!sequence.matches()) {
+      throw event.noPosition("sequence");
+    }
+    return sequence;
   }
 
   /**

@@ -20,6 +20,7 @@ final class SourceLog {
 
   private final String server;
   private final Ledger ledger;
+  private final SnapshotLog snapshotLog;
   private final Map<String, Fact> reachedByServerId = new HashMap<>();
   private final Set<Version> snapshots = new HashSet<>();
   private @Nullable Fact furthest;
@@ -29,6 +30,7 @@ final class SourceLog {
   SourceLog(String server, Ledger ledger) {
     this.server = server;
     this.ledger = ledger;
+    snapshotLog = new SnapshotLog(server, ledger);
     ledger.refresh();
     ledger.facts(Fact.SNAPSHOT, server).forEach(this::advance);
     ledger.facts(Fact.REACHED, server).forEach(this::advance);
@@ -53,16 +55,8 @@ final class SourceLog {
         server);
   }
 
-  void noteFirst(String table, Version snapshot, Event event) {
-    ledger.add(new Fact(Fact.FIRST, server, snapshot, event.emitted(), List.of(table)));
-  }
-
-  /** Returns the target tables with which a snapshot at this position began. */
-  List<String> firstTables(Version snapshot) {
-    return ledger.facts(Fact.FIRST, server).stream()
-        .filter(first -> first.version().equals(snapshot))
-        .map(first -> first.details().get(0))
-        .toList();
+  SnapshotLog snapshotLog() {
+    return snapshotLog;
   }
 
   /** Takes note of the event's place, or throws if it cannot be compared with earlier ones. */
@@ -103,8 +97,12 @@ final class SourceLog {
                   event.table(), Layout.epoch(furthest.version()), Layout.epoch(place.position())));
     }
     if (later && place.startupSnapshot() && !snapshots.contains(place.position())) {
-      throw Epochs.needed(
-          event, "a new snapshot lies before positions already seen, as on a restored server");
+      // A blocking snapshot may carry the start of the transaction that it interrupts.
+      ledger.refresh();
+      if (!snapshotLog.isBlocking(event, furthest.emitted())) {
+        throw Epochs.needed(
+            event, "a new snapshot lies before positions already seen, as on a restored server");
+      }
     }
     if (!place.origin().isEmpty() && isNews(place.origin())) {
       throw Epochs.needed(

@@ -110,6 +110,15 @@ final class Source {
     return new JsonEvent(null, event("t", 0, "null", "null", Map.of()).value(), Map.of());
   }
 
+  /** A MySQL schema event that names no table. */
+  JsonEvent databaseDdl() {
+    String value =
+        "{'schema':{'type':'struct','name':'io.debezium.connector.mysql.SchemaChangeValue'},"
+            + "'payload':{'ts_ms':%s,'ddl':'USE db','source':{'name':'%s','snapshot':%s,%s}}}";
+    return new JsonEvent(
+        null, json(value.formatted(++emitted, server, snapshot, position)), Map.of());
+  }
+
   /** The delete and the create by which Debezium sends a change of key. */
   List<JsonEvent> move(long from, long to, String values) {
     return List.of(
