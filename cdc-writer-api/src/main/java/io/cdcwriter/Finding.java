@@ -57,7 +57,9 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     /** Rows older than a change to a column do not hold the source's values. */
     BACKFILL_NEEDED,
     /** A field appeared as another, whose values would fit it, vanished. */
-    POSSIBLE_RENAME
+    POSSIBLE_RENAME,
+    /** The URLs lead to several servers, and the table has no replicas. */
+    NOT_REPLICATED
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.deliver.Settings;
 import io.cdcwriter.internal.letters.LetterPages;
+import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
 import io.cdcwriter.internal.transport.HttpTransport;
@@ -16,6 +17,7 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -63,6 +65,7 @@ public final class ClickHouseCdc {
     private Duration maxBlock = Duration.ofMinutes(1);
     private Duration requestTimeout = Duration.ofMinutes(1);
     private Duration retryFor = Duration.ofMinutes(5);
+    private @Nullable Duration openTimeout;
     private Duration firstBackoff = Duration.ofMillis(100);
     private Duration maxBackoff = Duration.ofSeconds(10);
     private Duration closeTimeout = Duration.ofMinutes(1);
@@ -132,7 +135,10 @@ public final class ClickHouseCdc {
       return this;
     }
 
-    /** Runs the writer's DDL ON CLUSTER, and creates its tables as Replicated ones. */
+    /**
+     * Runs the writer's DDL ON CLUSTER, and creates its tables as Replicated ones. Without it, the
+     * writer looks for the cluster when it finds that a new table needs replicas.
+     */
     public Builder cluster(String name) {
       cluster = Objects.requireNonNull(name, "name");
       return this;
@@ -175,7 +181,12 @@ public final class ClickHouseCdc {
       TableName table = TableName.parse(name);
       Settings settings = settings();
       try (Server server = new HttpTransport(settings.connection())) {
-        new LetterPages(table, server, settings.retry()).read(consumer);
+        new LetterPages(
+                table,
+                server,
+                new Topology(server, settings.cluster(), endpoints.size()),
+                settings.retry())
+            .read(consumer);
       }
     }
 
@@ -242,6 +253,15 @@ public final class ClickHouseCdc {
       return this;
     }
 
+    /**
+     * Limits how long opening or inspecting a table waits for a server that is away, such as an
+     * idle ClickHouse Cloud service that has to wake. The default is 3 seconds.
+     */
+    public Builder openTimeout(Duration limit) {
+      openTimeout = notNegative(limit, "openTimeout");
+      return this;
+    }
+
     /** Sets the pause between attempts, which doubles. The defaults are 100 ms and 10 seconds. */
     public Builder backoff(Duration first, Duration max) {
       require(first.compareTo(max) <= 0, "The first backoff cannot exceed the longest");
@@ -296,7 +316,14 @@ public final class ClickHouseCdc {
           linger,
           memoryBudget,
           maxBlock,
-          new Retry(retryFor, firstBackoff, maxBackoff, endpoints.size(), fault -> {}),
+          new Retry(
+              retryFor,
+              Objects.requireNonNullElse(
+                  openTimeout, Collections.min(List.of(retryFor, Duration.ofSeconds(3)))),
+              firstBackoff,
+              maxBackoff,
+              endpoints.size(),
+              fault -> {}),
           closeTimeout,
           listener);
     }

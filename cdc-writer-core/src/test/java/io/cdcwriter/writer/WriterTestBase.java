@@ -41,7 +41,11 @@ abstract class WriterTestBase {
   @BeforeEach
   void connect(TestDatabase shared) {
     db = database(shared);
-    proxy = FaultProxy.to(db.url());
+    proxy = proxy();
+  }
+
+  FaultProxy proxy() {
+    return FaultProxy.to(db.url());
   }
 
   /** Lets a test use another server than the shared one. */

@@ -95,7 +95,9 @@ public final class Auditor implements TableAudit {
         .run(
             "test merges of",
             subject ->
-                keys.stream().map(key -> ScratchMerge.run(KeyRows.read(subject, key))).toList());
+                keys.stream()
+                    .map(key -> new ScratchMerge(subject).run(KeyRows.read(subject, key)))
+                    .toList());
   }
 
   @Override

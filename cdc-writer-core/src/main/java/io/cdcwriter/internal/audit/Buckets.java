@@ -80,7 +80,7 @@ final class Buckets {
                 subject.visibleRows(),
                 range,
                 bucket);
-    for (Row row : subject.select(sql)) {
+    for (Row row : subject.retry().call(() -> subject.rows().select(subject.statement(sql)))) {
       int at = (int) row.number(0);
       tableRows += row.number(1);
       rows[at] -= row.number(1);
@@ -122,7 +122,7 @@ final class Buckets {
         "SELECT %s FROM %s ARRAY JOIN [0] AS _cdc_writer_cut WHERE %s AND %s"
             .formatted(expressions, from, range, subject.inBatch(bucket));
     Map<String, String> blocks = Map.of("max_block_size", String.valueOf(rowsAtOnce()));
-    subject.server().select(subject.statement(sql).with(blocks).withBatch(numbers), found);
+    subject.rows().select(subject.statement(sql).with(blocks).withBatch(numbers), found);
   }
 
   /** Returns how many rows may be decoded at a time. */

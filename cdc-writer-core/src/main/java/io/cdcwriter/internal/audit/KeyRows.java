@@ -107,7 +107,7 @@ record KeyRows(
               List<Row> rows = new ArrayList<>();
               Snapshot meter = new Snapshot(subject.services().settings().memoryBudget());
               subject
-                  .server()
+                  .rows()
                   .select(
                       statement,
                       row -> {

@@ -5,9 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.audit.Migration;
 import io.cdcwriter.internal.bind.Ddl;
-import io.cdcwriter.internal.deliver.StateTable;
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.sql.Sql;
@@ -34,6 +33,13 @@ final class Migrator {
   private static final int ROWS_DIGITS = 16;
 
   private static final String DIGEST = "SELECT sipHash64(count(), sum(%s)) FROM %s FINAL WHERE %s";
+
+  private static final Map<String, String> COPY_SETTINGS =
+      Map.of("insert_allow_materialized_columns", "1", "max_partitions_per_insert_block", "0");
+
+  /** A replica that is down runs the same statements, in order, when it is back. */
+  private static final Map<String, String> SKIP_INACTIVE =
+      Map.of("distributed_ddl_output_mode", "none_only_active");
 
   private record Step(String text, Runnable work) {}
 
@@ -64,7 +70,7 @@ final class Migrator {
     if (work == null && rebuild.isDone()) {
       return new Migration.Result(migration.applies(), List.of(), "", List.of());
     }
-    onCluster = Ddl.onCluster(new Topology(subject).clusterForDdl());
+    onCluster = Ddl.onCluster(new MigrationChecks(subject).clusterForDdl());
     if (work == null) {
       work = planCopy();
     } else if (!rebuild.isDone()) {
@@ -96,9 +102,8 @@ final class Migrator {
 
   private TableName planCopy() {
     rebuild.check();
-    new Topology(subject).requireAllRowsVisible();
+    new MigrationChecks(subject).requireAllRowsVisible();
     Definition table = rebuild.table();
-    catchUp(name);
     subject.tell("hashing the table");
     String rows = digest(name, rebuild.stored(), "1");
     String mark = planHash(table.identity(), rebuild.definition("")) + rows;
@@ -114,17 +119,22 @@ final class Migrator {
       // Otherwise the copy could expire rows that the table still has, and fail its check.
       sql("SYSTEM STOP TTL MERGES" + onCluster + " " + copy.sql());
     }
-    rebuild.inserts(copy).forEach(this::sql);
+    for (String insert : rebuild.inserts(copy)) {
+      Statement statement = subject.statement(insert).with(COPY_SETTINGS);
+      steps.add(new Step(insert, () -> subject.retry().run(() -> rowsOf(name).execute(statement))));
+    }
     if (isReplicated()) {
       sql("SYSTEM SYNC REPLICA" + onCluster + " " + copy.sql() + " LIGHTWEIGHT");
     }
     check(
         "the copy has the same winner for every key, and nothing was written",
         () -> compare(copy, rows));
-    check("carry over the floor of any truncate", () -> carryFloors(copy));
+    check(
+        "carry over the floor of any truncate",
+        () -> subject.truncates().carry(subject.schema(), subject.reload(copy)));
     // Not repeated after a failure: if it did happen, a second one would undo it.
     String exchange = "EXCHANGE TABLES " + name.sql() + " AND " + copy.sql() + onCluster;
-    steps.add(new Step(exchange, () -> subject.server().execute(subject.statement(exchange))));
+    steps.add(new Step(exchange, () -> execute(exchange)));
 
     notes.add("Stop the writers first, and start them again when this has finished.");
     if (rebuild.isNew(rebuild.version())) {
@@ -155,7 +165,7 @@ final class Migrator {
             throw new CdcException(
                 "another migration has exchanged the tables too. Run this again.");
           }
-          catchUp(old);
+
           List<Column> columns =
               subject.reload(old).columns().values().stream().filter(Column::isStored).toList();
           if (!old.table().endsWith(digest(old, columns, "1"))) {
@@ -165,14 +175,13 @@ final class Migrator {
                     .formatted(old, rename));
           }
         });
-    steps.add(new Step(rename, () -> subject.server().execute(subject.statement(rename))));
+    steps.add(new Step(rename, () -> execute(rename)));
   }
 
   private void compare(TableName copy, String rows) {
     String copied = digest(copy, rebuild.stored(), "1");
     String wanted =
         hiddenByFlag().isEmpty() ? rows : digest(name, rebuild.stored(), "NOT " + hiddenByFlag());
-    catchUp(name);
     if (!digest(name, rebuild.stored(), "1").equals(rows)) {
       throw new CdcException(
           "rows were written or expired during the copy. The table is as it was. Stop its writers"
@@ -193,24 +202,6 @@ final class Migrator {
         .filter(flag -> !rebuild.isNew(flag) && rebuild.table().engine().deleteColumn().isEmpty())
         .map(Sql::name)
         .orElse("");
-  }
-
-  /** A floor's key ends with the table's identity, under its name or a Distributed table's. */
-  private void carryFloors(TableName copy) {
-    TableName table = new TableName(name.database(), Catalog.STATE_TABLE);
-    if (subject.select("EXISTS TABLE " + table.sql()).get(0).number(0) == 0) {
-      return;
-    }
-    String old = subject.schema().identity();
-    String identity = subject.reload(copy).identity();
-    StateTable state =
-        new StateTable(name.database(), subject.services().ddl(subject.retry(), sql -> {}));
-    String sql =
-        "SELECT DISTINCT key, value FROM %s WHERE key LIKE 'truncate %%' AND endsWith(key, %s)";
-    for (Row floor : subject.select(sql.formatted(table.sql(), Sql.text(" " + old)))) {
-      String key = floor.text(0);
-      state.add(key.substring(0, key.length() - old.length()) + identity, floor.text(1));
-    }
   }
 
   private List<TableName> leftovers() {
@@ -255,7 +246,7 @@ final class Migrator {
         subject
             .statement(DIGEST.formatted(RowHash.of(columns), table.sql(), condition))
             .with(Map.of("empty_result_for_aggregation_by_empty_set", "0"));
-    Row digest = subject.retry().call(() -> subject.server().select(query)).get(0);
+    Row digest = subject.retry().call(() -> rowsOf(table).select(query)).get(0);
     return HexFormat.of().toHexDigits(digest.number(0));
   }
 
@@ -263,15 +254,12 @@ final class Migrator {
     return rebuild.table().engine().hasReplicas();
   }
 
-  /** Another replica may have taken rows that this one has not fetched yet. */
-  private void catchUp(TableName table) {
-    if (isReplicated() && migration.applies()) {
-      execute("SYSTEM SYNC REPLICA " + table.sql() + " LIGHTWEIGHT");
-    }
+  private ConsistentReads rowsOf(TableName table) {
+    return new ConsistentReads(subject.server(), table, rebuild.table().engine().name());
   }
 
   private void sql(String sql) {
-    steps.add(new Step(sql, () -> execute(sql)));
+    steps.add(new Step(sql, () -> subject.retry().run(() -> execute(sql))));
   }
 
   private void check(String what, Runnable work) {
@@ -279,18 +267,6 @@ final class Migrator {
   }
 
   private void execute(String sql) {
-    subject
-        .retry()
-        .run(
-            () ->
-                subject
-                    .server()
-                    .execute(
-                        subject
-                            .statement(sql)
-                            .with(
-                                Map.of(
-                                    "insert_allow_materialized_columns", "1",
-                                    "max_partitions_per_insert_block", "0"))));
+    subject.server().execute(subject.statement(sql).with(SKIP_INACTIVE));
   }
 }

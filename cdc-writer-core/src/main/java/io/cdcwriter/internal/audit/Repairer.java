@@ -5,8 +5,6 @@ import io.cdcwriter.Version;
 import io.cdcwriter.audit.Comparison;
 import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
-import io.cdcwriter.internal.deliver.StateTable;
-import io.cdcwriter.internal.deliver.Truncation;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
@@ -133,11 +131,10 @@ record Repairer(Subject subject, Repair repair) {
     if (column.type().isTime()) {
       return subject.asStored(column, Instant.EPOCH);
     }
-    StateTable state =
-        new StateTable(
-            subject.schema().name().database(), subject.services().ddl(subject.retry(), sql -> {}));
     BigInteger floor =
-        Truncation.storedFloor(state, subject.schema())
+        subject
+            .truncates()
+            .latest(subject.schema())
             .map(Version::toBigInteger)
             .orElse(BigInteger.ZERO);
     return subject.asStored(column, floor);

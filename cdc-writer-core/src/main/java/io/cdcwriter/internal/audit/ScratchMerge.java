@@ -10,11 +10,14 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Session;
+import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +28,18 @@ import org.jspecify.annotations.Nullable;
 final class ScratchMerge {
   private static final Column ORIGIN = Columns.plain("_cdc_writer_origin", "String");
 
-  private ScratchMerge() {}
+  private final Subject subject;
+
+  /** The scratch table's rows are on one server, whatever a load balancer does. */
+  private final Session session;
+
+  ScratchMerge(Subject subject) {
+    this.subject = subject;
+    session = Session.onOneServer(subject.server());
+  }
 
   @SuppressWarnings("NullAway") // javac 17 hides the nullness of type arguments in another jar.
-  static MergeTest run(KeyRows rows) {
-    Subject subject = rows.subject();
+  MergeTest run(KeyRows rows) {
     Schema schema = subject.schema();
     subject.requireReplacing();
     if (!subject.services().settings().allowDdl()) {
@@ -44,25 +54,26 @@ final class ScratchMerge {
         new TableName(
             schema.name().database(),
             "_cdc_writer_merge_test_" + UUID.randomUUID().toString().substring(0, 8));
+
     try {
-      execute(subject, create(scratch, schema.storage(), columns));
+      execute(create(scratch, schema.storage(), columns));
       List<List<@Nullable Object>> copies =
           rows.stored().stream().map(row -> values(columns, row.values(), row.part())).toList();
-      insert(subject, scratch, subject.block(columns, copies));
+      insert(scratch, subject.block(columns, copies));
       insert(
-          subject,
-          scratch,
-          subject.block(columns, List.of(values(columns, sentinel, MergeTest.SENTINEL))));
-      execute(subject, "OPTIMIZE TABLE " + scratch.sql() + " FINAL");
-      List<Row> winners =
-          subject.select(
+          scratch, subject.block(columns, List.of(values(columns, sentinel, MergeTest.SENTINEL))));
+      execute("OPTIMIZE TABLE " + scratch.sql() + " FINAL");
+      Statement query =
+          subject.statement(
               "SELECT %s FROM %s FINAL ORDER BY 1".formatted(ORIGIN.name(), scratch.sql()));
+      List<Row> winners = new ArrayList<>();
+      send(parameters -> winners.addAll(subject.server().select(query.with(parameters))));
       return new MergeTest(
           rows.key(),
           schema.storage().engine().versionColumn().map(sentinel::get).orElse(null),
           winners.stream().map(row -> row.text(0)).toList());
     } finally {
-      execute(subject, "DROP TABLE IF EXISTS " + scratch.sql() + " SYNC");
+      execute("DROP TABLE IF EXISTS " + scratch.sql() + " SYNC");
     }
   }
 
@@ -103,16 +114,22 @@ final class ScratchMerge {
             String.join(", ", real.sortingKey()));
   }
 
-  private static void insert(Subject subject, TableName scratch, NativeBlock block) {
-    Map<String, String> settings =
-        Map.of(
-            "log_comment", "cdc-writer audit",
-            "max_partitions_per_insert_block", "0",
-            "optimize_on_insert", "0");
-    subject.retry().run(() -> subject.server().insert(scratch, block, settings));
+  private void insert(TableName scratch, NativeBlock block) {
+    send(
+        parameters -> {
+          Map<String, String> settings = new HashMap<>(parameters);
+          settings.put("log_comment", "cdc-writer audit");
+          settings.put("max_partitions_per_insert_block", "0");
+          settings.put("optimize_on_insert", "0");
+          subject.server().insert(scratch, block, settings);
+        });
   }
 
-  private static void execute(Subject subject, String sql) {
-    subject.retry().run(() -> subject.server().execute(subject.statement(sql)));
+  private void execute(String sql) {
+    send(parameters -> subject.server().execute(subject.statement(sql).with(parameters)));
+  }
+
+  private void send(Consumer<Map<String, String>> request) {
+    subject.retry().run(() -> session.send(request));
   }
 }

@@ -9,10 +9,12 @@ import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.NativeReader;
 import io.cdcwriter.internal.codec.ValueRules;
 import io.cdcwriter.internal.deliver.Services;
+import io.cdcwriter.internal.deliver.TruncateLog;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
@@ -94,6 +96,15 @@ record Subject(
 
   Server server() {
     return services.server();
+  }
+
+  /** Returns the way to run a statement that reads the table's rows. */
+  ConsistentReads rows() {
+    return new ConsistentReads(server(), schema);
+  }
+
+  TruncateLog truncates() {
+    return TruncateLog.of(schema.name(), services.ddl(retry(), sql -> {}));
   }
 
   Retry retry() {

@@ -31,7 +31,7 @@ import java.util.stream.Collectors;
  * narrows.
  */
 public final class Alterer {
-  /** A replica may take a moment to show an ALTER that another has run. */
+  /** A table with replicas gets longer, since one may be late in running the ALTER. */
   private static final int MAX_READS = 5;
 
   private final Plan plan;
@@ -51,10 +51,12 @@ public final class Alterer {
         defaultOf(add).ifPresent(literal -> defaults.put(add.name(), literal));
       }
     }
-    alter(plan.schema().root(), ddl.cluster());
+    String database = plan.schema().name().database();
+    alter(plan.schema().root(), ddl.retry().call(() -> ddl.topology().clusterForAlter(database)));
     // An ALTER can succeed and change nothing, so only the catalogue proves it.
+    long startedAt = System.nanoTime();
     for (int reads = 1; !isDone(reload.get()); reads++) {
-      if (reads == MAX_READS) {
+      if (reads >= MAX_READS && !(plan.schema().hasReplicas() && ddl.retry().lasts(startedAt))) {
         throw new Stop(
             "an ALTER to %s succeeded, but the table does not show it".formatted(purpose()));
       }
@@ -67,7 +69,11 @@ public final class Alterer {
   private void alter(Target target, String cluster) {
     Target.Shards shards = target.shards();
     if (shards != null) {
-      shards.tables().forEach(shard -> alter(shard, shards.remoteCluster()));
+      for (Target shard : shards.tables()) {
+        String database = shard.definition().name().database();
+        boolean byItself = ddl.retry().call(() -> ddl.topology().replicatesDdl(database));
+        alter(shard, byItself ? "" : shards.remoteCluster());
+      }
     }
     Definition table = target.definition();
     List<String> clauses = clauses(table);

@@ -1,41 +1,101 @@
 package io.cdcwriter.internal.bind;
 
 import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.schema.Placement;
+import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * The one way for the writer's DDL to reach the server. Each statement must be safe to repeat.
  *
- * @param cluster where DDL runs; empty for the server alone
  * @param onRun hears each statement that has succeeded
  */
 public record Ddl(
-    Server server, Retry retry, boolean allowed, String cluster, Consumer<String> onRun) {
+    Server server, Topology topology, Retry retry, boolean allowed, Consumer<String> onRun) {
+  /**
+   * No statement waits long for other servers. One that is down runs it when it is back, and the
+   * catalogue shows when it has run here.
+   */
+  private static final Map<String, String> SETTINGS =
+      Map.of(
+          "distributed_ddl_task_timeout", "3",
+          "distributed_ddl_output_mode", "null_status_on_timeout_only_active",
+          "alter_sync", "1");
 
   public static String onCluster(String cluster) {
     return cluster.isEmpty() ? "" : " ON CLUSTER " + Sql.text(cluster);
   }
 
-  /** Creates a table, and its database if that is missing too. */
-  public void create(TableName table, String body, String purpose) {
-    String sql = "CREATE TABLE IF NOT EXISTS " + table.sql() + onCluster(cluster) + " " + body;
-    try {
-      run(sql, purpose);
-    } catch (Stop failure) {
-      if (!(failure.getCause() instanceof ServerFault fault && fault.isUnknownDatabase())) {
-        throw failure;
+  /**
+   * Creates a table wherever its data is, and its database if that is missing too.
+   *
+   * @param dataDatabase holds the tables that the new one serves
+   * @param body returns what follows the name
+   */
+  public void create(
+      TableName table, String dataDatabase, Function<Placement, String> body, String purpose) {
+    Placement placement = place(table, dataDatabase, purpose);
+    // Created once more, it would get another Keeper path here, and never share its rows.
+    if (!retry.call(() -> topology.existsOnAnyReplica(placement, List.of(table)))) {
+      try {
+        run(createTable(table, "", placement, body), purpose);
+      } catch (Stop failure) {
+        if (!(failure.getCause() instanceof ServerFault fault && fault.isUnknownDatabase())) {
+          throw failure;
+        }
+        String database = Sql.name(table.database());
+        run("CREATE DATABASE IF NOT EXISTS " + database + onCluster(placement.cluster()), purpose);
+        Placement inNew = place(table, dataDatabase, purpose);
+        run(createTable(table, sameUuid(table, inNew), inNew, body), purpose);
       }
-      run(
-          "CREATE DATABASE IF NOT EXISTS " + Sql.name(table.database()) + onCluster(cluster),
-          purpose);
-      run(sql, purpose);
     }
+    if (placement.replicated()) {
+      awaitTable(table);
+    }
+  }
+
+  private static String createTable(
+      TableName table, String uuid, Placement placement, Function<Placement, String> body) {
+    return "CREATE TABLE IF NOT EXISTS %s%s%s %s"
+        .formatted(table.sql(), uuid, onCluster(placement.cluster()), body.apply(placement));
+  }
+
+  private Placement place(TableName table, String dataDatabase, String purpose) {
+    try {
+      return retry.call(() -> topology.placement(table.database(), dataDatabase));
+    } catch (Stop refusal) {
+      throw new Stop("could not %s: %s".formatted(purpose, refusal.getMessage()));
+    }
+  }
+
+  /** The servers that had the database have created the table, with its uuid in its Keeper path. */
+  private String sameUuid(TableName table, Placement placement) {
+    return placement.cluster().isEmpty()
+        ? ""
+        : retry
+            .call(() -> topology.tablesOnAllReplicas(placement, "toString(uuid)", List.of(table)))
+            .stream()
+            .map(row -> " UUID " + Sql.text(row.text(0)))
+            .findFirst()
+            .orElse("");
+  }
+
+  private void awaitTable(TableName table) {
+    retry.run(
+        () -> {
+          if (topology.tablesOnEachServer("1", List.of(table)).isEmpty()) {
+            throw topology.onlyElsewhere(table);
+          }
+        });
   }
 
   /** Runs a statement, or stops with it in the message so that a person can. */
@@ -44,7 +104,7 @@ public record Ddl(
       throw new Stop("DDL is switched off, and is needed to %s. Run: %s".formatted(purpose, sql));
     }
     try {
-      retry.run(() -> server.execute(Statement.of("ddl", sql)));
+      retry.run(() -> execute(sql));
     } catch (ServerFault fault) {
       throw new Stop(
           fault
@@ -59,5 +119,15 @@ public record Ddl(
           fault);
     }
     onRun.accept(sql);
+  }
+
+  private void execute(String sql) {
+    try {
+      server.execute(Statement.of("ddl", sql).with(SETTINGS));
+    } catch (ServerFault fault) {
+      if (!fault.isUnfinished()) {
+        throw fault;
+      }
+    }
   }
 }

@@ -31,24 +31,29 @@ public final class TableCreator {
         declaredKey.stream().map(name -> keyColumn(table, name, types.keySet())).toList();
     List<String> columns = new ArrayList<>();
     types.forEach((name, type) -> columns.add(Sql.name(name) + " " + type.text()));
-    String engine = "MergeTree";
+    String engine =
+        config.createsAppendOnly()
+            ? "MergeTree"
+            : "ReplacingMergeTree(" + VERSION + ", " + DELETED + ")";
     if (!config.createsAppendOnly()) {
       requireVersionable(table, key, types.keySet());
       columns.add(VERSION + " UInt128");
       columns.add(DELETED + " UInt8");
-      engine = "ReplacingMergeTree(" + VERSION + ", " + DELETED + ")";
     }
     boolean nullableKey =
         key.stream().map(types::get).anyMatch(type -> type.text().contains("Nullable("));
+
     ddl.create(
         table,
-        "(%s) ENGINE = %s ORDER BY %s SETTINGS non_replicated_deduplication_window = 1000%s COMMENT %s"
-            .formatted(
-                String.join(", ", columns),
-                ddl.cluster().isEmpty() ? engine : "Replicated" + engine,
-                key.isEmpty() ? "tuple()" : "(" + Sql.names(key) + ")",
-                nullableKey ? ", allow_nullable_key = 1" : "",
-                Sql.text(COMMENT)),
+        table.database(),
+        placement ->
+            "(%s) ENGINE = %s ORDER BY %s SETTINGS non_replicated_deduplication_window = 1000%s COMMENT %s"
+                .formatted(
+                    String.join(", ", columns),
+                    placement.engineForEachShard(engine),
+                    key.isEmpty() ? "tuple()" : "(" + Sql.names(key) + ")",
+                    nullableKey ? ", allow_nullable_key = 1" : "",
+                    Sql.text(COMMENT)),
         "create the table " + table);
   }
 

@@ -4,14 +4,15 @@ import io.cdcwriter.Finding;
 import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.guard.Inspector;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.resolve.StoredRows;
+import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Fence;
 import io.cdcwriter.internal.schema.Place;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -80,8 +81,7 @@ final class Backlog {
   }
 
   private Rehearsal inspect(Retry patience) {
-    List<Finding> findings =
-        new Inspector(services.server(), services.catalog(), patience).findings(schema, config);
+    List<Finding> findings = services.inspector(patience).findings(schema, config);
     List<Finding> errors =
         findings.stream()
             .filter(
@@ -98,6 +98,7 @@ final class Backlog {
     return new Rehearsal(
         Limits.of(schema),
         new DryRun(services.server(), retry, schema),
+        new ViewSession(services.server(), schema),
         schema.views().isEmpty() ? null : !blocked);
   }
 
@@ -182,13 +183,26 @@ final class Backlog {
   Schema reload() {
     long now = System.nanoTime();
     Schema old = schema;
-    schema = retry.call(() -> services.schemas().reload(old.name()));
+    schema = retry.call(() -> read(old));
     loadedAt = now;
     if (schema.version() != old.version()) {
       recall(old);
       rehearsal = inspect(retry);
     }
     return schema;
+  }
+
+  /** One replica may lack a table that the others have, until it has caught up with their DDL. */
+  private Schema read(Schema old) {
+    try {
+      return services.schemas().reload(old.name());
+    } catch (Catalog.Missing missing) {
+      if (!old.hasReplicas()) {
+        throw missing;
+      }
+      services.server().failOver();
+      throw ServerFault.notYet(String.valueOf(missing.getMessage()));
+    }
   }
 
   private void recall(Schema old) {

@@ -4,6 +4,7 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.stage.Slice;
 import java.io.IOException;
 import java.util.List;
@@ -25,11 +26,11 @@ final class BadRows {
   private final @Nullable DeadLetterSink sink;
   private double debt;
 
-  BadRows(String table, Services services, Journal journal) {
-    this.table = table;
+  BadRows(TableName table, Services services, Journal journal) {
+    this.table = table.toString();
     this.journal = journal;
     settings = services.settings();
-    sink = services.deadLetters(journal);
+    sink = services.deadLetters(table, journal);
   }
 
   boolean hasSink() {

@@ -66,7 +66,7 @@ public final class Courier {
     ddl = services.ddl(retry, journal::ranDdl);
     truncation = new Truncation(schema.name(), ddl, journal, services.settings());
     backlog = new Backlog(services, schema, config, retry, journal, truncation, host::settleOldest);
-    badRows = new BadRows(schema.name().toString(), services, journal);
+    badRows = new BadRows(schema.name(), services, journal);
     window = new Window(services.server());
     lookahead = new Lookahead(services, config, host);
   }
@@ -125,6 +125,9 @@ public final class Courier {
     long recently = System.nanoTime() - (builds ? 0 : FENCE_INTERVAL);
     if (backlog.confirmedAt() - recently < 0 && !job.checked) {
       job.checked = true;
+      if (job.chunk.operation(job.from) == Operation.TRUNCATE) {
+        truncation.expire();
+      }
       backlog.confirm(recently);
     } else if (builds && !backlog.sent.isEmpty()) {
       confirmAll();
@@ -193,7 +196,7 @@ public final class Courier {
       if (isBlameSound(job, plan.schema())) {
         throw new Stop(halt.get().reason());
       }
-    } else if (job.alters++ == MAX_REFRESHES) {
+    } else if (!mayRepeat(job, job.alters++)) {
       throw new Stop("its columns keep changing back after they are altered");
     } else {
       new Alterer(plan, ddl).run(backlog::reload, journal::found);
@@ -202,7 +205,14 @@ public final class Courier {
 
   private void write(Job job, Plan plan, Slice slice) {
     RowEncoder encoder = services.screen(plan, slice);
-    int truncated = truncation.skipOlder(encoder);
+    List<Integer> truncated = truncation.older(encoder);
+    if (!truncated.isEmpty() && !job.floorChecked) {
+      job.floorChecked = true;
+      truncation.expire();
+      backlog.confirm(System.nanoTime());
+      return;
+    }
+    truncation.skip(encoder, truncated);
     Rehearsal rehearsal = backlog.rehearsal();
     try (Batch batch =
         new Preparer(services, retry, job, encoder, badRows, rehearsal)
@@ -219,7 +229,7 @@ public final class Courier {
       if (job.deliveries == 0) {
         badRows.setAside(slice);
         job.setAside = slice.bad().keySet();
-        journal.delivered(batch.superseded + truncated, batch.changedValues);
+        journal.delivered(batch.superseded + truncated.size(), batch.changedValues);
       }
       job.severalInserts = batch.pieces().size() > 1;
       if (batch.builtOn != null) {
@@ -267,7 +277,7 @@ public final class Courier {
   }
 
   private void recover(Job job, ServerFault fault) {
-    if (fault.action() == Action.REFRESH && job.refreshes < MAX_REFRESHES) {
+    if (fault.action() == Action.REFRESH && mayRepeat(job, job.refreshes)) {
       journal.retrying(fault);
       if (job.refreshes++ > 0) {
         retry.pause(job.refreshes);
@@ -287,6 +297,11 @@ public final class Courier {
     } else {
       job.rejection = "the table rejects the row (" + fault.getMessage() + ")";
     }
+  }
+
+  /** Replicas disagree for as long as one of them is behind with DDL. */
+  private boolean mayRepeat(Job job, int times) {
+    return times < MAX_REFRESHES || (backlog.schema().hasReplicas() && retry.lasts(job.createdAt));
   }
 
   private void halve(Job job, RuntimeException ifSingle) {

@@ -27,6 +27,7 @@ public final class Insert {
       Retry retry,
       Journal journal,
       Window window,
+      ViewSession views,
       Schema schema,
       Limits limits,
       String rows) {}
@@ -81,6 +82,7 @@ public final class Insert {
             retry,
             new Journal(schema.name().toString(), services.settings().listener()),
             new Window(services.server()),
+            new ViewSession(services.server(), schema),
             schema,
             Limits.of(schema).withAnyPartitions(),
             rows);
@@ -195,7 +197,13 @@ public final class Insert {
     long now = System.nanoTime();
     settings.put(Server.TOKEN, token.text);
     try {
-      route.server.insert(schema.name(), block, settings);
+      route.views.send(
+          token.mayBeLogged,
+          session -> {
+            Map<String, String> all = new HashMap<>(settings);
+            all.putAll(session);
+            route.server.insert(schema.name(), block, all);
+          });
     } catch (ServerFault fault) {
       if (!token.mayBeLogged && leavesRows(fault)) {
         token.mayBeLogged = true;

@@ -31,6 +31,10 @@ final class Job {
   /** Its last delivery took more than one insert. */
   boolean severalInserts;
 
+  /** The floor was read again before any change was skipped for it. */
+  boolean floorChecked;
+
+  final long createdAt = System.nanoTime();
   int refreshes;
   int alters;
   int deliveries;

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.deliver;
 
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.schema.Schema;
@@ -95,7 +96,7 @@ record LookUp(Server server, Schema schema, NativeBlock block) {
           sum(%1$s) = (SELECT sum(%1$s) FROM %2$s) FROM %3$s WHERE %4$s"""
             .formatted(hash, Statement.BATCH, schema.name().sql(), conditions(hash));
     Statement query = Statement.of("look-up", sql).with(SETTINGS).withBatch(block);
-    Row row = retry.call(() -> server.select(query)).get(0);
+    Row row = retry.call(() -> new ConsistentReads(server, schema).select(query)).get(0);
     long rows = row.number(0);
     return new Found(rows, row.number(1) == 1, rows == block.rows() && row.number(2) == 1);
   }

@@ -7,9 +7,11 @@ import org.jspecify.annotations.Nullable;
 final class Rehearsal {
   private final Limits limits;
   private final DryRun dryRun;
+  private final ViewSession views;
   private @Nullable Boolean possible;
 
-  Rehearsal(Limits limits, DryRun dryRun, @Nullable Boolean possible) {
+  Rehearsal(Limits limits, DryRun dryRun, ViewSession views, @Nullable Boolean possible) {
+    this.views = views;
     this.limits = limits;
     this.dryRun = dryRun;
     this.possible = possible;
@@ -17,6 +19,10 @@ final class Rehearsal {
 
   Limits limits() {
     return limits;
+  }
+
+  ViewSession views() {
+    return views;
   }
 
   DryRun dryRun() {

@@ -43,7 +43,14 @@ final class Sender {
     schema = encoder.binding().schema();
     route =
         new Insert.Route(
-            server, retry, journal, window, schema, limits, encoder.slice().toString());
+            server,
+            retry,
+            journal,
+            window,
+            rehearsal.views(),
+            schema,
+            limits,
+            encoder.slice().toString());
   }
 
   void run() {

@@ -6,12 +6,14 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.Plan;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Screen;
+import io.cdcwriter.internal.guard.Inspector;
 import io.cdcwriter.internal.letters.LetterTable;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.memory.Budget;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Fence;
 import io.cdcwriter.internal.schema.SchemaCache;
+import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.HttpTransport;
@@ -25,6 +27,7 @@ public record Services(
     Settings settings,
     Server server,
     Catalog catalog,
+    Topology topology,
     SchemaCache schemas,
     Fence fence,
     Budget budget,
@@ -37,6 +40,7 @@ public record Services(
         settings,
         server,
         catalog,
+        new Topology(server, settings.cluster(), settings.connection().endpoints().size()),
         new SchemaCache(name -> catalog.load(name).orElseThrow(() -> new Catalog.Missing(name))),
         new Fence(catalog),
         new Budget(settings.memoryBudget()),
@@ -44,12 +48,14 @@ public record Services(
   }
 
   /** Returns one table's sink. Trouble with the dead-letter table shows in that table's stats. */
-  @Nullable DeadLetterSink deadLetters(Journal journal) {
+  @Nullable DeadLetterSink deadLetters(TableName source, Journal journal) {
     TableName table = settings.deadLetterTable();
     return table == null
         ? settings.deadLetters()
         : new LetterTable(
-            table, ddl(settings.retry().observedBy(journal::retrying), journal::ranDdl));
+            table,
+            source.database(),
+            ddl(settings.retry().observedBy(journal::retrying), journal::ranDdl));
   }
 
   /** Binds a slice to its table, and marks the changes that have the wrong shape. */
@@ -60,7 +66,11 @@ public record Services(
     return encoder;
   }
 
+  public Inspector inspector(Retry retry) {
+    return new Inspector(server, catalog, topology, retry);
+  }
+
   public Ddl ddl(Retry retry, Consumer<String> onRun) {
-    return new Ddl(server, retry, settings.allowDdl(), settings.cluster(), onRun);
+    return new Ddl(server, topology, retry, settings.allowDdl(), onRun);
   }
 }

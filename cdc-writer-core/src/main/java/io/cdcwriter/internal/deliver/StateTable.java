@@ -2,80 +2,231 @@ package io.cdcwriter.internal.deliver;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceState;
+import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Placement;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** A database's set of durable facts. Rows are only added, so a repeated insert does no harm. */
+/**
+ * A database's set of durable facts. Rows are only added, so a repeated insert does no harm.
+ *
+ * <p>A table's engine cannot be changed on all servers at once. So when a database gains replicas,
+ * the rows of a state table without them are copied into a second table, which then takes over.
+ */
 public final class StateTable implements SourceState {
-  private final TableName table;
+  /** The key under which the second table lists the uuids of the tables that it has copied. */
+  private static final String COPIED = "copied state";
+
+  private static final String FIELDS = "name, engine, toString(uuid)";
+
+  private record Found(TableName name, String engine, String uuid) {
+    boolean hasReplicas() {
+      return !engine.equals("MergeTree");
+    }
+  }
+
+  private final TableName first;
+  private final TableName second;
   private final Ddl ddl;
 
   public StateTable(String database, Ddl ddl) {
-    this.table = new TableName(database, Catalog.STATE_TABLE);
+    first = new TableName(database, Catalog.STATE_TABLE);
+    second = new TableName(database, Catalog.REPLICATED_STATE_TABLE);
     this.ddl = ddl;
   }
 
-  TableName name() {
-    return table;
+  List<TableName> names() {
+    return List.of(first, second);
   }
 
   @Override
   public Set<String> values(String key) {
-    Statement query =
-        Statement.of(
-            "state",
-            "SELECT DISTINCT value FROM %s WHERE key = %s".formatted(table.sql(), Sql.text(key)));
-    try {
-      return ddl.retry().call(() -> ddl.server().select(query)).stream()
-          .map(row -> row.text(0))
-          .collect(Collectors.toUnmodifiableSet());
-    } catch (ServerFault fault) {
-      if (fault.isUnknownTable()) {
-        return Set.of();
-      }
-      throw failure("read", fault);
-    }
+    return where("key = " + Sql.text(key)).stream()
+        .map(row -> row.text(1))
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** Returns the distinct keys and values that meet a condition. */
+  List<Row> where(String condition) {
+    return run("read", () -> read(condition));
   }
 
   @Override
   public void add(String key, String value) {
-    Statement insert =
-        Statement.of(
-            "state",
-            "INSERT INTO %s (key, value) VALUES (%s, %s)"
-                .formatted(table.sql(), Sql.text(key), Sql.text(value)));
-    for (boolean created = false; ; created = true) {
-      try {
-        ddl.retry().run(() -> ddl.server().execute(insert));
-        return;
-      } catch (ServerFault fault) {
-        if (created || !fault.isUnknownTable()) {
-          throw failure("write", fault);
-        }
-        create();
-      }
+    run("write", () -> insert(writable(), List.of(new Row(List.of(key, value)))));
+  }
+
+  private <T> T run(String verb, Supplier<T> attempt) {
+    try {
+      return ddl.retry()
+          .call(
+              () -> {
+                try {
+                  return attempt.get();
+                } catch (ServerFault fault) {
+                  // It was there a moment ago, so it has been dropped or another replica answers.
+                  throw fault.isUnknownTable() ? fault.asPassing() : fault;
+                }
+              });
+    } catch (ServerFault fault) {
+      throw new CdcException("Cannot " + verb + " " + first + ": " + fault.getMessage(), fault);
     }
   }
 
-  private void create() {
-    // One copy on every server of the cluster, whatever its shard.
-    String engine =
-        ddl.cluster().isEmpty()
-            ? "MergeTree"
-            : "ReplicatedMergeTree('/clickhouse/cdc-writer/{database}/state', '{shard}-{replica}')";
+  /** Whether any replica has a state table that the user may see. */
+  boolean exists() {
+    return run("read", this::existing).isPresent();
+  }
+
+  /** Returns the table that holds the state, if there is one. */
+  private Optional<Found> existing() {
+    Optional<Found> found = find();
+    if (found.isEmpty() && placement().filter(this::existsOnAnyReplica).isPresent()) {
+      throw ddl.topology().onlyElsewhere(first);
+    }
+    return found;
+  }
+
+  private boolean existsOnAnyReplica(Placement placement) {
+    return ddl.topology().existsOnAnyReplica(placement, names());
+  }
+
+  /** A reader goes on where no cluster is found, since no writer can have found one either. */
+  private Optional<Placement> placement() {
+    try {
+      return Optional.of(ddl.topology().placement(first.database(), first.database()));
+    } catch (Stop noCluster) {
+      return Optional.empty();
+    }
+  }
+
+  private List<Row> read(String condition) {
+    Optional<Found> table = existing();
+    if (table.isEmpty()) {
+      // A denied table is left out of the list, as a missing one is. This query fails instead.
+      ddl.server().select(Statement.of("exists", "EXISTS TABLE " + first.sql()));
+      return List.of();
+    }
+    try {
+      return read(withReplicasIfNeeded(table.get()), condition);
+    } catch (Stop cannotCreate) {
+      if (table.get().hasReplicas()) {
+        throw cannotCreate;
+      }
+      return read(table.get(), condition);
+    }
+  }
+
+  private TableName writable() {
+    Optional<Found> table = existing();
+    if (table.isEmpty()) {
+      create(first);
+      return first;
+    }
+    return withReplicasIfNeeded(table.get()).name;
+  }
+
+  private Found withReplicasIfNeeded(Found table) {
+    if (table.hasReplicas() || !placement().map(Placement::replicated).orElse(true)) {
+      return table;
+    }
+    create(second);
+    return find()
+        .filter(Found::hasReplicas)
+        .orElseThrow(() -> ddl.topology().onlyElsewhere(second));
+  }
+
+  /** Prefers a table with replicas, and first copies into it what another one holds. */
+  private Optional<Found> find() {
+    List<Found> tables =
+        parse(
+            ddl.server()
+                .select(
+                    Statement.of(
+                        "exists",
+                        "SELECT " + FIELDS + Catalog.tablesNamed("system.tables", names()))));
+    if (tables.stream().noneMatch(Found::hasReplicas) && ddl.topology().reachesSeveralServers()) {
+      tables = parse(ddl.topology().tablesOnEachServer(FIELDS, names()));
+    }
+    Optional<Found> replicated = tables.stream().filter(Found::hasReplicas).findFirst();
+    if (replicated.isEmpty()) {
+      return tables.stream().findFirst();
+    }
+    if (tables.stream()
+        .anyMatch(table -> !table.hasReplicas() && !isCopied(table, replicated.get()))) {
+      copyPlainTables();
+    }
+    return replicated;
+  }
+
+  private List<Found> parse(List<Row> tables) {
+    return tables.stream()
+        .map(
+            row ->
+                new Found(new TableName(first.database(), row.text(0)), row.text(1), row.text(2)))
+        .toList();
+  }
+
+  private void create(TableName table) {
+    UUID id = UUID.randomUUID();
     ddl.create(
         table,
-        "(key String, value String) ENGINE = " + engine + " ORDER BY key",
+        table.database(),
+        placement ->
+            "(key String, value String) ENGINE = %s ORDER BY key"
+                .formatted(placement.engineForAllShards("MergeTree", id)),
         "create the table " + table);
   }
 
-  private CdcException failure(String verb, ServerFault fault) {
-    return new CdcException("Cannot " + verb + " " + table + ": " + fault.getMessage(), fault);
+  private boolean isCopied(Found plain, Found replicated) {
+    String condition = "key = %s AND value = %s".formatted(Sql.text(COPIED), Sql.text(plain.uuid));
+    return !read(replicated, condition).isEmpty();
+  }
+
+  /** Each server may have a table of its own. Its rows and its mark go in one insert. */
+  private void copyPlainTables() {
+    String sql =
+        "SELECT key, value FROM %s UNION ALL SELECT %s, toString(uuid)%s"
+            .formatted(
+                first.sql(),
+                Sql.text(COPIED),
+                Catalog.tablesNamed("system.tables", List.of(first)));
+    Set<Row> rows = new HashSet<>();
+    ddl.server().askEach(Statement.of("state", sql)).values().forEach(rows::addAll);
+    if (rows.isEmpty()) {
+      throw ServerFault.notYet("the server that holds " + first + " does not answer");
+    }
+    insert(second, rows);
+  }
+
+  private List<Row> read(Found table, String condition) {
+    String sql = "SELECT DISTINCT key, value FROM " + table.name.sql() + " WHERE " + condition;
+    return new ConsistentReads(ddl.server(), table.name, table.engine)
+        .select(Statement.of("state", sql));
+  }
+
+  private boolean insert(TableName table, Collection<Row> rows) {
+    String values =
+        rows.stream()
+            .map(row -> "(" + Sql.texts(List.of(row.text(0), row.text(1))) + ")")
+            .collect(Collectors.joining(", "));
+    ddl.server()
+        .execute(
+            Statement.of("state", "INSERT INTO " + table.sql() + " (key, value) VALUES " + values));
+    return true;
   }
 }

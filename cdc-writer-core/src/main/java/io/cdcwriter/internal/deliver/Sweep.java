@@ -3,6 +3,7 @@ package io.cdcwriter.internal.deliver;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -45,7 +46,7 @@ record Sweep(Ddl ddl, Duration timeout) {
   /** It finds only rows that are still live, so each attempt goes on where the last one ended. */
   private void attempt(Schema schema, Version below, Statement sweep) {
     try {
-      ddl.server()
+      new ConsistentReads(ddl.server(), schema)
           .execute(
               sweep
                   .withTimeout(timeout)

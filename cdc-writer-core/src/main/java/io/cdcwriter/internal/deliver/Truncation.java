@@ -15,13 +15,12 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.stage.Chunk;
 import io.cdcwriter.internal.stage.Slice;
-import java.math.BigInteger;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,34 +28,22 @@ import org.jspecify.annotations.Nullable;
  * for the rows below it. A change below the floor is skipped, in this process or any other.
  */
 public final class Truncation {
-  private final StateTable state;
+  private final TruncateLog log;
   private final Journal journal;
   private final Sweep sweep;
   private @Nullable Version floor;
   private @Nullable Version sweptTo;
-  private String key = "";
-  private Set<String> stateSeen = Set.of();
+
+  /** The table, and the fingerprints of the state, for which the floor was read. */
+  private @Nullable Schema readFor;
+
+  private @Nullable List<Set<String>> stateSeen;
 
   Truncation(TableName table, Ddl ddl, Journal journal, Settings settings) {
     // A sweep reads the whole table, so it gets as long as a request with all its retries.
     sweep = new Sweep(ddl, settings.retry().limit().plus(settings.connection().requestTimeout()));
-    this.state = new StateTable(table.database(), ddl);
+    log = TruncateLog.of(table, ddl);
     this.journal = journal;
-  }
-
-  /**
-   * Returns the key of a table's floors in the state table. It holds the table's identity, so that
-   * a new table of the same name does not inherit them. Users store it, so it must not change.
-   */
-  public static String key(Schema schema) {
-    return "truncate " + schema.name() + " " + schema.identity();
-  }
-
-  /** Returns the version of the table's latest truncate, by any process. */
-  public static Optional<Version> storedFloor(StateTable state, Schema schema) {
-    return state.values(key(schema)).stream()
-        .map(value -> Version.of(new BigInteger(value)))
-        .max(Comparator.naturalOrder());
   }
 
   private static boolean isPossible(Schema schema) {
@@ -69,14 +56,28 @@ public final class Truncation {
 
   /** Returns where the fence can see that a floor may have been added. */
   Set<Place> places(Schema schema) {
-    return isPossible(schema) ? Set.of(Place.local(state.name())) : Set.of();
+    return isPossible(schema)
+        ? log.state().names().stream().map(Place::local).collect(Collectors.toSet())
+        : Set.of();
+  }
+
+  private List<Set<String>> stateIn(Map<Place, Set<String>> fingerprints) {
+    return log.state().names().stream()
+        .map(name -> fingerprints.getOrDefault(Place.local(name), Set.of()))
+        .toList();
   }
 
   /** Whether nothing was added to the state table since it was read. */
   boolean isCurrent(Schema schema, Map<Place, Set<String>> fingerprints) {
     return !isPossible(schema)
-        || (key(schema).equals(key)
-            && stateSeen.equals(fingerprints.get(Place.local(state.name()))));
+        || (readFor != null
+            && readFor.identity().equals(schema.identity())
+            && stateIn(fingerprints).equals(stateSeen));
+  }
+
+  /** Has the floor read again. No fence shows that a table was created anew on its Keeper path. */
+  void expire() {
+    stateSeen = null;
   }
 
   /**
@@ -86,19 +87,27 @@ public final class Truncation {
     if (isCurrent(schema, fingerprints)) {
       return;
     }
-    Set<String> seen = fingerprints.getOrDefault(Place.local(state.name()), Set.of());
-    Version stored = seen.isEmpty() ? null : storedFloor(state, schema).orElse(null);
-    if (stored != null && (floor == null || stored.compareTo(floor) > 0)) {
-      floor = stored;
-      if (hasUnsettledRows) {
-        sweep(schema, stored);
-      }
-    } else if (floor != null && !floor.equals(stored)) {
+    List<Set<String>> seen = stateIn(fingerprints);
+    boolean noState =
+        seen.stream().allMatch(Set::isEmpty) && !(schema.hasReplicas() && log.state().exists());
+    Version stored = noState ? null : log.latest(schema).orElse(null);
+    if (isAbove(stored, floor) && hasUnsettledRows) {
+      sweep(schema, Objects.requireNonNull(stored));
+    } else if (isAbove(floor, stored)
+        && readFor != null
+        && (noState || !readFor.identity().equals(schema.identity()))
+        && log.continues(readFor, schema)) {
       // The table was exchanged under us, but the source is the same.
-      state.add(key(schema), floor.toString());
+      stored = Objects.requireNonNull(floor);
+      log.add(schema, stored);
     }
-    key = key(schema);
+    floor = stored;
+    readFor = schema;
     stateSeen = seen;
+  }
+
+  private static boolean isAbove(@Nullable Version version, @Nullable Version other) {
+    return version != null && (other == null || version.compareTo(other) > 0);
   }
 
   void apply(Schema schema, Version version) {
@@ -113,25 +122,25 @@ public final class Truncation {
       throw new Stop(change + " does not fit the version column, a " + column.type().text());
     }
     if (floor == null || version.compareTo(floor) > 0) {
-      state.add(key(schema), version.toString());
+      log.add(schema, version);
       floor = version;
     }
     sweep(schema, floor);
   }
 
-  /** Leaves out the changes below the floor, and returns how many. */
-  int skipOlder(RowEncoder encoder) {
+  /** Returns the changes that lie below the floor. */
+  List<Integer> older(RowEncoder encoder) {
     Binding binding = encoder.binding();
     Slot version = binding.version();
     if (floor == null || version == null) {
-      return 0;
+      return List.of();
     }
     Slice slice = encoder.slice();
     Chunk chunk = slice.chunk();
     Rows rows = Rows.of(slice);
     List<@Nullable Object> inRows =
         encoder.canonical(version, chunk.versioned() < chunk.size() ? rows : new Rows(0));
-    int skipped = 0;
+    List<Integer> older = new ArrayList<>();
     for (int row = 0; row < rows.size(); row++) {
       Version own = chunk.version(rows.change(row));
       if (own != null
@@ -140,18 +149,21 @@ public final class Truncation {
               && Versions.rank(Objects.requireNonNull(inRows.get(row)))
                       .compareTo(Versions.rank(floor))
                   < 0) {
-        slice.skip(rows.change(row));
-        skipped++;
+        older.add(rows.change(row));
       }
     }
-    if (skipped > 0) {
+    return older;
+  }
+
+  void skip(RowEncoder encoder, List<Integer> older) {
+    if (floor != null && !older.isEmpty()) {
+      older.forEach(encoder.slice()::skip);
       journal.warn("{}: skipping changes that are older than its truncate at version {}", floor);
       // A process that ended before its fence may have stored these very changes.
       if (!floor.equals(sweptTo)) {
-        sweep(binding.schema(), floor);
+        sweep(encoder.binding().schema(), floor);
       }
     }
-    return skipped;
   }
 
   private void sweep(Schema schema, Version below) {

@@ -93,13 +93,44 @@ final class Window {
                 seconds + 1);
     long room = Math.max(1, table.window() * 3 / 4);
     try {
-      return server.select(Statement.of("window", sql)).stream()
-          .anyMatch(host -> host.number(0) > room);
+      long unseen = table.definition().engine().hasReplicas() ? notInParts(table, seconds) : 0;
+      return unseen > room
+          || server.select(Statement.of("window", sql)).stream()
+              .anyMatch(host -> host.number(0) + unseen > room);
     } catch (ServerFault fault) {
       if (!fault.isDenied()) {
         throw fault;
       }
       return seconds * INSERTS_PER_SECOND > room;
     }
+  }
+
+  /**
+   * Counts the inserts on other replicas that have left no part of their own on this one: those
+   * that it has still to fetch, and those that it has fetched already merged. Waiting for them
+   * instead would stall a failover for as long as the failed replica is down.
+   */
+  private long notInParts(Target table, long seconds) {
+    String where =
+        "database = %s AND table = %s"
+            .formatted(
+                Sql.text(table.place().name().database()), Sql.text(table.place().name().table()));
+    String sql =
+        """
+        SELECT ifNull((SELECT max(inserts_in_queue + greatest(0, toInt64(log_max_index) - log_pointer + 1))
+            FROM %1$s WHERE %3$s), 0)
+          + ifNull((SELECT max(blocks) FROM (SELECT sum(blocks) AS blocks FROM (
+            SELECT hostName() AS host, greatest(0, max(max_block_number) + 1
+              - maxIf(max_block_number + 1, modification_time < now() - %4$s)
+              - uniqExactIf(min_block_number, min_block_number = max_block_number
+                  AND modification_time >= now() - %4$s)) AS blocks
+            FROM %2$s WHERE %3$s GROUP BY host, partition_id) GROUP BY host)), 0)\
+        """
+            .formatted(
+                Place.systemTable(table.place().cluster(), "replicas"),
+                Place.systemTable(table.place().cluster(), "parts"),
+                where,
+                seconds + 1);
+    return server.select(Statement.of("window", sql)).get(0).number(0);
   }
 }

@@ -9,7 +9,10 @@ import io.cdcwriter.TableOptions;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Retry;
@@ -23,7 +26,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Applies the rules to tables as they are now, and tries their views. */
-public record Inspector(Server server, Catalog catalog, Retry retry) implements SchemaGuard {
+public record Inspector(Server server, Catalog catalog, Topology topology, Retry retry)
+    implements SchemaGuard {
   @Override
   public List<Finding> inspect(String databaseOrTable) {
     List<String> parts = TableName.parts(databaseOrTable);
@@ -83,7 +87,33 @@ public record Inspector(Server server, Catalog catalog, Retry retry) implements 
           .ifPresent(fault -> findings.add(0, noDryRun(schema, fault)));
       findings.addAll(0, new ViewGrants(server, retry).check(schema.root()).toList());
     }
+    findings.addAll(0, withoutReplicas(schema));
     return List.copyOf(findings);
+  }
+
+  private List<Finding> withoutReplicas(Schema schema) {
+    List<Finding> findings =
+        schema
+            .root()
+            .reached()
+            .filter(table -> table.place().cluster().isEmpty())
+            .map(Target::definition)
+            .filter(table -> table.engine().name().endsWith("MergeTree"))
+            .filter(table -> !table.engine().hasReplicas())
+            .map(Inspector::notReplicated)
+            .toList();
+    return findings.isEmpty() || retry.call(topology::reachesSeveralServers) ? findings : List.of();
+  }
+
+  private static Finding notReplicated(Definition table) {
+    return new Finding(
+        table.name().toString(),
+        Code.NOT_REPLICATED,
+        Severity.ERROR,
+        "The URLs lead to several servers, and a %s keeps its rows on the one that got them."
+            .formatted(table.engine().name()),
+        "-- Use the engine Replicated%s, or give the URL of one server."
+            .formatted(table.engine().name()));
   }
 
   private static Finding noDryRun(Schema schema, ServerFault fault) {

@@ -2,6 +2,8 @@ package io.cdcwriter.internal.letters;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Retry;
@@ -19,9 +21,11 @@ public final class LetterPages {
 
   private final TableName table;
   private final Server server;
+  private final Topology topology;
   private final Retry retry;
 
-  public LetterPages(TableName table, Server server, Retry retry) {
+  public LetterPages(TableName table, Server server, Topology topology, Retry retry) {
+    this.topology = topology;
     this.table = table;
     this.server = server;
     this.retry = retry;
@@ -68,7 +72,13 @@ public final class LetterPages {
 
   private List<Row> select(String sql, Retry policy) {
     try {
-      return policy.call(() -> server.select(Statement.of("dead-letters", sql)));
+      return policy.call(
+          () -> {
+            String engine = LetterTable.engine(server, table).orElse("");
+            LetterTable.requireReplicas(topology, table, engine);
+            return new ConsistentReads(server, table, engine)
+                .select(Statement.of("dead-letters", sql));
+          });
     } catch (ServerFault fault) {
       throw new CdcException(
           "Cannot read dead letters from " + table + ": " + fault.getMessage(), fault);

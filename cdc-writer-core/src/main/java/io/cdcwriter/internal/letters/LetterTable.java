@@ -12,7 +12,10 @@ import io.cdcwriter.internal.codec.ColumnType;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.ValueRules;
 import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.time.Instant;
@@ -22,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -47,11 +51,14 @@ public final class LetterTable implements DeadLetterSink {
   private static final ValueRules RULES = ValueRules.strict(ZoneOffset.UTC, "0.0");
 
   private final TableName table;
+  private final String dataDatabase;
   private final Ddl ddl;
   private Instant lastStored = Instant.EPOCH;
 
-  public LetterTable(TableName table, Ddl ddl) {
+  /** The letters come from a table in {@code dataDatabase}. */
+  public LetterTable(TableName table, String dataDatabase, Ddl ddl) {
     this.table = table;
+    this.dataDatabase = dataDatabase;
     this.ddl = ddl;
   }
 
@@ -109,16 +116,44 @@ public final class LetterTable implements DeadLetterSink {
 
   private void insert(NativeBlock block) {
     Map<String, String> settings = Map.of("log_comment", "cdc-writer dead-letters");
-    // Asked first, because a proxy can turn the refusal of a large insert into a network fault.
-    Statement exists = Statement.of("exists", "EXISTS TABLE " + table.sql());
     try {
-      if (ddl.retry().call(() -> ddl.server().select(exists)).get(0).number(0) == 0) {
+      // Asked first, because a proxy can turn the refusal of a large insert into a network fault.
+      Optional<String> engine = ddl.retry().call(() -> engine(ddl.server(), table));
+      if (engine.isEmpty()) {
         create();
+      } else {
+        ddl.retry().run(() -> requireReplicas(ddl.topology(), table, engine.get()));
       }
-      ddl.retry().run(() -> ddl.server().insert(table, block, settings));
+      ddl.retry().run(() -> send(block, settings));
     } catch (ServerFault fault) {
       throw new CdcException(
           "Cannot write dead letters to " + table + ": " + fault.getMessage(), fault);
+    }
+  }
+
+  /** Another replica than the one that showed the table may not have it yet. */
+  private void send(NativeBlock block, Map<String, String> settings) {
+    try {
+      ddl.server().insert(table, block, settings);
+    } catch (ServerFault fault) {
+      throw fault.isUnknownTable() && ddl.topology().reachesSeveralServers()
+          ? fault.asPassing()
+          : fault;
+    }
+  }
+
+  /** Returns nothing if the table is missing or hidden. */
+  static Optional<String> engine(Server server, TableName table) {
+    String sql = "SELECT engine" + Catalog.tablesNamed("system.tables", List.of(table));
+    return server.select(Statement.of("exists", sql)).stream().map(row -> row.text(0)).findFirst();
+  }
+
+  static void requireReplicas(Topology topology, TableName table, String engine) {
+    if (engine.matches("(Replacing)?MergeTree") && topology.reachesSeveralServers()) {
+      throw new CdcException(
+          ("The dead-letter table %s has no replicas, and the URLs lead to several servers. Read it"
+                  + " through each server's own URL, and name a new table for later letters")
+              .formatted(table));
     }
   }
 
@@ -127,15 +162,13 @@ public final class LetterTable implements DeadLetterSink {
         COLUMNS.stream()
             .map(column -> column.getKey() + " " + column.getValue())
             .collect(Collectors.joining(", "));
-    // One copy on every server of the cluster, whatever its shard.
-    String engine =
-        ddl.cluster().isEmpty()
-            ? "ReplacingMergeTree"
-            : "ReplicatedReplacingMergeTree('/clickhouse/cdc-writer/{database}/letters/{table}', '{shard}-{replica}')";
+    UUID id = UUID.randomUUID();
     ddl.create(
         table,
-        "(%s) ENGINE = %s ORDER BY (stored_at, id) SETTINGS fsync_after_insert = 1, fsync_part_directory = 1"
-            .formatted(columns, engine),
+        dataDatabase,
+        placement ->
+            "(%s) ENGINE = %s ORDER BY (stored_at, id) SETTINGS fsync_after_insert = 1, fsync_part_directory = 1"
+                .formatted(columns, placement.engineForAllShards("ReplacingMergeTree", id)),
         "create the dead-letter table " + table);
   }
 }

@@ -11,8 +11,8 @@ import io.cdcwriter.internal.encode.Image;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
-import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.stage.Chunk;
 import io.cdcwriter.internal.stage.FieldVector;
@@ -22,7 +22,6 @@ import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -89,13 +88,10 @@ public record ReadBack(Server server, Retry retry) {
     try {
       Statement query =
           Statement.of("read-back", sql(binding, columns))
-              .with(settings(binding.schema()))
+              .with(Map.of("transform_null_in", "1"))
               .withBatch(block);
-      return retry.call(
-          () -> {
-            catchUp(binding.schema());
-            return fetch(query, columns, encoder.maxBytes());
-          });
+      ConsistentReads reads = new ConsistentReads(server, binding.schema());
+      return retry.call(() -> fetch(reads, query, columns, encoder.maxBytes()));
     } finally {
       block.release();
     }
@@ -158,26 +154,11 @@ public record ReadBack(Server server, Retry retry) {
             String.join(", ", storage.sortingKey()));
   }
 
-  private static Map<String, String> settings(Schema schema) {
-    Map<String, String> settings = new HashMap<>(Map.of("transform_null_in", "1"));
-    if (schema.storage().engine().name().startsWith("Shared")) {
-      settings.put("select_sequential_consistency", "1");
-    }
-    return settings;
-  }
-
-  /** After a failover or a restart, this replica may not have fetched the rows to build on yet. */
-  private void catchUp(Schema schema) {
-    if (!schema.isDistributed() && schema.storage().engine().name().startsWith("Replicated")) {
-      server.execute(
-          Statement.of("read-back", "SYSTEM SYNC REPLICA " + schema.name().sql() + " LIGHTWEIGHT"));
-    }
-  }
-
-  private StoredRows fetch(Statement query, List<String> columns, long maxBytes) {
+  private static StoredRows fetch(
+      ConsistentReads reads, Statement query, List<String> columns, long maxBytes) {
     List<Row> rows = new ArrayList<>();
     Snapshot meter = new Snapshot(maxBytes);
-    server.select(
+    reads.select(
         query,
         row -> {
           try {

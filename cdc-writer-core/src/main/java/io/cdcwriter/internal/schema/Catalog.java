@@ -24,14 +24,29 @@ public final class Catalog {
   /** The writer's own table in a database. It only grows, so its size tells when it has changed. */
   public static final String STATE_TABLE = "_cdc_writer_state";
 
-  /** The uuid is left out where {@link Definition#identity()} leaves it out. */
+  /** Takes over from a state table without replicas, once the database needs them. */
+  public static final String REPLICATED_STATE_TABLE = STATE_TABLE + "_replicated";
+
+  private static final String IS_STATE =
+      "name IN (" + Sql.texts(List.of(STATE_TABLE, REPLICATED_STATE_TABLE)) + ")";
+
+  /**
+   * The uuid is left out where {@link Definition#identity()} leaves it out. A replica's own size of
+   * a state table proves nothing, so there its engine stands in, and {@link Fence} counts its rows.
+   */
   private static final String FINGERPRINT =
-      "hex(sipHash128(create_table_query, arraySort(arrayZip(dependencies_database, dependencies_table)),"
-          + " if(engine IN ('Distributed', 'MaterializedView') OR (match(engine, '^(Replicated|Shared)')"
-          + " AND position(create_table_query, '{uuid}') = 0), '', toString(uuid)),"
-          + " if(name = '"
-          + STATE_TABLE
-          + "', ifNull(total_rows, 0), 0)))";
+      """
+      if(%1$s AND match(engine, '^(Replicated|Shared)'), engine, hex(sipHash128(create_table_query,
+        arraySort(arrayZip(dependencies_database, dependencies_table)),
+        if(engine IN ('Distributed', 'MaterializedView') OR (match(engine, '^(Replicated|Shared)')
+          AND position(create_table_query, '{uuid}') = 0), '', toString(uuid)),
+        if(%1$s, ifNull(total_rows, 0), 0))))\
+      """
+          .formatted(IS_STATE);
+
+  /** Ends only when the server has loaded every view, without which a table does not list them. */
+  public static final String AWAIT_VIEWS =
+      "(SELECT count() FROM system.tables WHERE engine = 'MaterializedView') >= 0";
 
   /** Keeps a query far below the server's limit on its length. */
   private static final int NAMES_PER_QUERY = 500;
@@ -96,9 +111,9 @@ public final class Catalog {
     }
     String sql =
         "SELECT name FROM system.tables WHERE database = %s AND engine NOT LIKE '%%View'"
-            + " AND engine != 'Dictionary' AND name != '%s' ORDER BY name";
+            + " AND engine != 'Dictionary' AND NOT %s ORDER BY name";
     return Optional.of(
-        select(sql.formatted(Sql.text(database), STATE_TABLE)).stream()
+        select(sql.formatted(Sql.text(database), IS_STATE)).stream()
             .map(row -> new TableName(database, row.text(0)))
             .toList());
   }
@@ -110,7 +125,10 @@ public final class Catalog {
     List<TableName> all = List.copyOf(names);
     for (int from = 0; from < all.size(); from += NAMES_PER_QUERY) {
       List<TableName> page = all.subList(from, Math.min(all.size(), from + NAMES_PER_QUERY));
-      String sql = "SELECT database, name, " + FINGERPRINT + tablesNamed(cluster, page);
+      String sql =
+          "SELECT database, name, "
+              + FINGERPRINT
+              + tablesNamed(Place.systemTable(cluster, "tables"), page);
       for (Row row : server.select(Statement.of("fence", sql))) {
         Set<String> prints = found.get(new Place(cluster, new TableName(row.text(0), row.text(1))));
         if (prints != null) {
@@ -121,14 +139,25 @@ public final class Catalog {
     return found;
   }
 
+  /** Returns how many rows a state table with replicas has on any of them. */
+  long stateRows(TableName table, String engine) {
+    Statement count = Statement.of("fence", "SELECT (SELECT count() FROM " + table.sql() + ")");
+    try {
+      return new ConsistentReads(server, table, engine).select(count).get(0).number(0);
+    } catch (ServerFault fault) {
+      throw fault.isUnknownTable() ? fault.asPassing() : fault;
+    }
+  }
+
   /** Returns a table's distinct definitions, of which shards may have several. */
   List<Entry> entries(Place place) {
     String sql =
-        "SELECT %s, %s%s"
+        "SELECT %s, %s%s%s"
             .formatted(
                 DefinitionParser.FIELDS,
                 FINGERPRINT,
-                tablesNamed(place.cluster(), List.of(place.name())));
+                tablesNamed(Place.systemTable(place.cluster(), "tables"), List.of(place.name())),
+                server.version().loadsViewsLate() ? " AND " + AWAIT_VIEWS : "");
     List<Entry> entries = new ArrayList<>();
     Set<String> seen = new HashSet<>();
     for (Row row : select(sql)) {
@@ -141,10 +170,10 @@ public final class Catalog {
   }
 
   /** Two plain lists, because only those spare the server from printing every other table. */
-  private static String tablesNamed(String cluster, List<TableName> names) {
+  public static String tablesNamed(String systemTable, List<TableName> names) {
     return " FROM %s WHERE database IN (%s) AND name IN (%s)"
         .formatted(
-            Place.systemTable(cluster, "tables"),
+            systemTable,
             Sql.texts(names.stream().map(TableName::database).distinct().toList()),
             Sql.texts(names.stream().map(TableName::table).distinct().toList()));
   }
@@ -162,7 +191,7 @@ public final class Catalog {
   }
 
   /** Runs a read, and returns whether it was denied. */
-  static boolean isDenied(Runnable read) {
+  public static boolean isDenied(Runnable read) {
     try {
       read.run();
       return false;

@@ -55,8 +55,12 @@ public record Definition(
         || engine.family() == Engine.Family.MATERIALIZED_VIEW) {
       return "";
     }
-    String path = engine.keeperPath();
-    return path.isEmpty() || path.contains("{uuid}") ? uuid : path;
+    return hasFixedKeeperPath() ? engine.keeperPath() : uuid;
+  }
+
+  /** If so, a table that is dropped and created again keeps its {@link #identity()}. */
+  public boolean hasFixedKeeperPath() {
+    return !engine.keeperPath().isEmpty() && !engine.keeperPath().contains("{uuid}");
   }
 
   /** Returns the columns that an expression of this table names. */

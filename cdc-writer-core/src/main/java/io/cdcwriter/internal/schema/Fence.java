@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,7 @@ public final class Fence {
 
   private final Catalog catalog;
   private final Map<TableName, Set<Place>> watched = new ConcurrentHashMap<>();
-  private final Map<String, Lookout> byCluster = new ConcurrentHashMap<>();
+  private final Map<Object, Lookout> lookouts = new ConcurrentHashMap<>();
   private final LongAdder queries = new LongAdder();
   private volatile long latest = System.nanoTime();
 
@@ -41,12 +42,44 @@ public final class Fence {
     Map<Place, Set<String>> fingerprints = new HashMap<>();
     long since = Long.MAX_VALUE;
     for (var group : places.stream().collect(Collectors.groupingBy(Place::cluster)).entrySet()) {
-      Sighting sighting =
-          byCluster.computeIfAbsent(group.getKey(), Lookout::new).look(group.getValue(), notBefore);
+      Sighting sighting = lookout(group.getKey()).look(group.getValue(), notBefore, this::query);
       group.getValue().forEach(place -> fingerprints.put(place, sighting.fingerprints.get(place)));
       since = Math.min(since, sighting.since);
     }
+    for (Place place : places) {
+      for (String engine : fingerprints.getOrDefault(place, Set.of())) {
+        if (engine.endsWith("MergeTree")) {
+          Sighting size =
+              lookout(place).look(List.of(place), notBefore, all -> size(place, engine));
+          fingerprints.putAll(size.fingerprints);
+          since = Math.min(since, size.since);
+        }
+      }
+    }
     return new Sighting(since, fingerprints);
+  }
+
+  private Lookout lookout(Object subject) {
+    return lookouts.computeIfAbsent(subject, unused -> new Lookout());
+  }
+
+  private Sighting query(List<Place> places) {
+    long since = System.nanoTime();
+    String cluster = places.get(0).cluster();
+    Set<TableName> names =
+        Stream.concat(places.stream(), watched.values().stream().flatMap(Set::stream))
+            .filter(place -> place.cluster().equals(cluster))
+            .map(Place::name)
+            .collect(Collectors.toSet());
+    queries.increment();
+    latest = since;
+    return new Sighting(since, catalog.fingerprints(cluster, names));
+  }
+
+  private Sighting size(Place state, String engine) {
+    long since = System.nanoTime();
+    long rows = catalog.stateRows(state.name(), engine);
+    return new Sighting(since, Map.of(state, Set.of(Long.toString(rows))));
   }
 
   /** Returns when the latest query began. */
@@ -58,17 +91,15 @@ public final class Fence {
     return queries.sum();
   }
 
-  /** One per cluster, so that a cluster that is down holds up only its own tables. */
-  private final class Lookout {
-    private final String cluster;
+  /**
+   * One for each cluster and each state table with replicas, so that trouble with either holds up
+   * only its own tables.
+   */
+  private static final class Lookout {
     private final ReentrantLock querying = new ReentrantLock();
     private volatile @Nullable Sighting last;
 
-    Lookout(String cluster) {
-      this.cluster = cluster;
-    }
-
-    Sighting look(List<Place> places, long notBefore) {
+    Sighting look(List<Place> places, long notBefore, Function<List<Place>, Sighting> query) {
       Sighting usable = usable(places, notBefore);
       if (usable != null) {
         return usable;
@@ -80,7 +111,11 @@ public final class Fence {
       }
       try {
         usable = usable(places, notBefore);
-        return usable != null ? usable : query(places);
+        if (usable == null) {
+          usable = query.apply(places);
+          last = usable;
+        }
+        return usable;
       } finally {
         querying.unlock();
       }
@@ -93,20 +128,6 @@ public final class Fence {
               && sighting.fingerprints.keySet().containsAll(places)
           ? sighting
           : null;
-    }
-
-    private Sighting query(List<Place> places) {
-      long since = System.nanoTime();
-      Set<TableName> names =
-          Stream.concat(places.stream(), watched.values().stream().flatMap(Set::stream))
-              .filter(place -> place.cluster().equals(cluster))
-              .map(Place::name)
-              .collect(Collectors.toSet());
-      queries.increment();
-      latest = since;
-      Sighting sighting = new Sighting(since, catalog.fingerprints(cluster, names));
-      last = sighting;
-      return sighting;
     }
   }
 }

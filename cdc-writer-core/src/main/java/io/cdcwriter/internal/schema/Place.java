@@ -2,6 +2,7 @@ package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import java.util.Map;
 
 /**
  * Where a definition is read.
@@ -9,6 +10,9 @@ import io.cdcwriter.internal.sql.TableName;
  * @param cluster whose shards hold the table; empty for the server that we talk to
  */
 public record Place(String cluster, TableName name) {
+  /** Lets a query on all replicas go on without those that are down. */
+  static final Map<String, String> SKIP_UNREACHABLE = Map.of("skip_unavailable_shards", "1");
+
   public static Place local(TableName name) {
     return new Place("", name);
   }
@@ -18,5 +22,9 @@ public record Place(String cluster, TableName name) {
     return cluster.isEmpty()
         ? "system." + table
         : "cluster(" + Sql.text(cluster) + ", system." + table + ")";
+  }
+
+  static String systemTableOfAllReplicas(String cluster, String table) {
+    return systemTable(cluster, table).replaceFirst("^cluster", "clusterAllReplicas");
   }
 }

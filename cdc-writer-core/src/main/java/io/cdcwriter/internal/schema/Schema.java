@@ -61,6 +61,11 @@ public record Schema(
     return storage().engine().family() == Engine.Family.REPLACING;
   }
 
+  /** Whether an insert reaches a table that other servers hold a copy of. */
+  public boolean hasReplicas() {
+    return root.reached().anyMatch(table -> table.definition().engine().hasReplicas());
+  }
+
   public boolean isDistributed() {
     return root.shards() != null;
   }

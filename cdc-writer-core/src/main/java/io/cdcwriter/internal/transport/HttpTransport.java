@@ -7,8 +7,10 @@ import io.cdcwriter.internal.codec.NativeReader;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Watchdog.Watch;
 import java.io.OutputStream;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -71,23 +73,32 @@ public final class HttpTransport implements Server {
   }
 
   @Override
-  public Reach reach() {
-    Statement query =
-        Statement.of("servers", "SELECT " + Reach.SERVER_ID).withTimeout(PROBE_TIMEOUT);
-    Set<String> servers = new HashSet<>();
-    boolean complete = true;
+  public Map<URI, Set<Row>> askEach(Statement query) {
+    Map<URI, Set<Row>> answers = new HashMap<>();
     for (Endpoint endpoint : endpoints) {
-      try {
-        for (int probe = 0; probe < PROBES_PER_URL; probe++) {
-          // Some balancers choose a server for each connection, and not for each request.
-          queries.closeIdleConnections();
-          servers.add(ask(endpoint, query).text(0));
+      for (int probe = 0; probe < PROBES_PER_URL; probe++) {
+        // Some balancers choose a server for each connection, and not for each request.
+        queries.closeIdleConnections();
+        Set<Row> rows = new HashSet<>();
+        try {
+          select(endpoint, query.withTimeout(PROBE_TIMEOUT), rows::add);
+        } catch (ServerFault fault) {
+          if (fault.code() == 0) {
+            break;
+          }
+          if (!fault.isUnknownTable()) {
+            throw fault;
+          }
         }
-      } catch (ServerFault unanswered) {
-        complete = false;
+        answers.computeIfAbsent(endpoint.uri(), uri -> new HashSet<>()).addAll(rows);
       }
     }
-    return new Reach(servers, complete);
+    return answers;
+  }
+
+  @Override
+  public void failOver() {
+    current.updateAndGet(index -> (index + 1) % endpoints.size());
   }
 
   private PinnedSettings settings(Endpoint endpoint) {

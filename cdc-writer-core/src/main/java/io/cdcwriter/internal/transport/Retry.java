@@ -11,19 +11,24 @@ import java.util.function.Supplier;
  * Repeats a request while waiting can mend it, with exponential backoff and jitter.
  *
  * @param limit how long after the first failure a request may still be repeated
+ * @param briefLimit the same for a caller who is opening or inspecting a table
  * @param endpoints how many there are; where one is to blame, each is tried whatever the limit
  * @param onRetry hears each failure that leads to another attempt
  */
 public record Retry(
-    Duration limit, Duration first, Duration max, int endpoints, Consumer<ServerFault> onRetry) {
+    Duration limit,
+    Duration briefLimit,
+    Duration first,
+    Duration max,
+    int endpoints,
+    Consumer<ServerFault> onRetry) {
   /** Returns a policy for a caller who is waiting, and wants to hear soon of a wrong address. */
   public Retry brief() {
-    Duration brief = Duration.ofSeconds(3);
-    return new Retry(limit.compareTo(brief) < 0 ? limit : brief, first, max, endpoints, onRetry);
+    return new Retry(briefLimit, briefLimit, first, max, endpoints, onRetry);
   }
 
   public Retry observedBy(Consumer<ServerFault> observer) {
-    return new Retry(limit, first, max, endpoints, observer);
+    return new Retry(limit, briefLimit, first, max, endpoints, observer);
   }
 
   public void run(Runnable request) {
@@ -52,6 +57,11 @@ public record Retry(
         Threads.sleep(Math.min(delayNanos(failures), deadline - now));
       }
     }
+  }
+
+  /** Whether the limit has not passed since the given {@link System#nanoTime()}. */
+  public boolean lasts(long since) {
+    return System.nanoTime() - since < limit.toNanos();
   }
 
   /** Waits as after that many earlier failures. */

@@ -2,9 +2,11 @@ package io.cdcwriter.internal.transport;
 
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.sql.TableName;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -14,6 +16,9 @@ import java.util.function.Consumer;
 public interface Server extends AutoCloseable {
   /** The setting that names a write for deduplication. One that lacks it gets a new token. */
   String TOKEN = "insert_deduplication_token";
+
+  /** SQL that tells servers apart, even clones of one disk image or neighbours on one machine. */
+  String ID = "concat(hostName(), ':', toString(tcpPort()), ' ', toString(serverUUID()))";
 
   /** Streams a result. What the consumer throws ends the query and is passed on. */
   void select(Statement query, Consumer<Row> rows);
@@ -32,8 +37,15 @@ public interface Server extends AutoCloseable {
   /** Returns the server's release, which is asked once. */
   ServerVersion version();
 
-  /** Asks at every address who answers there, and fails at none. */
-  Reach reach();
+  /**
+   * Puts a small query to every server that the URLs lead to, also behind a load balancer.
+   *
+   * @return the distinct rows for each URL; no entry for one that could not be reached
+   */
+  Map<URI, Set<Row>> askEach(Statement query);
+
+  /** Has later requests go to the next URL. */
+  void failOver();
 
   @Override
   void close();

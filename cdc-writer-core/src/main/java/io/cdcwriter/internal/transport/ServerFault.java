@@ -17,14 +17,16 @@ public final class ServerFault extends CdcException {
   private static final int UNKNOWN_TABLE = 60;
   private static final int UNKNOWN_DATABASE = 81;
 
+  private static final int TIMEOUT_EXCEEDED = 159;
   private static final int TOO_MANY_PARTS = 252;
+  private static final int UNFINISHED = 341;
   private static final int ACCESS_DENIED = 497;
   private static final Set<Integer> FROM_DISK = Set.of(107, 425, 499);
   private static final Set<Integer> FROM_CONNECTION =
       Set.of(3, 32, 33, 95, 96, 209, 210, 236, 279, 519, 1000);
 
   /** A replica is too slow, or read-only, or has lost Keeper. */
-  private static final Set<Integer> FROM_REPLICA = Set.of(159, 225, 242, 999);
+  private static final Set<Integer> FROM_REPLICA = Set.of(TIMEOUT_EXCEEDED, 225, 242, 999);
 
   private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 516);
 
@@ -144,6 +146,15 @@ public final class ServerFault extends CdcException {
   /** Whether the server says that a connection broke, as it does when a shard dies. */
   public boolean isFromConnection() {
     return FROM_CONNECTION.contains(code);
+  }
+
+  public boolean isTimeout() {
+    return code == TIMEOUT_EXCEEDED;
+  }
+
+  /** Whether DDL was accepted, and goes on where it has not yet run. */
+  public boolean isUnfinished() {
+    return code == UNFINISHED;
   }
 
   public boolean isBadLogin() {

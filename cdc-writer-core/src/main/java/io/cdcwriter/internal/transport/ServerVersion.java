@@ -11,6 +11,11 @@ public record ServerVersion(int year, int month, String text) {
     return this.year != year ? this.year > year : this.month >= month;
   }
 
+  /** Whether an insert that comes just after a restart can miss the views of its table. */
+  public boolean loadsViewsLate() {
+    return !atLeast(25, 5);
+  }
+
   @Override
   public String toString() {
     return text;

@@ -1,15 +1,20 @@
 package io.cdcwriter.internal.transport;
 
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends requests only to servers that have run an opening statement, wherever a load balancer or a
  * failover leads them. That statement starts an HTTP session, which no other server has and a
  * restart ends. A server without the session turns a request away before running it.
+ *
+ * <p>Not thread-safe, as a session takes one request at a time.
  */
 public final class Session {
   private static final String ID = "session_id";
@@ -21,56 +26,93 @@ public final class Session {
   private static final int LOCKED = 373;
   private static final int MAX_ROUNDS = 8;
 
-  private final Consumer<Map<String, String>> opening;
-  private final Duration idleLimit;
-  private String id = "";
+  /** Prepares a server for a session's requests. */
+  public interface Opening {
+    /**
+     * Runs with the given parameters.
+     *
+     * @param first whether the session has no server yet
+     * @return false if the server that answered is not to be used
+     */
+    boolean run(Map<String, String> parameters, boolean first);
+  }
 
-  /**
-   * Opens nothing yet. Not thread-safe, as a session takes one request at a time.
-   *
-   * @param opening runs the opening statement with the given parameters
-   */
-  public Session(Duration idleLimit, Consumer<Map<String, String>> opening) {
+  private final Server server;
+  private final Duration idleLimit;
+  private final Opening opening;
+  private @Nullable String id;
+
+  public Session(Server server, Duration idleLimit, Opening opening) {
+    this.server = server;
     this.idleLimit = idleLimit;
     this.opening = opening;
   }
 
+  /** Returns a session whose requests all go to the server that takes the first. */
+  public static Session onOneServer(Server server) {
+    Statement query = Statement.of("topology", "SELECT " + Server.ID);
+    Set<List<Row>> chosen = new HashSet<>();
+    return new Session(
+        server,
+        Duration.ofMinutes(1),
+        (parameters, first) -> {
+          if (!first) {
+            return true;
+          }
+          List<Row> answered = server.select(query.with(parameters));
+          return chosen.isEmpty() ? chosen.add(answered) : chosen.contains(answered);
+        });
+  }
+
   /** Makes one attempt at a request, which has to carry the parameters that it is given. */
   public void send(Consumer<Map<String, String>> request) {
-    for (int round = id.isEmpty() ? 1 : 0; round <= MAX_ROUNDS; round++) {
-      try {
-        // One more each time, or two servers that take turns would always split the two.
-        for (int i = 0; i < round; i++) {
+    try {
+      for (int round = 0; round < MAX_ROUNDS; round++) {
+        if (id == null || round > 0) {
           open();
         }
-        request.accept(parameters("1"));
-        return;
-      } catch (ServerFault fault) {
-        if (fault.code() == NOT_FOUND) {
-          continue;
-        }
-        // A failed opening leaves a session too, and an abandoned request may still hold it.
-        id = "";
-        if (fault.code() != LOCKED) {
-          throw fault;
+        // Once more each round, or servers that take turns could split the two for ever.
+        for (int sent = 0; id != null && sent <= round; sent++) {
+          if (trySend(request, id)) {
+            return;
+          }
         }
       }
+    } catch (RuntimeException e) {
+      // A failed opening leaves a session too, and an abandoned request may still hold it.
+      id = null;
+      throw e;
     }
-    throw ServerFault.notYet("the load balancer did not lead two requests to one server");
+    server.failOver();
+    throw ServerFault.notYet("no request has reached a server that is ready for it");
   }
 
   private void open() {
-    if (id.isEmpty()) {
-      id = UUID.randomUUID().toString();
-    }
+    String opened = id != null ? id : UUID.randomUUID().toString();
     try {
-      opening.accept(parameters("0"));
+      id = opening.run(parameters(opened, "0"), id == null) ? opened : null;
     } catch (ServerFault fault) {
-      throw fault.beforeSending();
+      id = null;
+      if (fault.code() != LOCKED) {
+        throw fault.beforeSending();
+      }
     }
   }
 
-  private Map<String, String> parameters(String check) {
-    return Map.of(ID, id, CHECK, check, TIMEOUT, String.valueOf(idleLimit.toSeconds()));
+  /** A server releases a session a moment after its reply, so it can still be locked. */
+  private boolean trySend(Consumer<Map<String, String>> request, String session) {
+    try {
+      request.accept(parameters(session, "1"));
+      return true;
+    } catch (ServerFault fault) {
+      if (fault.code() != NOT_FOUND && fault.code() != LOCKED) {
+        throw fault;
+      }
+      return false;
+    }
+  }
+
+  private Map<String, String> parameters(String session, String check) {
+    return Map.of(ID, session, CHECK, check, TIMEOUT, String.valueOf(idleLimit.toSeconds()));
   }
 }

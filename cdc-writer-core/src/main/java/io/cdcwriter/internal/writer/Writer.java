@@ -10,6 +10,7 @@ import io.cdcwriter.Stats;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.audit.TableAudit;
+import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.audit.Auditor;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.bind.TableCreator;
@@ -17,7 +18,6 @@ import io.cdcwriter.internal.deliver.Journal;
 import io.cdcwriter.internal.deliver.Services;
 import io.cdcwriter.internal.deliver.Settings;
 import io.cdcwriter.internal.deliver.StateTable;
-import io.cdcwriter.internal.guard.Inspector;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.SchemaCache;
@@ -87,9 +87,15 @@ public final class Writer implements CdcWriter {
       return new Lane(services, traffic, ledger, schema, config, journal);
     } catch (RuntimeException e) {
       services.schemas().forget(name);
-      throw e instanceof ServerFault
-          ? new CdcException("Cannot open " + name + ": " + e.getMessage(), e)
-          : e;
+      if (e instanceof ServerFault fault) {
+        String waited =
+            fault.action() == Action.WAIT
+                ? ". That did not pass in %s ms; a server that is slow to wake needs a longer openTimeout"
+                    .formatted(settings.retry().briefLimit().toMillis())
+                : "";
+        throw new CdcException("Cannot open " + name + ": " + e.getMessage() + waited, e);
+      }
+      throw e;
     }
   }
 
@@ -101,7 +107,15 @@ public final class Writer implements CdcWriter {
     } catch (Catalog.Missing missing) {
       SourceSchema source = config.creation().orElseThrow(() -> missing);
       TableCreator.create(name, source, config, services.ddl(retry, journal::ranDdl));
-      return retry.call(() -> schemas.get(name));
+      return retry.call(() -> loadCreated(name));
+    }
+  }
+
+  private Schema loadCreated(TableName name) {
+    try {
+      return services.schemas().get(name);
+    } catch (Catalog.Missing missing) {
+      throw services.topology().onlyElsewhere(name);
     }
   }
 
@@ -127,7 +141,7 @@ public final class Writer implements CdcWriter {
   @Override
   public SchemaGuard schemaGuard() {
     requireOpen();
-    return new Inspector(services.server(), services.catalog(), settings.retry().brief());
+    return services.inspector(settings.retry().brief());
   }
 
   @Override

@@ -6,7 +6,7 @@ import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 
 /** Makes sure that a migration's statements reach every copy of a table's rows, and no others. */
-record Topology(Subject subject) {
+record MigrationChecks(Subject subject) {
 
   /** Returns the cluster to name in DDL; empty if the server or its database sees to that. */
   String clusterForDdl() {

@@ -1,0 +1,237 @@
+package io.cdcwriter.internal.schema;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Finds out which servers hold the data, and so where new tables must exist. Thread-safe. */
+public final class Topology {
+  private static final String CLUSTERS =
+      """
+      SELECT cluster, anyIf(shard_num, is_local) AS own, countEqual(groupArray(shard_num), own),
+        arraySort(groupUniqArray(concat(host_address, ':', toString(port)))),
+        max(database_shard_name != ''), %s
+      FROM system.clusters GROUP BY cluster HAVING max(is_local)\
+      """
+          .formatted(Server.ID);
+
+  /** Spares each of many tables that open together the same questions. */
+  private static final Duration REMEMBERED = Duration.ofSeconds(5);
+
+  /** A cluster as one of its servers sees it. */
+  private record Membership(
+      String cluster, long shard, long replicas, List<String> hosts, boolean ofDatabase) {}
+
+  private final Server server;
+  private final String namedCluster;
+  private final int urls;
+
+  /** A URL that is down keeps its last answer, so that a failover shows a second server. */
+  private final Map<URI, Set<Row>> lastReached = new ConcurrentHashMap<>();
+
+  private final Cache<String, Map<URI, Set<Row>>> answers =
+      Caffeine.newBuilder().expireAfterWrite(REMEMBERED).executor(Runnable::run).build();
+
+  /** The cluster is the one that the caller has named, or empty. */
+  public Topology(Server server, String namedCluster, int urls) {
+    this.server = server;
+    this.namedCluster = namedCluster;
+    this.urls = urls;
+  }
+
+  /** Whether the URLs have been seen to lead to more than one server. */
+  public boolean reachesSeveralServers() {
+    lastReached.putAll(askEach("SELECT " + Server.ID));
+    return lastReached.values().stream().flatMap(Set::stream).distinct().count() > 1;
+  }
+
+  /** Returns the cluster that an ALTER in this database names, or an empty text. */
+  public String clusterForAlter(String database) {
+    return namedCluster.isEmpty() || replicatesDdl(database) ? "" : namedCluster;
+  }
+
+  /**
+   * Places a new table.
+   *
+   * @param dataDatabase holds the tables that the new one serves
+   * @throws Stop it needs replicas, and no cluster is known to hold them
+   */
+  public Placement placement(String database, String dataDatabase) {
+    boolean several = reachesSeveralServers();
+    if (replicatesDdl(database)) {
+      if (several) {
+        Catalog.isDenied(() -> requireOneShard(memberships(), database));
+      }
+      return Placement.BY_DATABASE;
+    }
+    if (!namedCluster.isEmpty()) {
+      return new Placement(true, namedCluster);
+    }
+    long replicas = Math.max(several ? 2 : 1, mostReplicas(dataDatabase));
+    if (replicas == 1 && lastReached.size() >= urls) {
+      return Placement.ONE_SERVER;
+    }
+    Optional<String> cluster = findCluster(Math.max(2, replicas));
+    if (cluster.isEmpty() && replicas > 1) {
+      throw new Stop(
+          (several ? "the URLs lead to several servers" : dataDatabase + " has Replicated tables")
+              + ", so a new table needs replicas, and no one cluster is seen to hold them. Name it"
+              + " with cluster(…)");
+    }
+    // A URL that is down may be a replica's, but not if this server is in no cluster.
+    return cluster.map(name -> new Placement(true, name)).orElse(Placement.ONE_SERVER);
+  }
+
+  /**
+   * Whether any replica has one of these tables. DDL reaches a replica late when it has been down,
+   * and never when it was added afterwards.
+   */
+  public boolean existsOnAnyReplica(Placement placement, List<TableName> names) {
+    return placement.replicated() && !tablesOnAllReplicas(placement, "1", names).isEmpty();
+  }
+
+  /** Returns these fields of the named tables, from every replica that can be asked. */
+  public List<Row> tablesOnAllReplicas(Placement placement, String fields, List<TableName> names) {
+    String cluster = placement.cluster().isEmpty() ? names.get(0).database() : placement.cluster();
+    String sql =
+        "SELECT "
+            + fields
+            + Catalog.tablesNamed(Place.systemTableOfAllReplicas(cluster, "tables"), names);
+    try {
+      return server.select(Statement.of("topology", sql).with(Place.SKIP_UNREACHABLE));
+    } catch (ServerFault fault) {
+      if (fault.code() == 0) {
+        throw fault;
+      }
+      // The user, or the cluster's own login, may not ask the other servers.
+      return tablesOnEachServer(fields, names);
+    }
+  }
+
+  /** Returns these fields of the named tables, from every server that the URLs lead to. */
+  public List<Row> tablesOnEachServer(String fields, List<TableName> names) {
+    String sql = "SELECT " + fields + Catalog.tablesNamed("system.tables", names);
+    Statement query = Statement.of("topology", sql);
+    return reachesSeveralServers()
+        ? server.askEach(query).values().stream().flatMap(Set::stream).distinct().toList()
+        : server.select(query);
+  }
+
+  /** Returns the passing fault for a table that this server lacks, and moves to the next URL. */
+  public ServerFault onlyElsewhere(TableName table) {
+    server.failOver();
+    return ServerFault.notYet(
+        table + " exists on another replica and not on this one, where it has to be created too");
+  }
+
+  /** Whether the database runs its DDL on every server by itself, and refuses ON CLUSTER. */
+  public boolean replicatesDdl(String database) {
+    return count(
+            "FROM system.databases WHERE engine IN ('Replicated', 'Shared') AND name = "
+                + Sql.text(database))
+        > 0;
+  }
+
+  private long mostReplicas(String database) {
+    String where = " WHERE database = " + Sql.text(database);
+    if (count("FROM system.tables" + where + " AND startsWith(engine, 'Replicated')") == 0) {
+      return 1;
+    }
+    AtomicLong most = new AtomicLong(2);
+    String sql = "SELECT max(total_replicas) FROM system.replicas" + where;
+    Catalog.isDenied(() -> most.set(server.select(Statement.of("topology", sql)).get(0).number(0)));
+    if (most.get() == 0) {
+      throw ServerFault.notYet("the replicas of " + database + " cannot be counted without Keeper");
+    }
+    return most.get();
+  }
+
+  private long count(String from) {
+    return server
+        .select(Statement.of("topology", "SELECT (SELECT count() " + from + ")"))
+        .get(0)
+        .number(0);
+  }
+
+  /** Returns the smallest cluster that fits, unless another that fits has different servers. */
+  private Optional<String> findCluster(long replicas) {
+    List<List<Membership>> servers = new ArrayList<>();
+    if (Catalog.isDenied(() -> servers.addAll(memberships())) || servers.isEmpty()) {
+      return Optional.empty();
+    }
+    List<Membership> fitting =
+        servers.get(0).stream()
+            .filter(own -> !own.ofDatabase && own.replicas >= replicas)
+            .filter(own -> servers.stream().allMatch(other -> shardIn(other, own.cluster) > 0))
+            .sorted(
+                Comparator.comparingInt((Membership own) -> own.hosts.size())
+                    .thenComparing(Membership::replicas)
+                    .thenComparing(Membership::cluster))
+            .toList();
+    fitting.forEach(own -> requireOneShard(servers, own.cluster));
+    return fitting.stream()
+        .findFirst()
+        .filter(first -> fitting.stream().allMatch(other -> other.hosts.containsAll(first.hosts)))
+        .map(Membership::cluster);
+  }
+
+  private static void requireOneShard(List<List<Membership>> servers, String cluster) {
+    if (servers.stream().map(own -> shardIn(own, cluster)).distinct().count() > 1) {
+      throw new Stop(
+          "the URLs lead to several shards of %s, which would each get their own table"
+              .formatted(Sql.text(cluster)));
+    }
+  }
+
+  private static long shardIn(List<Membership> server, String cluster) {
+    return server.stream()
+        .filter(own -> own.cluster.equals(cluster))
+        .mapToLong(Membership::shard)
+        .sum();
+  }
+
+  /** Returns the clusters of each server that answers. */
+  private List<List<Membership>> memberships() {
+    Map<String, List<Membership>> byServer = new TreeMap<>();
+    askEach("SELECT " + Server.ID).values().stream()
+        .flatMap(Set::stream)
+        .forEach(row -> byServer.put(row.text(0), new ArrayList<>()));
+    for (Row row : askEach(CLUSTERS).values().stream().flatMap(Set::stream).distinct().toList()) {
+      byServer
+          .computeIfAbsent(row.text(5), id -> new ArrayList<>())
+          .add(
+              new Membership(
+                  row.text(0), row.number(1), row.number(2), row.texts(3), row.number(4) == 1));
+    }
+    return List.copyOf(byServer.values());
+  }
+
+  private Map<URI, Set<Row>> askEach(String sql) {
+    return answers.get(
+        sql,
+        unused -> {
+          Map<URI, Set<Row>> rows = server.askEach(Statement.of("topology", sql));
+          if (rows.isEmpty()) {
+            throw ServerFault.notYet("no URL answers");
+          }
+          return rows;
+        });
+  }
+}
