@@ -19,9 +19,12 @@ class WriterPipeline implements Pipeline {
   }
 
   WriterPipeline(Target target, String url) {
+    this(target, ClickHouseCdc.builder().url(url));
+  }
+
+  WriterPipeline(Target target, ClickHouseCdc.Builder builder) {
     cdc =
-        ClickHouseCdc.builder()
-            .url(url)
+        builder
             .credentials(target.user(), target.password())
             .deadLetters(target.deadLetters())
             .batchRows(target.batchRows())

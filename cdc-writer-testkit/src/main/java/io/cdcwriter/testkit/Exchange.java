@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.Socket;
 import java.net.URI;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
@@ -24,6 +25,7 @@ public final class Exchange {
   private final CountDownLatch proxyClosed;
   private final BodyReader body;
   private volatile Request request;
+  private List<URI> route;
   private boolean whole;
   private boolean replied;
 
@@ -51,6 +53,7 @@ public final class Exchange {
             Http.decodeQuery(Objects.requireNonNullElse(target.getRawQuery(), "")),
             headers,
             body.readUpTo(PREVIEW_BYTES));
+    route = upstream.nextRoute();
   }
 
   /** Returns the request, having read all of its body. */
@@ -65,9 +68,14 @@ public final class Exchange {
     return request;
   }
 
+  /** Chooses which of the proxy's servers, counted from 0, gets what is forwarded from now on. */
+  public void routeTo(int server) {
+    route = upstream.routeTo(server);
+  }
+
   /** Sends a request to the server and returns its reply, which the client has not yet seen. */
   public Reply forward(Request request) throws IOException {
-    return upstream.send(request);
+    return upstream.send(route, request);
   }
 
   /** Answers the client. */
@@ -81,11 +89,11 @@ public final class Exchange {
   }
 
   Reply forwardAround(Runnable action) throws IOException {
-    return upstream.sendAround(request(), action);
+    return upstream.sendAround(route, request(), action);
   }
 
   void forwardCut() throws IOException {
-    upstream.sendCut(request());
+    upstream.sendCut(route, request());
   }
 
   void replyCut(Reply reply) throws IOException {

@@ -11,6 +11,8 @@ import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,37 +41,45 @@ final class Upstream {
     this.servers = servers;
   }
 
-  /** Connects to the next server in turn that accepts. */
-  private Call connect() throws IOException {
-    int first = turn.getAndIncrement();
-    for (int tried = 0; ; tried++) {
-      try {
-        return new Call(servers.get(Math.floorMod(first + tried, servers.size())));
-      } catch (ConnectException e) {
-        if (tried == servers.size() - 1) {
-          throw e;
-        }
-      }
-    }
+  /** Returns the servers in the order in which the next request tries them. */
+  List<URI> nextRoute() {
+    List<URI> route = new ArrayList<>(servers);
+    Collections.rotate(route, -turn.getAndIncrement());
+    return route;
   }
 
-  Reply send(Request request) throws IOException {
-    try (Call call = connect()) {
+  List<URI> routeTo(int server) {
+    return List.of(servers.get(server));
+  }
+
+  private Call connect(List<URI> route) throws IOException {
+    for (URI server : route.subList(0, route.size() - 1)) {
+      try {
+        return new Call(server);
+      } catch (ConnectException e) {
+        // It is down, so the next one gets the request.
+      }
+    }
+    return new Call(route.get(route.size() - 1));
+  }
+
+  Reply send(List<URI> route, Request request) throws IOException {
+    try (Call call = connect(route)) {
       call.start(request, request.body.length);
       return call.reply();
     }
   }
 
   /** Sends half of the body and hangs up. */
-  void sendCut(Request request) throws IOException {
-    try (Call call = connect()) {
+  void sendCut(List<URI> route, Request request) throws IOException {
+    try (Call call = connect(route)) {
       call.start(request, request.body.length / 2);
     }
   }
 
-  Reply sendAround(Request request, Runnable action) throws IOException {
+  Reply sendAround(List<URI> route, Request request, Runnable action) throws IOException {
     int sqlBytes = sqlBytesBeforeData(request);
-    try (Call call = connect()) {
+    try (Call call = connect(route)) {
       if (sqlBytes < 0) {
         call.start(request, request.body.length);
         action.run();

@@ -1,4 +1,5 @@
 <interserver_http_host>@HOST@</interserver_http_host>
+<display_name>@REPLICA@</display_name>
 <!-- A container may come back at another address. -->
 <disable_internal_dns_cache>1</disable_internal_dns_cache>
 <macros><cluster>main</cluster><shard>1</shard><replica>@REPLICA@</replica></macros>

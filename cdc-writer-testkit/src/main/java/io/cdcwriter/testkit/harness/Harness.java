@@ -1,7 +1,7 @@
 package io.cdcwriter.testkit.harness;
 
+import io.cdcwriter.testkit.ClickHouseCluster;
 import io.cdcwriter.testkit.ClickHouseServer;
-import io.cdcwriter.testkit.TestDatabase;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -36,7 +36,7 @@ public final class Harness {
    * What a run did.
    *
    * @param changes changes delivered, with duplicates but without replays
-   * @param faults mishaps that met a request, and outside DDL
+   * @param faults mishaps that met a request, outside DDL, and disruptions of replicas
    * @param restarts starts after a crash or a stop
    */
   public record Summary(int schedules, long changes, long faults, long restarts, long deadLetters) {
@@ -67,6 +67,7 @@ public final class Harness {
 
   private final Pipeline.Factory factory;
   private @Nullable ClickHouseServer server;
+  private @Nullable ClickHouseCluster cluster;
   private List<Shape> shapes = List.of();
   private Predicate<Step> leftOut = step -> false;
   private boolean mayStopAtAnyFault;
@@ -83,6 +84,19 @@ public final class Harness {
   /** The default is {@link ClickHouseServer#shared()}. */
   public Harness server(ClickHouseServer server) {
     this.server = server;
+    cluster = null;
+    return this;
+  }
+
+  /**
+   * Plays on Replicated tables behind a load balancer, with {@link Schedules#replicaFaults()}, and
+   * judges every replica. Nothing else may use the cluster meanwhile.
+   */
+  public Harness replicas(ClickHouseCluster cluster) {
+    if (cluster.replicas().size() < 2) {
+      throw new IllegalArgumentException("A failover needs at least two replicas");
+    }
+    this.cluster = cluster;
     return this;
   }
 
@@ -153,10 +167,11 @@ public final class Harness {
     // Random's first numbers are alike for neighbouring seeds.
     Random random = new Random(new SplittableRandom(seed).nextLong());
     AtomicReference<@Nullable Schedule> generated = new AtomicReference<>();
+    Shape[] chosen = shapes.toArray(Shape[]::new);
     Runnable generate =
         () ->
             generated.set(
-                Schedules.over(shapes.toArray(Shape[]::new))
+                (cluster == null ? Schedules.over(chosen) : Schedules.onReplicas(chosen))
                     .generator(GENERATOR_SIZE)
                     .next(random)
                     .value());
@@ -188,11 +203,17 @@ public final class Harness {
     return Objects.requireNonNull(shortest.get());
   }
 
+  private Servers open(Story story) {
+    return cluster != null
+        ? new Replicas(cluster, story)
+        : new SingleServer((server == null ? ClickHouseServer.shared() : server).createDatabase());
+  }
+
   private Summary play(Schedule schedule) throws Failure {
     Story story = new Story();
-    try (TestDatabase db = (server == null ? ClickHouseServer.shared() : server).createDatabase()) {
+    try (Servers servers = open(story)) {
       FutureTask<Summary> trial =
-          new FutureTask<>(new Trial(db, schedule, factory, mayStopAtAnyFault, story)::play);
+          new FutureTask<>(new Trial(servers, schedule, factory, mayStopAtAnyFault, story)::play);
       Thread thread = new Thread(trial, "harness");
       thread.setDaemon(true);
       thread.start();

@@ -6,6 +6,7 @@ import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Reply;
 import io.cdcwriter.testkit.Request;
 import io.cdcwriter.testkit.harness.Step.Ddl;
+import io.cdcwriter.testkit.harness.Step.Disruption;
 import io.cdcwriter.testkit.harness.Step.Mishap;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,6 +23,7 @@ final class Network {
 
   private record Held(Exchange exchange, Request request) {}
 
+  private final Servers servers;
   private final Table table;
   private final Story story;
   private final Deque<Fault> forInserts = new ArrayDeque<>();
@@ -32,17 +34,18 @@ final class Network {
   private boolean down;
   private boolean mayStop;
 
-  Network(Table table, Story story) {
+  Network(Servers servers, Table table, Story story) {
+    this.servers = servers;
     this.table = table;
     this.story = story;
   }
 
   /** Returns the proxy for a new pipeline. The proxy of the one before must be closed. */
-  synchronized FaultProxy connect(String serverUrl) {
+  synchronized FaultProxy connect() {
     table.mend();
     down = false;
     mayStop = false;
-    FaultProxy proxy = FaultProxy.to(serverUrl);
+    FaultProxy proxy = servers.newProxy();
     proxy.always(FaultProxy.any(), exchange -> serve(exchange, exchange.request()));
     return proxy;
   }
@@ -53,9 +56,13 @@ final class Network {
       refuse(exchange);
       return;
     }
+    servers.routed(routed -> pass(routed, request)).apply(exchange);
+  }
+
+  private void pass(Exchange exchange, Request request) throws IOException {
     Fault fault = (request.isInsert() ? forInserts : forQueries).poll();
     if (fault == null && request.isInsert()) {
-      story.tell("  an insert passes");
+      story.tell("  an insert passes" + servers.place());
     }
     (fault == null ? Fault.none() : fault).apply(exchange);
   }
@@ -65,7 +72,12 @@ final class Network {
         .add(
             exchange -> {
               faults++;
-              story.tell("  " + (step.onInsert() ? "an insert" : "a query") + ": " + step.mishap());
+              story.tell(
+                  "  "
+                      + (step.onInsert() ? "an insert" : "a query")
+                      + servers.place()
+                      + ": "
+                      + step.mishap());
               fault(step.mishap()).apply(exchange);
             });
   }
@@ -90,6 +102,53 @@ final class Network {
     mayStop |= table.mayStopAt(ddl);
     story.tell("outside DDL" + moment + ": " + ddl);
     table.alter(ddl);
+  }
+
+  synchronized void route(Step.Route step) {
+    story.tell("routing: " + step.routing());
+    replicas().route(step.routing());
+  }
+
+  synchronized void disrupt(Step.Disrupt step) {
+    Replicas replicas = replicas();
+    Disruption disruption = step.disruption();
+    Runnable prepare =
+        () -> {
+          if (disruption == Disruption.KILL) {
+            deliverHeld(); // It would find no server.
+          }
+          replicas.prepare(disruption);
+        };
+    Runnable disrupt =
+        () -> {
+          faults++;
+          story.tell(disruption + " " + step.moment() + servers.place());
+          replicas.disrupt(disruption);
+        };
+    if (step.moment() == Step.Moment.NOW) {
+      prepare.run();
+      disrupt.run();
+      return;
+    }
+    forInserts.add(
+        exchange -> {
+          prepare.run();
+          if (step.moment() == Step.Moment.AFTER_INSERT) {
+            Fault.runAfter(disrupt).apply(exchange);
+          } else if (disruption == Disruption.UNREACHABLE) {
+            Fault.lostReply().apply(exchange);
+            disrupt.run();
+          } else {
+            Fault.runDuring(disrupt).apply(exchange);
+          }
+        });
+  }
+
+  private Replicas replicas() {
+    if (servers instanceof Replicas replicas) {
+      return replicas;
+    }
+    throw new IllegalArgumentException("This schedule needs Harness.replicas(…)");
   }
 
   synchronized void merge() {

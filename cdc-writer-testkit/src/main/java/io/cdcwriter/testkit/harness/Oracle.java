@@ -1,6 +1,7 @@
 package io.cdcwriter.testkit.harness;
 
 import io.cdcwriter.DeadLetter;
+import io.cdcwriter.testkit.TestDatabase;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -39,21 +40,28 @@ final class Oracle {
     spareCopies[offset - 1] += copies;
   }
 
-  List<String> judge(Table table, List<DeadLetter> letters) {
+  List<String> judge(Servers servers, Table table, List<DeadLetter> letters) {
     List<String> problems = new ArrayList<>();
-    if (script.shape.isAppendOnly()) {
-      compare("the table", table.rows(), appended(Row::literal), problems);
-    } else {
-      Map<String, Copies> expected = new TreeMap<>();
-      script.source.rows().forEach(row -> expected.put(row.literal(), new Copies(1, 1)));
-      compare("the table", table.rows(), expected, problems);
-    }
-    if (script.shape == Shape.WITH_VIEW) {
-      Map<String, Copies> expected = appended(row -> "(" + row.id() + "," + row.amount() + ")");
-      compare("the view", table.counted(), expected, problems);
+    List<TestDatabase> databases = servers.databases();
+    for (int i = 0; i < databases.size(); i++) {
+      judgeRows(table, databases.get(i), servers.areReplicas() ? " at r" + i : "", problems);
     }
     judgeLetters(letters, problems);
     return problems;
+  }
+
+  private void judgeRows(Table table, TestDatabase db, String place, List<String> problems) {
+    if (script.shape.isAppendOnly()) {
+      compare("the table" + place, table.rows(db), appended(Row::literal), problems);
+    } else {
+      Map<String, Copies> expected = new TreeMap<>();
+      script.source.rows().forEach(row -> expected.put(row.literal(), new Copies(1, 1)));
+      compare("the table" + place, table.rows(db), expected, problems);
+    }
+    if (script.shape == Shape.WITH_VIEW) {
+      Map<String, Copies> expected = appended(row -> "(" + row.id() + "," + row.amount() + ")");
+      compare("the view" + place, table.counted(db), expected, problems);
+    }
   }
 
   private Map<String, Copies> appended(Function<Row, String> text) {

@@ -7,12 +7,16 @@ import static net.jqwik.api.Combinators.combine;
 
 import io.cdcwriter.testkit.harness.Step.Action;
 import io.cdcwriter.testkit.harness.Step.Ddl;
+import io.cdcwriter.testkit.harness.Step.Disruption;
 import io.cdcwriter.testkit.harness.Step.Edit;
 import io.cdcwriter.testkit.harness.Step.Flaw;
 import io.cdcwriter.testkit.harness.Step.Mishap;
 import io.cdcwriter.testkit.harness.Step.Moment;
+import io.cdcwriter.testkit.harness.Step.Routing;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.RandomDistribution;
@@ -26,9 +30,20 @@ public final class Schedules {
 
   /** Returns schedules over these shapes, or over all if none is named. */
   public static Arbitrary<Schedule> over(Shape... shapes) {
+    return schedules(shapes, Schedules::steps);
+  }
+
+  /** Returns schedules that also have {@link #replicaFaults()}, for {@link Harness#replicas}. */
+  public static Arbitrary<Schedule> onReplicas(Shape... shapes) {
+    return schedules(shapes, Schedules::stepsOnReplicas);
+  }
+
+  private static Arbitrary<Schedule> schedules(
+      Shape[] shapes, Function<Arbitrary<Edit>, Arbitrary<List<Step>>> stepsOf) {
     // A single patch pins its key's order, so some logs must have none for reordering to bite.
     Arbitrary<List<Step>> steps =
-        frequencyOf(Tuple.of(1, steps(wholeRowEdits())), Tuple.of(3, steps(allEdits())));
+        frequencyOf(
+            Tuple.of(1, stepsOf.apply(wholeRowEdits())), Tuple.of(3, stepsOf.apply(allEdits())));
     return combine(
             Arbitraries.of(shapes.length == 0 ? Shape.values() : shapes),
             Arbitraries.of(1000, 8, 5, 3, 1),
@@ -56,10 +71,47 @@ public final class Schedules {
         Tuple.of(1, just(Action.MERGE)));
   }
 
+  /** Returns changes of routing, and disruptions. Kills take seconds, so they are rare. */
+  public static Arbitrary<Step> replicaFaults() {
+    Arbitrary<Disruption> disruptions =
+        frequency(
+            Tuple.of(90, Disruption.LAG),
+            Tuple.of(40, Disruption.UNREACHABLE),
+            Tuple.of(20, Disruption.READ_ONLY),
+            Tuple.of(1, Disruption.KILL),
+            Tuple.of(1, Disruption.KILL_COORDINATOR));
+    return frequencyOf(
+        Tuple.of(1, routes()),
+        Tuple.of(
+            2, combine(disruptions, Arbitraries.of(Moment.class)).<Step>as(Step.Disrupt::new)));
+  }
+
+  private static Arbitrary<Step> routes() {
+    return Arbitraries.of(Routing.class).map(Step.Route::new);
+  }
+
   private static Arbitrary<List<Step>> steps(Arbitrary<Edit> edits) {
+    return listOf(step(edits));
+  }
+
+  private static Arbitrary<List<Step>> stepsOnReplicas(Arbitrary<Edit> edits) {
+    // The flushes spread the changes over more inserts, for the faults to fall between.
     Arbitrary<Step> step =
         frequencyOf(
-            Tuple.of(13, writes(edits)), Tuple.of(6, faults()), Tuple.of(1, just(Action.FLUSH)));
+            Tuple.of(15, step(edits)),
+            Tuple.of(4, replicaFaults()),
+            Tuple.of(1, just(Action.FLUSH)));
+    Step lag = new Step.Disrupt(Disruption.LAG, Moment.NOW);
+    return combine(routes(), listOf(step))
+        .as((route, rest) -> Stream.concat(Stream.of(route, lag), rest.stream()).toList());
+  }
+
+  private static Arbitrary<Step> step(Arbitrary<Edit> edits) {
+    return frequencyOf(
+        Tuple.of(13, writes(edits)), Tuple.of(6, faults()), Tuple.of(1, just(Action.FLUSH)));
+  }
+
+  private static Arbitrary<List<Step>> listOf(Arbitrary<Step> step) {
     return step.list()
         .ofMinSize(4)
         .ofMaxSize(MAX_STEPS)

@@ -1,11 +1,13 @@
 package io.cdcwriter.testkit.harness;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /**
  * The kinds of target table. Each has the columns {@code id Int64}, {@code shelf UInt8}, {@code
  * amount Int32} and {@code note Nullable(String)}. All but the append-only ones are a
- * ReplacingMergeTree with {@code _version UInt64} and {@code _deleted UInt8}.
+ * ReplacingMergeTree with {@code _version UInt64} and {@code _deleted UInt8}. On replicas the
+ * engines are the Replicated ones.
  */
 public enum Shape {
   /** Sorted by {@code id}, with no deduplication window. */
@@ -26,7 +28,6 @@ public enum Shape {
 
   private static final String COLUMNS =
       "id Int64, shelf UInt8, amount Int32, note Nullable(String)";
-  private static final String WINDOW = " SETTINGS non_replicated_deduplication_window = 1000";
 
   boolean isAppendOnly() {
     return this == APPEND_ONLY || this == WITH_VIEW;
@@ -40,34 +41,51 @@ public enum Shape {
     return this == SORTED_BY_MORE || this == PARTITIONED;
   }
 
-  List<String> ddl() {
-    return switch (this) {
-      case VERSIONED -> List.of(versioned("", "ORDER BY id"));
-      case SORTED_BY_MORE -> List.of(versioned("", "ORDER BY (shelf, id)" + WINDOW));
-      case PARTITIONED -> List.of(versioned("", "PARTITION BY shelf ORDER BY id" + WINDOW));
-      case CONSTRAINED ->
-          List.of(versioned(", CONSTRAINT positive CHECK amount > 0", "ORDER BY id" + WINDOW));
-      case APPEND_ONLY -> List.of(appendOnly());
-      case WITH_VIEW ->
-          List.of(
-              appendOnly(),
-              ("CREATE TABLE %s (id Int64, amount Int64, copies UInt64)"
-                      + " ENGINE = SummingMergeTree ORDER BY (id, amount)%s")
-                  .formatted(VIEW_TARGET, WINDOW),
-              ("CREATE MATERIALIZED VIEW counting TO %s AS SELECT id, amount, count() AS copies"
-                      + " FROM %s WHERE NOT throwIf(amount < 1) GROUP BY id, amount")
-                  .formatted(VIEW_TARGET, TABLE));
-    };
+  /** Returns the statements that create the table and whatever it feeds, on one server. */
+  List<String> ddl(boolean replicated) {
+    String table = "CREATE TABLE %s (%s)%s".formatted(TABLE, columns(), engine(TABLE, replicated));
+    if (this != WITH_VIEW) {
+      return List.of(table);
+    }
+    return List.of(
+        table,
+        "CREATE TABLE %s (id Int64, amount Int64, copies UInt64)%s ORDER BY (id, amount)%s"
+            .formatted(
+                VIEW_TARGET,
+                engine("SummingMergeTree", List.of(), VIEW_TARGET, replicated),
+                window(1000, replicated)),
+        ("CREATE MATERIALIZED VIEW counting TO %s AS SELECT id, amount, count() AS copies"
+                + " FROM %s WHERE NOT throwIf(amount < 1) GROUP BY id, amount")
+            .formatted(VIEW_TARGET, TABLE));
   }
 
-  private static String versioned(String constraint, String layout) {
-    return ("CREATE TABLE %s (%s, _version UInt64, _deleted UInt8%s)"
-            + " ENGINE = ReplacingMergeTree(_version, _deleted) %s")
-        .formatted(TABLE, COLUMNS, constraint, layout);
+  private String columns() {
+    return COLUMNS
+        + (isAppendOnly() ? "" : ", _version UInt64, _deleted UInt8")
+        + (this == CONSTRAINED ? ", CONSTRAINT positive CHECK amount > 0" : "");
   }
 
-  private static String appendOnly() {
-    return "CREATE TABLE %s (%s) ENGINE = MergeTree ORDER BY id%s"
-        .formatted(TABLE, COLUMNS, WINDOW);
+  /** Returns all that follows the columns of the table, or of a copy with another name. */
+  String engine(String name, boolean replicated) {
+    return (isAppendOnly()
+            ? engine("MergeTree", List.of(), name, replicated)
+            : engine("ReplacingMergeTree", List.of("_version", "_deleted"), name, replicated))
+        + (this == PARTITIONED ? " PARTITION BY shelf" : "")
+        + (this == SORTED_BY_MORE ? " ORDER BY (shelf, id)" : " ORDER BY id")
+        + window(this == VERSIONED ? 0 : 1000, replicated);
+  }
+
+  private static String engine(String kind, List<String> columns, String name, boolean replicated) {
+    List<String> arguments = new ArrayList<>(columns);
+    if (replicated) {
+      arguments.addAll(0, List.of("'/harness/{database}/" + name + "'", "'{replica}'"));
+    }
+    return " ENGINE = %s%s(%s)"
+        .formatted(replicated ? "Replicated" : "", kind, String.join(", ", arguments));
+  }
+
+  private static String window(int blocks, boolean replicated) {
+    return " SETTINGS %sreplicated_deduplication_window = %s"
+        .formatted(replicated ? "" : "non_", blocks);
   }
 }

@@ -30,6 +30,12 @@ public sealed interface Step {
   /** Someone else alters the table. */
   record Alter(Ddl ddl, Moment moment) implements Step {}
 
+  /** The load balancer in front of the replicas changes its policy. */
+  record Route(Routing routing) implements Step {}
+
+  /** Something happens to the replicas. It ends by itself. */
+  record Disrupt(Disruption disruption, Moment moment) implements Step {}
+
   /** The steps that need no details. */
   enum Action implements Step {
     FLUSH,
@@ -121,7 +127,34 @@ public sealed interface Step {
     EXCHANGE
   }
 
-  /** When an {@link Alter} runs. */
+  /** Which replica gets a request, among those that can be reached. */
+  enum Routing {
+    /** The one that got the request before. */
+    STICKY,
+    /** The next one, and then as {@link #STICKY}. */
+    SWITCH,
+    ROUND_ROBIN,
+    RANDOM
+  }
+
+  /**
+   * What goes wrong with the replicas. Each also starts a {@link #LAG}. "The replica" is the one
+   * that got the latest request.
+   */
+  enum Disruption {
+    /** No replica fetches parts, until a request waits there or a second has passed. */
+    LAG,
+    /** The replica refuses its next few writes. The proxy gives the errors. */
+    READ_ONLY,
+    /** The replica's next few requests go to another. During an insert, its reply is lost. */
+    UNREACHABLE,
+    /** The replica gets SIGKILL, and is started again. */
+    KILL,
+    /** The coordinator gets SIGKILL, and is started again. */
+    KILL_COORDINATOR
+  }
+
+  /** When an {@link Alter} or a {@link Disrupt} happens. */
   enum Moment {
     NOW,
     /** The server has begun the next insert and has not committed it. */

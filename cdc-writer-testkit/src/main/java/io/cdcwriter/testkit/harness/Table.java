@@ -8,16 +8,22 @@ import java.util.List;
 final class Table {
   private static final String AMOUNT = "amount";
 
+  private final Servers servers;
   private final TestDatabase db;
   private final Shape shape;
   private String amount = AMOUNT;
   private boolean hasUnrelatedColumn;
   private int exchanges;
 
-  Table(TestDatabase db, Shape shape) {
-    this.db = db;
+  Table(Servers servers, Shape shape) {
+    this.servers = servers;
     this.shape = shape;
-    shape.ddl().forEach(db::execute);
+    db = servers.databases().get(0);
+    shape.ddl(servers.areReplicas()).forEach(this::onEachServer);
+  }
+
+  private void onEachServer(String sql) {
+    servers.databases().forEach(there -> there.execute(sql));
   }
 
   int exchanges() {
@@ -37,18 +43,27 @@ final class Table {
       case WIDEN -> alter("MODIFY COLUMN " + amount + " Int64");
       case MATERIALIZE -> alter("MODIFY COLUMN note Nullable(String) MATERIALIZED 'computed'");
       case RENAME -> renameAmount("quantity");
-      case EXCHANGE -> {
-        String copy = "copy" + ++exchanges;
-        db.execute(
-            "CREATE TABLE " + copy + " AS " + Shape.TABLE,
-            "ALTER TABLE " + copy + " ATTACH PARTITION ALL FROM " + Shape.TABLE,
-            "EXCHANGE TABLES " + Shape.TABLE + " AND " + copy);
-      }
+      case EXCHANGE -> exchangeWith("copy" + ++exchanges);
     }
   }
 
+  private void exchangeWith(String copy) {
+    servers.sync();
+    onEachServer(
+        "CREATE TABLE " + copy + " AS " + Shape.TABLE + shape.engine(copy, servers.areReplicas()));
+    // On a Replicated table, ATTACH would drop a part that equals another.
+    for (String partition : db.rows("SELECT DISTINCT _partition_id FROM " + Shape.TABLE)) {
+      db.execute(
+          "ALTER TABLE %s REPLACE PARTITION ID '%s' FROM %s"
+              .formatted(copy, partition, Shape.TABLE));
+    }
+    servers.sync();
+    onEachServer("EXCHANGE TABLES " + Shape.TABLE + " AND " + copy);
+  }
+
   private void alter(String action) {
-    db.execute("ALTER TABLE " + Shape.TABLE + " " + action);
+    servers.sync();
+    db.execute("ALTER TABLE " + Shape.TABLE + " " + action + " SETTINGS alter_sync = 2");
   }
 
   /** Undoes what would stop a pipeline for good. */
@@ -64,18 +79,20 @@ final class Table {
   }
 
   void merge() {
+    servers.sync();
     db.execute("OPTIMIZE TABLE " + Shape.TABLE + " FINAL");
   }
 
   /** Returns each row as {@link Row#literal()} does. */
-  List<String> rows() {
-    return db.rows(
+  List<String> rows(TestDatabase there) {
+    return there.rows(
         "SELECT toString((id, shelf, %s, note)) FROM %s%s FORMAT TSVRaw"
             .formatted(amount, Shape.TABLE, shape.isAppendOnly() ? "" : " FINAL"));
   }
 
   /** Returns {@code (id,amount)} once for each time that the view has counted it. */
-  List<String> counted() {
-    return db.rows("SELECT (id, amount) FROM " + Shape.VIEW_TARGET + " ARRAY JOIN range(copies)");
+  List<String> counted(TestDatabase there) {
+    return there.rows(
+        "SELECT (id, amount) FROM " + Shape.VIEW_TARGET + " ARRAY JOIN range(copies)");
   }
 }

@@ -20,6 +20,7 @@ final class Trial {
     }
   }
 
+  private final Servers servers;
   private final TestDatabase db;
   private final Pipeline.Factory factory;
   private final boolean mayStopAtAnyFault;
@@ -40,20 +41,21 @@ final class Trial {
   private int safe;
 
   Trial(
-      TestDatabase db,
+      Servers servers,
       Schedule schedule,
       Pipeline.Factory factory,
       boolean mayStopAtAnyFault,
       Story story) {
-    this.db = db;
+    this.servers = servers;
+    db = servers.databases().get(0);
     this.factory = factory;
     this.mayStopAtAnyFault = mayStopAtAnyFault;
     this.story = story;
     batchRows = schedule.batchRows();
     script = new Script(schedule);
     oracle = new Oracle(script);
-    table = new Table(db, schedule.shape());
-    network = new Network(table, story);
+    table = new Table(servers, schedule.shape());
+    network = new Network(servers, table, story);
   }
 
   Harness.Summary play() throws Broken, InterruptedException {
@@ -68,7 +70,8 @@ final class Trial {
     } finally {
       end();
     }
-    List<String> problems = oracle.judge(table, letters);
+    servers.sync();
+    List<String> problems = oracle.judge(servers, table, letters);
     if (safe != last) {
       problems.add("after the last flush the safe offset is " + safe + ", not " + last);
     }
@@ -88,6 +91,10 @@ final class Trial {
       network.inject(inject);
     } else if (step instanceof Step.Alter alter) {
       network.alter(alter);
+    } else if (step instanceof Step.Route route) {
+      network.route(route);
+    } else if (step instanceof Step.Disrupt disrupt) {
+      network.disrupt(disrupt);
     } else if (step == Action.MERGE) {
       network.merge();
     } else {
@@ -101,7 +108,7 @@ final class Trial {
       if (proxy == null) {
         faultsAtStart = network.faults();
         exchangesAtStart = table.exchanges();
-        proxy = network.connect(db.url());
+        proxy = network.connect();
       }
       try {
         drive(proxy.url(), offset, flush);

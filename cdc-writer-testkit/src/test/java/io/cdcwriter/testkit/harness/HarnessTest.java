@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
+import io.cdcwriter.testkit.ClickHouseCluster;
 import io.cdcwriter.testkit.harness.Step.Edit;
 import io.cdcwriter.testkit.harness.Step.Flaw;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class HarnessTest {
@@ -32,6 +34,13 @@ class HarnessTest {
   }
 
   @Test
+  void seedsKeepTheirSchedulesFromReleaseToRelease() {
+    List<Schedule> schedules =
+        LongStream.rangeClosed(1, 200).mapToObj(harness(Habit.DROPS)::generate).toList();
+    assertThat(schedules.toString().hashCode()).isEqualTo(-2109441600);
+  }
+
+  @Test
   void aFailureIsShrunkToAShortStoryWithItsSeed() {
     assertThatThrownBy(() -> harness(Habit.DROPS).shapes(Shape.APPEND_ONLY).run(3, 10))
         .hasMessageStartingWith("Seed 3 fails")
@@ -44,6 +53,17 @@ class HarnessTest {
     assertThatThrownBy(() -> check(Habit.DROPS, GOOD))
         .hasMessageContaining("the table lacks (1,2,101,'it\\'s')")
         .hasMessageContaining("the view lacks (1,101)");
+  }
+
+  @Test
+  void aLostRowIsMissedOnEveryReplica() {
+    Harness harness = harness(Habit.DROPS).replicas(ClickHouseCluster.shared());
+    assertThatThrownBy(() -> harness.check(new Schedule(Shape.WITH_VIEW, 1, List.of(GOOD))))
+        .hasMessageContainingAll(
+            "the table at r0 lacks (1,2,101,",
+            "the table at r1 lacks (1,2,101,",
+            "the view at r0 lacks (1,101)",
+            "the view at r1 lacks (1,101)");
   }
 
   @Test
