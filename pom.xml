@@ -140,6 +140,23 @@
             </configurationParameters>
           </properties>
         </configuration>
+        <executions>
+          <!-- The tests tagged "lts" run again on the oldest server that we support. -->
+          <execution>
+            <id>lts</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>lts</groups>
+              <reportNameSuffix>lts</reportNameSuffix>
+              <systemPropertyVariables>
+                <clickhouse.version>24.8</clickhouse.version>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
