@@ -9,7 +9,6 @@ import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.testkit.TestDatabase;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -91,22 +90,24 @@ class ReplicatedDdlTest extends ReplicasTestBase {
   }
 
   @Test
-  void aTableThatAnotherReplicaHasIsNotCreatedAgain() {
-    open(builder().url(url(0)).cluster("main")).table(t(), t -> t.createIfMissing(ID_AND_S));
-    on(1).execute("DROP TABLE t SYNC");
-    CdcWriter cdc = open(builder().url(url(1)).cluster("main").openTimeout(Duration.ofMillis(50)));
-    assertThatThrownBy(() -> cdc.table(t(), t -> t.createIfMissing(ID_AND_S)))
-        .hasMessageContaining("exists on another replica");
-    assertThat(on(1).rows("SHOW TABLES")).isEmpty();
+  void aReplicaThatLacksTheTablesJoinsThoseOfTheOthers() {
+    CdcWriter first = open(builder().url(url(0)).cluster("main"));
+    first.table(t(), t -> t.createIfMissing(ID_AND_S));
+    write(first, Change.truncate(50), upsert(51, "id", 1, "s", "a"));
+    on(1).execute("DROP TABLE t SYNC", "DROP TABLE _cdc_writer_state SYNC");
+    CdcWriter second = open(builder().url(url(1)).cluster("main"));
+    second.table(t(), t -> t.createIfMissing(ID_AND_S));
+    write(second, upsert(7, "id", 2, "s", "late"), upsert(52, "id", 3, "s", "b"));
+    assertOnBoth(LIVE, "1 a", "3 b");
   }
 
   @Test
-  void aReplicaThatLacksTheStateTableStoresNothingBelowATruncate() {
+  void aReplicaThatLacksTheStateAndMayNotCreateItStoresNothing() {
     createReplicated();
     write(through(0), Change.truncate(50));
     on(1).execute("DROP TABLE _cdc_writer_state SYNC");
-    CdcWriter cdc = open(builder().url(url(1)).retryFor(Duration.ofMillis(50)));
-    assertThat(stopOn(cdc, upsert(7, "id", 1))).hasMessageContaining("exists on another replica");
+    assertThat(stopOn(open(builder().url(url(1)).allowDdl(false)), upsert(7, "id", 1)))
+        .hasMessageContainingAll("on the replicas that lack it", "CREATE TABLE IF NOT EXISTS");
     assertOnBoth(LIVE);
   }
 

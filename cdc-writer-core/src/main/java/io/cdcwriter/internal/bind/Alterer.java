@@ -62,6 +62,10 @@ public final class Alterer {
       }
       ddl.retry().pause(reads);
     }
+    Definition table = plan.schema().root().definition();
+    if (table.engine().hasReplicas() && table.comment().equals(TableCreator.COMMENT)) {
+      ddl.updateLateReplicas(table.name());
+    }
     Aftermath aftermath = new Aftermath(plan, defaults.keySet());
     alters.forEach(alter -> aftermath.findings(alter).forEach(report));
   }

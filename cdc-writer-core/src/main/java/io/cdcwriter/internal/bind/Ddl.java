@@ -3,14 +3,18 @@ package io.cdcwriter.internal.bind;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.schema.Placement;
 import io.cdcwriter.internal.schema.Topology;
+import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -45,7 +49,7 @@ public record Ddl(
       TableName table, String dataDatabase, Function<Placement, String> body, String purpose) {
     Placement placement = place(table, dataDatabase, purpose);
     // Created once more, it would get another Keeper path here, and never share its rows.
-    if (!retry.call(() -> topology.existsOnAnyReplica(placement, List.of(table)))) {
+    if (!copyToAllReplicas(table, placement)) {
       try {
         run(createTable(table, "", placement, body), purpose);
       } catch (Stop failure) {
@@ -55,7 +59,10 @@ public record Ddl(
         String database = Sql.name(table.database());
         run("CREATE DATABASE IF NOT EXISTS " + database + onCluster(placement.cluster()), purpose);
         Placement inNew = place(table, dataDatabase, purpose);
-        run(createTable(table, sameUuid(table, inNew), inNew, body), purpose);
+        // The servers that had the database have created the table.
+        if (!copyToAllReplicas(table, inNew)) {
+          run(createTable(table, "", inNew, body), purpose);
+        }
       }
     }
     if (placement.replicated()) {
@@ -77,16 +84,38 @@ public record Ddl(
     }
   }
 
-  /** The servers that had the database have created the table, with its uuid in its Keeper path. */
-  private String sameUuid(TableName table, Placement placement) {
-    return placement.cluster().isEmpty()
-        ? ""
-        : retry
-            .call(() -> topology.tablesOnAllReplicas(placement, "toString(uuid)", List.of(table)))
-            .stream()
-            .map(row -> " UUID " + Sql.text(row.text(0)))
-            .findFirst()
-            .orElse("");
+  /**
+   * Has every replica create a table as one of them has it now. Its uuid may be in its Keeper path.
+   *
+   * @return whether any replica has the table
+   */
+  public boolean copyToAllReplicas(TableName table, Placement placement) {
+    if (!placement.replicated()) {
+      return false;
+    }
+    String fields = "engine, toString(uuid), create_table_query";
+    List<Row> copies =
+        retry.call(() -> topology.tablesOnAllReplicas(placement, fields, List.of(table)));
+    for (Row copy : copies) {
+      if (copy.text(0).startsWith("Replicated") && !placement.cluster().isEmpty()) {
+        Fragment create = Fragment.of(copy.text(2));
+        String body = create.slice(create.find(0, Set.of("(")), create.size()).toString();
+        run(
+            createTable(table, " UUID " + Sql.text(copy.text(1)), placement, unused -> body),
+            "create " + table + " on the replicas that lack it");
+        break;
+      }
+    }
+    return !copies.isEmpty();
+  }
+
+  /**
+   * Follows an ALTER of a table that the writer has created. A replica that has been down since
+   * before that would fail to create it with its first columns, and so never have it.
+   */
+  void updateLateReplicas(TableName table) {
+    Optional<Placement> placement = retry.call(() -> topology.ifReplicasAreMissing(table));
+    placement.ifPresent(where -> copyToAllReplicas(table, where));
   }
 
   private void awaitTable(TableName table) {

@@ -95,14 +95,14 @@ public final class StateTable implements SourceState {
   /** Returns the table that holds the state, if there is one. */
   private Optional<Found> existing() {
     Optional<Found> found = find();
-    if (found.isEmpty() && placement().filter(this::existsOnAnyReplica).isPresent()) {
-      throw ddl.topology().onlyElsewhere(first);
+    if (found.isEmpty() && placement().filter(this::copyFromOtherReplicas).isPresent()) {
+      return Optional.of(find().orElseThrow(() -> ddl.topology().onlyElsewhere(first)));
     }
     return found;
   }
 
-  private boolean existsOnAnyReplica(Placement placement) {
-    return ddl.topology().existsOnAnyReplica(placement, names());
+  private boolean copyFromOtherReplicas(Placement placement) {
+    return ddl.copyToAllReplicas(second, placement) || ddl.copyToAllReplicas(first, placement);
   }
 
   /** A reader goes on where no cluster is found, since no writer can have found one either. */

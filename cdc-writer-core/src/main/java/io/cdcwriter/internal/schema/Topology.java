@@ -99,12 +99,24 @@ public final class Topology {
     return cluster.map(name -> new Placement(true, name)).orElse(Placement.ONE_SERVER);
   }
 
-  /**
-   * Whether any replica has one of these tables. DDL reaches a replica late when it has been down,
-   * and never when it was added afterwards.
-   */
-  public boolean existsOnAnyReplica(Placement placement, List<TableName> names) {
-    return placement.replicated() && !tablesOnAllReplicas(placement, "1", names).isEmpty();
+  /** Places a table, if its shard has more servers than have ever created it. */
+  public Optional<Placement> ifReplicasAreMissing(TableName table) {
+    try {
+      Placement placement = placement(table.database(), table.database());
+      String from =
+          ("FROM system.replicas WHERE database = %s AND table = %s AND total_replicas <"
+                  + " (SELECT count() FROM system.clusters WHERE (cluster, shard_num) IN (SELECT"
+                  + " cluster, shard_num FROM system.clusters WHERE is_local AND cluster = %s))")
+              .formatted(
+                  Sql.text(table.database()),
+                  Sql.text(table.table()),
+                  Sql.text(placement.cluster()));
+      AtomicLong tables = new AtomicLong();
+      Catalog.isDenied(() -> tables.set(count(from)));
+      return tables.get() > 0 ? Optional.of(placement) : Optional.empty();
+    } catch (Stop noCluster) {
+      return Optional.empty();
+    }
   }
 
   /** Returns these fields of the named tables, from every replica that can be asked. */

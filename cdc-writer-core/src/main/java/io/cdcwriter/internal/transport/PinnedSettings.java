@@ -48,6 +48,9 @@ final class PinnedSettings {
           // A table can ask for asynchronous inserts itself, but not for those over this size.
           Map.entry("async_insert_max_data_size", "1"),
           Map.entry("wait_for_async_insert", "1"),
+          Map.entry(
+              "throw_if_deduplication_in_dependent_materialized_views_enabled_with_async_insert",
+              "0"),
           Map.entry("distributed_foreground_insert", "1"),
           Map.entry("insert_distributed_one_random_shard", "0"),
           Map.entry("insert_deduplicate", "1"),
