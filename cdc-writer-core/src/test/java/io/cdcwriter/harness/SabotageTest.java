@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.cdcwriter.Change;
+import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.testkit.Exchange;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
@@ -81,19 +82,7 @@ class SabotageTest {
     return target -> {
       FaultProxy proxy = FaultProxy.to(target.url());
       proxy.always(requests, sabotage.get());
-      try {
-        return new WriterPipeline(target, proxy.url()) {
-          @Override
-          public void close() {
-            try (proxy) {
-              super.close();
-            }
-          }
-        };
-      } catch (RuntimeException e) {
-        proxy.close();
-        throw e;
-      }
+      return WriterPipeline.behind(proxy, target, ClickHouseCdc.builder());
     };
   }
 

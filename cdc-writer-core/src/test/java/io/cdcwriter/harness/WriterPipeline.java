@@ -5,6 +5,7 @@ import io.cdcwriter.Change;
 import io.cdcwriter.Offsets;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
+import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.harness.Pipeline;
 import java.time.Duration;
 
@@ -15,11 +16,7 @@ class WriterPipeline implements Pipeline {
   private final Offsets<Long> offsets;
 
   WriterPipeline(Target target) {
-    this(target, target.url());
-  }
-
-  WriterPipeline(Target target, String url) {
-    this(target, ClickHouseCdc.builder().url(url));
+    this(target, ClickHouseCdc.builder().url(target.url()));
   }
 
   WriterPipeline(Target target, ClickHouseCdc.Builder builder) {
@@ -40,6 +37,23 @@ class WriterPipeline implements Pipeline {
       throw e;
     }
     offsets = cdc.offsets();
+  }
+
+  /** Returns a pipeline that writes through the proxy, and closes it. */
+  static Pipeline behind(FaultProxy proxy, Target target, ClickHouseCdc.Builder builder) {
+    try {
+      return new WriterPipeline(target, builder.url(proxy.url())) {
+        @Override
+        public void close() {
+          try (proxy) {
+            super.close();
+          }
+        }
+      };
+    } catch (RuntimeException e) {
+      proxy.close();
+      throw e;
+    }
   }
 
   @Override
