@@ -49,6 +49,11 @@
           <groupId>ch.qos.logback</groupId>
           <artifactId>*</artifactId>
         </exclusion>
+        <!-- Testcontainers brings a later one, which its commons-compress needs. -->
+        <exclusion>
+          <groupId>commons-io</groupId>
+          <artifactId>commons-io</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
     <dependency>
@@ -60,7 +65,7 @@
     <dependency>
       <groupId>org.xerial.snappy</groupId>
       <artifactId>snappy-java</artifactId>
-      <version>1.1.10.5</version>
+      <version>1.1.10.7</version>
       <scope>runtime</scope>
     </dependency>
   </dependencies>
