@@ -31,6 +31,8 @@ record Capture(String name, String table) {
                   .build())
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
+  private static final String HAS_VALUE = "_is_not_null";
+
   // SQL that spells a column as the source's dump does.
   private static final Map<String, String> POSTGRES_SPELLINGS =
       Map.of(
@@ -50,8 +52,7 @@ record Capture(String name, String table) {
       Set.of("attrs", "kv", "jsons", "c_json", "c_jsonb");
 
   private static String point(String column) {
-    String member =
-        "toString(JSONExtract(toJSONString(" + column + "), '%s', 'Nullable(Float64)'))";
+    String member = "nullIf(extract(toJSONString(" + column + "), '\"%s\":([^,]*)'), '')";
     return member.formatted("x") + " || ' ' || " + member.formatted("y");
   }
 
@@ -76,7 +77,7 @@ record Capture(String name, String table) {
             return;
           }
           for (Map.Entry<String, JsonNode> cell : row.properties()) {
-            if (!same(cell.getKey(), cell.getValue(), stored.get(id).path("_" + cell.getKey()))) {
+            if (!same(cell.getKey(), cell.getValue(), cell(stored.get(id), cell.getKey()))) {
               differences.add(id + "." + cell.getKey());
             }
           }
@@ -84,12 +85,24 @@ record Capture(String name, String table) {
     return differences;
   }
 
+  private static JsonNode cell(JsonNode row, String column) {
+    return row.path("_" + column + HAS_VALUE).asBoolean(true)
+        ? row.path("_" + column)
+        : JSON.nullNode();
+  }
+
   private List<String> storedRows(TestDatabase db) {
     Map<String, String> spellings = isMysql() ? MYSQL_SPELLINGS : POSTGRES_SPELLINGS;
     StringJoiner columns = new StringJoiner(", ", "SELECT id, ", " FROM " + table);
     for (String line : db.rows("DESCRIBE " + table)) {
       String column = line.substring(0, line.indexOf('\t'));
-      columns.add(spellings.getOrDefault(column, column) + " AS _" + column);
+      String spelling = spellings.getOrDefault(column, column);
+      if (line.contains("is_not_null Bool")) {
+        // Before 26.11 a tuple stands in for a Variant.
+        spelling = spelling.replaceAll("\\b" + column + "\\b", column + ".value");
+        columns.add(column + ".is_not_null AS _" + column + HAS_VALUE);
+      }
+      columns.add(spelling + " AS _" + column);
     }
     return db.rows(
         columns

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,9 +38,36 @@ class CapturesTest {
       // Rows 4, 5 and 7 hold infinite and BC dates, which ClickHouse cannot.
       new Case("pg-types", "samples", bothCopies(POSTGRES_SPELLS_OTHERWISE + " 4 5 7"));
 
+  private static final Case MYSQL_TYPES =
+      new Case(
+          "mysql-types",
+          "samples",
+          // A snapshot keeps six digits of a FLOAT.
+          "3.c_float 4.c_float "
+              + bothCopies(
+                  // BIGINT UNSIGNED wraps; year 1 becomes 2001; NULL became the default.
+                  "3.c_ubig 4.c_ubig 2.c_date 2.c_dt6 2.c_default 4.c_default"
+                      // Zero dates and years.
+                      + " 3.c_date_nn 4.c_date 4.c_date_nn 4.c_dt 4.c_dt6 4.c_dt_nn 4.c_ts"
+                      + " 4.c_year"));
+
   private record Case(Capture capture, Set<String> exceptions) {
     Case(String name, String table, String exceptions) {
       this(new Capture(name, table), split(exceptions));
+    }
+
+    /** Rows 2 and 3 of the types hold years like 1 and 9999, which older servers cannot. */
+    Set<String> expected(TestDatabase db) {
+      Set<String> expected = new TreeSet<>(exceptions);
+      if (refusesYears(db)) {
+        expected.removeIf(cell -> cell.matches("(10)?[23]\\..*"));
+        expected.addAll(split(bothCopies("2 3")));
+      }
+      return expected;
+    }
+
+    boolean refusesYears(TestDatabase db) {
+      return capture.name().endsWith("-types") && !db.server().isAtLeast("26.9");
     }
 
     @Override
@@ -74,17 +102,18 @@ class CapturesTest {
         new Case("mysql-resnapshot", "t", ""),
         // The connector died of a minimal row image.
         new Case("mysql-minimal", "t", "1.b"),
-        new Case(
-            "mysql-types",
-            "samples",
-            // A snapshot keeps six digits of a FLOAT.
-            "3.c_float 4.c_float "
-                + bothCopies(
-                    // BIGINT UNSIGNED wraps; year 1 becomes 2001; NULL became the default.
-                    "3.c_ubig 4.c_ubig 2.c_date 2.c_dt6 2.c_default 4.c_default"
-                        // Zero dates and years.
-                        + " 3.c_date_nn 4.c_date 4.c_date_nn 4.c_dt 4.c_dt6 4.c_dt_nn 4.c_ts"
-                        + " 4.c_year")));
+        MYSQL_TYPES);
+  }
+
+  /** The part of the next test that is quick enough to repeat on an older server. */
+  @Tag("lts")
+  @ParameterizedTest
+  @MethodSource("captures")
+  void endsAsTheSourceAlsoAfterOneReplay(Case test, TestDatabase db) {
+    for (int round = 0; round < 2; round++) {
+      new Pipeline(db).run(test.capture.events());
+      assertThat(test.capture.differences(db)).isEqualTo(test.expected(db));
+    }
   }
 
   @ParameterizedTest
@@ -93,10 +122,10 @@ class CapturesTest {
     List<JsonEvent> events = test.capture.events();
     Pipeline pipeline = new Pipeline(db);
     pipeline.run(events);
-    assertThat(test.capture.differences(db)).isEqualTo(test.exceptions);
+    assertThat(test.capture.differences(db)).isEqualTo(test.expected(db));
     List<String> versions = versions(db, test);
     Set<String> reasons = Set.copyOf(pipeline.reasons());
-    assertThat(reasons.isEmpty()).isEqualTo(!test.equals(PG_TYPES));
+    assertThat(reasons.isEmpty()).isEqualTo(!test.equals(PG_TYPES) && !test.refusesYears(db));
 
     db.execute("OPTIMIZE TABLE " + test.capture.table() + " FINAL");
     try (CdcWriter cdc = pipeline.connect()) {
@@ -107,7 +136,7 @@ class CapturesTest {
         }
       }
     }
-    assertThat(test.capture.differences(db)).isEqualTo(test.exceptions);
+    assertThat(test.capture.differences(db)).isEqualTo(test.expected(db));
     assertThat(Set.copyOf(pipeline.reasons())).isEqualTo(reasons);
     assertThat(versions(db, test)).isEqualTo(versions);
   }
@@ -116,7 +145,7 @@ class CapturesTest {
   @MethodSource("uncompressedCaptures")
   void endsAsTheSourceWhenCutAfterEveryLine(Case test, TestDatabase db) {
     new Pipeline(db).restartAfterEach(test.capture.events());
-    assertThat(test.capture.differences(db)).isEqualTo(test.exceptions);
+    assertThat(test.capture.differences(db)).isEqualTo(test.expected(db));
   }
 
   static Stream<Case> uncompressedCaptures() {
@@ -169,7 +198,7 @@ class CapturesTest {
             .run(
                 debezium ->
                     test.capture.events().forEach(e -> debezium.write(record(converter, e))));
-        assertThat(capture.differences(db)).as(capture.name()).isEqualTo(test.exceptions);
+        assertThat(capture.differences(db)).as(capture.name()).isEqualTo(test.expected(db));
       }
     }
   }
@@ -187,11 +216,15 @@ class CapturesTest {
     return converter.toConnectData("t", json == null ? null : json.getBytes(UTF_8));
   }
 
+  @Tag("lts")
   @Test
   void valuesThatClickHouseCannotHoldAreRefusedByName(TestDatabase db) {
     Pipeline strict = new Pipeline(db);
     strict.run(PG_TYPES.capture.events());
-    assertThat(strict.reasons()).hasSize(6).allMatch(reason -> reason.contains("c_date"));
+    boolean fewYears = PG_TYPES.refusesYears(db);
+    assertThat(strict.reasons())
+        .hasSize(fewYears ? 10 : 6)
+        .allMatch(reason -> reason.contains("c_date"));
 
     String[] dates = {"c_date", "c_ts", "c_ts3", "c_tstz"};
     new Pipeline(db, b -> b.tableOptions((table, options) -> options.nullWhenBad(dates)))
@@ -201,6 +234,9 @@ class CapturesTest {
             split(
                 bothCopies(
                     POSTGRES_SPELLS_OTHERWISE
+                        + (fewYears
+                            ? " 2.c_date 2.c_ts 2.c_ts3 2.c_tstz 3.c_date 3.c_ts 3.c_ts3 3.c_tstz 7.c_ts"
+                            : "")
                         + " 4.c_interval 4.c_composite 5.c_composite 7.c_composite"
                         + " 4.c_date 4.c_ts 4.c_ts3 4.c_tstz 5.c_date 5.c_ts 5.c_ts3 5.c_tstz"
                         + " 7.c_date 7.c_tstz"
@@ -211,6 +247,18 @@ class CapturesTest {
     assertThat(db.value("SELECT c_f8 FROM samples FINAL WHERE id = 2")).isEqualTo("-0");
   }
 
+  @Tag("lts")
+  @Test
+  void textColumnsHoldTheYearsThatAnOlderServerCannot(TestDatabase db) {
+    db.execute(
+        "CREATE TABLE samples (id Int32, c_date Nullable(String), c_dt Nullable(String),"
+            + " c_dt6 Nullable(String), c_date_nn String, c_dt_nn String, v UInt128, d UInt8)"
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
+    new Pipeline(db).run(MYSQL_TYPES.capture.events());
+    assertThat(MYSQL_TYPES.capture.differences(db)).isEqualTo(MYSQL_TYPES.exceptions);
+  }
+
+  @Tag("lts")
   @Test
   void schemaChangesAreAppliedOrReported(TestDatabase db) {
     Capture ddl = new Capture("pg-ddl-keepnull", "items");

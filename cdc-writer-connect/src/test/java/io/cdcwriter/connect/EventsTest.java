@@ -113,10 +113,12 @@ class EventsTest {
         List.of(
             source.postgres(10).create(1, values + "{'a':null,'b':'c'}"),
             source.postgres(20).update(1, values + "{" + LARGE + ":" + LARGE + "}")));
-    assertThat(db.value("SELECT * EXCEPT (id, _version, _deleted) FROM t FINAL"))
+    assertThat(db.value("SELECT * EXCEPT (id, _version, _deleted, time, kv) FROM t FINAL"))
         .isEqualTo(
-            "1969-12-31\t00:00:01.500\t1969-12-31 23:59:59.999\t00:00:00.000000001"
-                + "\t12345678901234567890.12\t700\t{'a':NULL,'b':'c'}\t100000101");
+            "1969-12-31\t1969-12-31 23:59:59.999\t00:00:00.000000001"
+                + "\t12345678901234567890.12\t700\t100000101");
+    assertThat(db.value("SELECT time FROM t FINAL")).matches("00:00:01\\.5(00)?");
+    assertThat(db.value("SELECT kv FROM t FINAL")).contains("{'a':NULL,'b':'c'}");
   }
 
   @Test

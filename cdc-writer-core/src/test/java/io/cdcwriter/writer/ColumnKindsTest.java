@@ -81,7 +81,7 @@ class ColumnKindsTest extends WriterTestBase {
 
   /** Counts the queries that return the table's columns, whichever system table they read. */
   private long metadataReads() {
-    db.execute("SYSTEM FLUSH LOGS query_log");
+    db.execute("SYSTEM FLUSH LOGS");
     return Long.parseLong(
         db.value(
             "SELECT count() FROM system.query_log WHERE type = 'QueryFinish' AND log_comment = 'cdc-writer schema' AND query LIKE '%"

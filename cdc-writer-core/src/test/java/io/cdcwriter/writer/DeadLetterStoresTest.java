@@ -71,8 +71,10 @@ class DeadLetterStoresTest extends WriterTestBase {
   @ParameterizedTest
   @EnumSource
   void aReplayAfterAMendStoresWhatTheSourceSent(Store store) {
+    boolean dynamic = db.server().isAtLeast("25.6");
     String columns =
-        "price Decimal(9, 3), at DateTime64(9, 'UTC'), place Tuple(Int8, String), day String, d Dynamic";
+        "price Decimal(9, 3), at DateTime64(9, 'UTC'), place Tuple(Int8, String), day String, d "
+            + (dynamic ? "Dynamic" : "Map(Int64, Float32)");
     createVersioned("n Int8, " + columns);
     CdcWriter cdc = open(builder(store));
     write(
@@ -101,7 +103,10 @@ class DeadLetterStoresTest extends WriterTestBase {
     replay(store, writer());
 
     assertThat(finalRows("id, n")).containsExactly("1 300", "2 3");
-    assertThat(finalRows("price, at, place.1, hex(place.2), day, dynamicType(d), toString(d)"))
+    assertThat(
+            finalRows(
+                "price, at, place.1, hex(place.2), day, %s(d), toString(d)"
+                    .formatted(dynamic ? "dynamicType" : "toTypeName")))
         .contains("1.239 1970-01-01 00:00:01.000000001 2 FF MONDAY Map(Int64, Float32) {1:0.1}");
   }
 

@@ -13,10 +13,12 @@ import io.cdcwriter.TableWriter;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("lts")
 class DeclaredSchemaTest extends WriterTestBase {
   record Customer(long id, Integer score, String name) {}
 

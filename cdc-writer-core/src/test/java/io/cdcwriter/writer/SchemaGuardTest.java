@@ -2,12 +2,15 @@ package io.cdcwriter.writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Finding;
 import io.cdcwriter.Finding.Code;
 import io.cdcwriter.Finding.Severity;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Feature;
@@ -29,7 +32,7 @@ class SchemaGuardTest extends WriterTestBase {
       textBlock =
           """
           NO_VERSION_COLUMN      | ERROR   |                                      | ReplacingMergeTree ORDER BY id TTL day + INTERVAL 70 YEAR SETTINGS index_granularity = 64 COMMENT 'x'
-          EMPTY_SORTING_KEY      | ERROR   |                                      | ReplacingMergeTree(v, d) ORDER BY tuple() SETTINGS allow_suspicious_primary_key = 1
+          EMPTY_SORTING_KEY      | ERROR   |                                      | ReplacingMergeTree(v, d) ORDER BY tuple()
           KEY_NOT_IN_SORTING_KEY | ERROR   |                                      | ReplacingMergeTree(v, d) ORDER BY s
           NO_DEDUPLICATION       | ERROR   |                                      | MergeTree ORDER BY id
           UNSTABLE_KEY           | ERROR   | , at DateTime MATERIALIZED now()     | ReplacingMergeTree(v, d) ORDER BY (id, at)
@@ -45,7 +48,8 @@ class SchemaGuardTest extends WriterTestBase {
       Code code, Severity severity, String more, String engine) {
     db.execute(
         "CREATE TABLE t (id UInt64, s String, day Date, v UInt64, d UInt8%s) ENGINE = %s"
-            .formatted(more == null ? "" : more, engine),
+                .formatted(more == null ? "" : more, engine)
+            + (code == Code.EMPTY_SORTING_KEY ? allowEmptyKey() : ""),
         "INSERT INTO t (id, s, day, v) VALUES (1, 'kept', '2026-01-01', 1)");
     List<Finding> findings = inspect();
     assertThat(findings)
@@ -56,6 +60,30 @@ class SchemaGuardTest extends WriterTestBase {
     db.execute(findings.get(0).fix().split(";(\n|$)"));
     assertThat(inspect()).extracting(Finding::code).doesNotContain(code);
     assertThat(rows("id, s", "t")).containsExactly("1 kept");
+  }
+
+  private String allowEmptyKey() {
+    return db.server().isAtLeast("25.12") ? " SETTINGS allow_suspicious_primary_key = 1" : "";
+  }
+
+  @Test
+  void aRebuildCopiesAVariantColumn() {
+    SourceSchema schema =
+        new SourceSchema(
+            List.of(new Field("id", "Int64"), new Field("a", "Variant(Array(Int8), String)")),
+            List.of("id"));
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.createIfMissing(schema));
+    write(cdc, upsert(1, "id", 1, "a", List.of(7)));
+    db.execute("ALTER TABLE t ADD COLUMN n Int8");
+    UnsafeTableException refusal =
+        catchThrowableOfType(
+            UnsafeTableException.class, () -> writer().table(t(), t -> t.key("id", "n")));
+
+    db.execute(refusal.findings().get(0).fix().split(";(\n|$)"));
+
+    writer().table(t(), t -> t.key("id", "n"));
+    assertThat(select("SELECT id, a FROM t FINAL")).containsExactly("1 [7]");
   }
 
   @Test
@@ -94,7 +122,8 @@ class SchemaGuardTest extends WriterTestBase {
   void aDatabaseIsInspectedWithItsViewsAndErrorsComeFirst() {
     createVersioned("n Int8 MATERIALIZED 1 + id");
     db.execute(
-        "CREATE TABLE sums (id UInt64) ENGINE = SummingMergeTree ORDER BY tuple() SETTINGS allow_suspicious_primary_key = 1",
+        "CREATE TABLE sums (id UInt64) ENGINE = SummingMergeTree ORDER BY tuple()"
+            + allowEmptyKey(),
         "CREATE MATERIALIZED VIEW summing TO sums AS SELECT id FROM t",
         "CREATE TABLE gone (id UInt64) ENGINE = Null",
         "CREATE MATERIALIZED VIEW orphan TO gone AS SELECT id FROM t",
@@ -136,9 +165,12 @@ class SchemaGuardTest extends WriterTestBase {
     db.execute("CREATE OR REPLACE TABLE partial.t AS t");
     CdcWriter cdc = open(builder().credentials("partial", "pw"));
 
-    assertThatThrownBy(() -> cdc.table("partial.t"))
-        .isInstanceOf(UnsafeTableException.class)
-        .hasMessageContaining("HIDDEN_BY_GRANTS");
+    // Older servers show the whole definition to a user who may read one column.
+    if (db.server().isAtLeast("26.1")) {
+      assertThatThrownBy(() -> cdc.table("partial.t"))
+          .isInstanceOf(UnsafeTableException.class)
+          .hasMessageContaining("HIDDEN_BY_GRANTS");
+    }
     assertThatThrownBy(() -> cdc.table(t())).hasMessageContaining("ACCESS_DENIED");
   }
 

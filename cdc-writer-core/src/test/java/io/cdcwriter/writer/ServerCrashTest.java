@@ -141,7 +141,8 @@ class ServerCrashTest extends WriterTestBase {
   @ValueSource(strings = {"PARTITION BY id % 2 ORDER BY (s, f)", "ORDER BY tuple()"})
   void storedRowsAreFoundWhateverTheirTypesAndKeys(String keys) {
     db.execute(
-        "CREATE TABLE t (id UInt64, s LowCardinality(Nullable(String)), f Float64, j JSON,"
+        "CREATE TABLE t (id UInt64, s LowCardinality(Nullable(String)), f Float64, j "
+            + (db.server().isAtLeast("25.3") ? "JSON," : "String,")
             + " m Map(String, Int8), d String DEFAULT toString(id), at DateTime64(6)"
             + " DEFAULT now64(6)) ENGINE = MergeTree "
             + keys

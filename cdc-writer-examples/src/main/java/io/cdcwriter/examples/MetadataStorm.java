@@ -115,7 +115,7 @@ final class MetadataStorm implements Story {
     if (!db.server().has(Feature.QUERY_LOG)) {
       return "unknown: this user cannot flush the log";
     }
-    db.execute("SYSTEM FLUSH LOGS query_log");
+    db.execute("SYSTEM FLUSH LOGS");
     return db.value(
         """
         SELECT count() FROM system.query_log WHERE event_date >= yesterday()

@@ -72,10 +72,10 @@ class LoadTest {
 
     String postgres =
         """
-        format('{{"id":{},"customer":"{}","status":"{}","qty":{},"total":{},"placed_at":"{}+00:00","coupon":{}}}',
+        format('{{"id":{},"customer":"{}","status":"{}","qty":{},"total":{},"placed_at":"{}+00:00","coupon":{}',
           id, customer, status, qty, toDecimalString(total, 2),
           replace(replace(toString(placed_at), ' ', 'T'), '.000000', ''),
-          ifNull(toJSONString(coupon), 'null'))
+          ifNull(toJSONString(coupon), 'null')) || '}'
         """;
     String mysql =
         """

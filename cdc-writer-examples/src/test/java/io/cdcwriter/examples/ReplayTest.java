@@ -61,8 +61,9 @@ class ReplayTest {
     Run run = replay(capture("pg-types"));
     assertThat(run.exitCode()).isEqualTo(1);
     assertThat(run.err()).containsPattern("line 4 was refused: .*c_date");
-    assertThat(db.rows("SELECT id FROM samples FINAL ORDER BY id"))
-        .containsExactly("1", "2", "3", "6", "101", "102", "103", "106");
+    // Rows 2 and 3 hold the years 1 and 9999.
+    assertThat(String.join(" ", db.rows("SELECT id FROM samples FINAL ORDER BY id")))
+        .isEqualTo(db.server().isAtLeast("26.9") ? "1 2 3 6 101 102 103 106" : "1 6 101 106");
   }
 
   @Test

@@ -69,7 +69,7 @@ record Repairer(Subject subject, Repair repair) {
       if (column.isWritable() && !column.type().supported()) {
         throw new CdcException(
             "a rewritten row would lose its column %s, as a %s cannot be read back"
-                .formatted(Sql.name(column.name()), column.type()));
+                .formatted(Sql.name(column.name()), column.type().describe()));
       }
     }
   }

@@ -76,7 +76,14 @@ record Aftermath(Plan plan, Set<String> withDefaults) {
         Severity.WARNING,
         "The source now declares %s and not %s, whose values would fit it. If that is a rename, earlier rows have their value in %s."
             .formatted(to, from, from),
-        "-- Only if it is a rename, and for the rows written before it:\nALTER TABLE %s UPDATE %s = %s WHERE isDistinctFrom(%s, defaultValueOfArgumentType(%s)) AND isNotDistinctFrom(%s, defaultValueOfArgumentType(%s));"
-            .formatted(plan.schema().storage().name().sql(), to, from, from, from, to, to));
+        "-- Only if it is a rename, and for the rows written before it:\nALTER TABLE %s UPDATE %s = %s WHERE NOT %s AND %s;"
+            .formatted(
+                plan.schema().storage().name().sql(), to, from, isDefault(from), isDefault(to)));
+  }
+
+  /** Compares as text, since older servers have no comparison that takes NULL as a value. */
+  private static String isDefault(String column) {
+    return "(toString(tuple(%s)) = toString(tuple(defaultValueOfArgumentType(%s))))"
+        .formatted(column, column);
   }
 }

@@ -104,7 +104,10 @@ public final class Alterer {
       if (present == null) {
         String literal = defaults.get(wanted.name());
         String add = "ADD COLUMN IF NOT EXISTS " + name + " " + wanted.type().text();
-        clauses.add(literal == null ? add : add + " DEFAULT " + literal);
+        clauses.add(
+            add
+                + (literal == null ? "" : " DEFAULT " + literal)
+                + ColumnPolicy.comment(wanted.type()));
       } else if (alter instanceof MakeWritable && present.kind() == Column.Kind.MATERIALIZED) {
         clauses.add(makeWritable(present));
       } else if (alter instanceof Widen) {

@@ -14,6 +14,7 @@ import io.cdcwriter.internal.bind.ColumnAction.Spread;
 import io.cdcwriter.internal.bind.ColumnAction.Widen;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
@@ -30,7 +31,11 @@ import org.jspecify.annotations.Nullable;
  * @param fixed the key and engine columns, whose types the server will not change
  */
 record ColumnPolicy(
-    TableName table, Map<String, Column> columns, Set<String> fixed, TableConfig config) {
+    TableName table,
+    Map<String, Column> columns,
+    Set<String> fixed,
+    TableConfig config,
+    ServerTypes types) {
 
   /**
    * What is known of a field.
@@ -80,7 +85,7 @@ record ColumnPolicy(
 
   private ColumnAction write(Sent field, Column column) {
     if (!column.type().supported()) {
-      return halt(column, "has the type " + column.type().text() + ", which cannot be written");
+      return halt(column, "has the type " + column.type().describe() + ", which cannot be written");
     }
     ColumnType wide = column.type();
     for (Field declared : field.declared()) {
@@ -128,8 +133,13 @@ record ColumnPolicy(
                 .flatMap(type -> Field.forJavaType(field.name(), type));
     boolean mayAdd = declared ? choice != OnMissing.STOP : choice == OnMissing.ADD;
     boolean full = !declared && columns.size() >= config.columnLimit();
-    if (mayAdd && !full && shape.isPresent()) {
-      return new Add(field.name(), declaredType(shape.get()), shape.get().constantDefault());
+    Optional<ColumnType> type = shape.map(ColumnPolicy::declaredType).map(types::created);
+    if (mayAdd && !full && type.isPresent()) {
+      return type.get().supported()
+          ? new Add(field.name(), type.get(), shape.orElseThrow().constantDefault())
+          : new Halt(
+              "the source declares the field %s as %s, which cannot be written. Declare another type, or exclude the field."
+                  .formatted(Sql.name(field.name()), type.get().describe()));
     }
     return new Halt(
         "the source sends the field %s, which has no column%s. If it is no typo, exclude it or run: ALTER TABLE %s ADD COLUMN %s %s"
@@ -140,7 +150,12 @@ record ColumnPolicy(
                     : "",
                 table.sql(),
                 Sql.name(field.name()),
-                shape.map(Field::type).orElse("<type>")));
+                type.map(added -> added.text() + comment(added)).orElse("<type>")));
+  }
+
+  /** Returns what follows a new column's type and default. */
+  static String comment(ColumnType type) {
+    return type.comment().map(comment -> " COMMENT " + Sql.text(comment)).orElse("");
   }
 
   static ColumnType declaredType(Field field) {

@@ -8,6 +8,7 @@ import io.cdcwriter.internal.bind.ColumnAction.Refuse;
 import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.ColumnEncoder;
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
@@ -47,7 +48,12 @@ public record Plan(
             field ->
                 declarations.computeIfAbsent(field.name(), name -> new ArrayList<>()).add(field));
     ColumnPolicy policy =
-        new ColumnPolicy(schema.name(), schema.columns(), fixedColumns(schema), config);
+        new ColumnPolicy(
+            schema.name(),
+            schema.columns(),
+            fixedColumns(schema),
+            config,
+            new ServerTypes(schema.serverVersion()));
     // Our own table mirrors the source's types. In another, a narrow type may be a choice.
     boolean mirrors = schema.storage().comment().startsWith(TableCreator.COMMENT);
     Map<FieldVector, ColumnAction> actions = new LinkedHashMap<>();

@@ -65,6 +65,6 @@ public final class Slot {
 
   @Override
   public String toString() {
-    return "column " + Sql.name(name()) + " " + column.type().text();
+    return "column " + Sql.name(name()) + " " + column.type().describe();
   }
 }

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.bind;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.ArrayList;
@@ -22,15 +23,19 @@ public final class TableCreator {
   private TableCreator() {}
 
   public static void create(TableName table, SourceSchema source, TableConfig config, Ddl ddl) {
+    ServerTypes server = new ServerTypes(ddl.retry().call(() -> ddl.server().version()).text());
     Map<String, ColumnType> types = new LinkedHashMap<>();
     source.fields().stream()
         .filter(field -> !config.excludes(field.name(), Set.of()))
-        .forEach(field -> types.put(field.name(), ColumnPolicy.declaredType(field)));
+        .forEach(
+            field -> types.put(field.name(), server.created(ColumnPolicy.declaredType(field))));
     List<String> declaredKey = config.declaredKey().isEmpty() ? source.key() : config.declaredKey();
     List<String> key =
         declaredKey.stream().map(name -> keyColumn(table, name, types.keySet())).toList();
     List<String> columns = new ArrayList<>();
-    types.forEach((name, type) -> columns.add(Sql.name(name) + " " + type.text()));
+    types.forEach(
+        (name, type) ->
+            columns.add(Sql.name(name) + " " + type.text() + ColumnPolicy.comment(type)));
     String engine =
         config.createsAppendOnly()
             ? "MergeTree"
@@ -52,7 +57,7 @@ public final class TableCreator {
                     String.join(", ", columns),
                     placement.engineForEachShard(engine),
                     key.isEmpty() ? "tuple()" : "(" + Sql.names(key) + ")",
-                    nullableKey ? ", allow_nullable_key = 1" : "",
+                    (nullableKey ? ", allow_nullable_key = 1" : "") + server.tableSettings(),
                     Sql.text(COMMENT)),
         "create the table " + table);
   }

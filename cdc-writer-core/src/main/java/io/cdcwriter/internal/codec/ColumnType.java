@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.codec;
 
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -8,12 +9,21 @@ import org.jspecify.annotations.Nullable;
  * through Nullable, LowCardinality and SimpleAggregateFunction.
  */
 public final class ColumnType {
+  /** Marks a column whose Strings stand for Time64. Users store it, so it must not change. */
+  private static final String TIMES_COMMENT = "Time as [-]hh:mm:ss[.fraction]";
+
   private final String text;
   private final Shape shape;
+  private final boolean timesAsText;
 
   ColumnType(String text, Shape shape) {
+    this(text, shape, false);
+  }
+
+  private ColumnType(String text, Shape shape, boolean timesAsText) {
     this.text = text;
     this.shape = shape;
+    this.timesAsText = timesAsText;
   }
 
   /**
@@ -34,6 +44,23 @@ public final class ColumnType {
     return !(shape instanceof Shape.Unsupported);
   }
 
+  /** Returns the type's text, and why it is not supported if another server would support it. */
+  public String describe() {
+    return shape instanceof Shape.Unsupported unsupported && !unsupported.reason().isEmpty()
+        ? text + " (" + unsupported.reason() + ")"
+        : text;
+  }
+
+  /** Returns the comment that a new column of this type needs, if any. */
+  public Optional<String> comment() {
+    return timesAsText ? Optional.of(TIMES_COMMENT) : Optional.empty();
+  }
+
+  /** Returns the type of a column that has this comment. */
+  public ColumnType withComment(String comment) {
+    return comment.startsWith(TIMES_COMMENT) ? withTimesAsText() : this;
+  }
+
   public boolean acceptsNull() {
     if (shape instanceof Shape.LowCardinality dictionary) {
       return dictionary.inner().acceptsNull();
@@ -50,6 +77,10 @@ public final class ColumnType {
 
   public boolean isInteger() {
     return base() instanceof Shape.Int;
+  }
+
+  public boolean isFloat() {
+    return base() instanceof Shape.Floating;
   }
 
   /** Returns an integer type's size, or 0 for any other type. */
@@ -102,6 +133,44 @@ public final class ColumnType {
 
   Shape shape() {
     return shape;
+  }
+
+  ColumnType withTimesAsText() {
+    return new ColumnType(text, shape, true);
+  }
+
+  boolean hasTimesAsText() {
+    return timesAsText;
+  }
+
+  /** Returns the types that this one is made of. JSON is sent as text, so it has none. */
+  List<ColumnType> parts() {
+    if (shape instanceof Shape.OrNull nullable) {
+      return List.of(nullable.inner());
+    }
+    if (shape instanceof Shape.LowCardinality dictionary) {
+      return List.of(dictionary.inner());
+    }
+    if (shape instanceof Shape.Array array) {
+      return List.of(array.element());
+    }
+    if (shape instanceof Shape.Mapping map) {
+      return List.of(map.key(), map.value());
+    }
+    if (shape instanceof Shape.Tuple tuple) {
+      return tuple.elements();
+    }
+    return shape instanceof Shape.Variant variant ? variant.members() : List.of();
+  }
+
+  boolean isComposite() {
+    return shape instanceof Shape.Array
+        || shape instanceof Shape.Mapping
+        || shape instanceof Shape.Tuple;
+  }
+
+  boolean contains(Class<? extends Shape> kind) {
+    return kind.isInstance(shape) || parts().stream().anyMatch(part -> part.contains(kind));
   }
 
   /** Returns this type without Nullable and LowCardinality. */

@@ -19,7 +19,7 @@ final class DateEncoder extends FixedWidthEncoder {
   DateEncoder(Shape.Date shape, EncodeContext context, int expectedRows) {
     super(shape, context, expectedRows);
     DateRange range =
-        width == 2 ? DateRange.DATE : DateRange.ofDate32(context.rules.serverVersion());
+        width == 2 ? DateRange.DATE : new ServerTypes(context.rules.serverVersion()).date32();
     this.timestamps = new Timestamps(context.rules);
     this.first = range.first().toEpochDay();
     this.last = range.last().toEpochDay();

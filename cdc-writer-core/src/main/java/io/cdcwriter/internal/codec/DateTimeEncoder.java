@@ -34,7 +34,7 @@ final class DateTimeEncoder extends FixedWidthEncoder {
       this.first = Instant.EPOCH;
       this.last = Instant.ofEpochSecond(0xFFFF_FFFFL, NANOS_PER_SECOND - 1);
     } else {
-      DateRange days = DateRange.ofDateTime64(context.rules.serverVersion());
+      DateRange days = new ServerTypes(context.rules.serverVersion()).dateTime64();
       Instant start = days.first().atStartOfDay(zone).toInstant();
       Instant end = days.last().atTime(LocalTime.MAX).atZone(zone).toInstant();
       long lowest = Long.MIN_VALUE / ticksPerSecond;

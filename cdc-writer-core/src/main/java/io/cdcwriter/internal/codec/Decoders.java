@@ -27,7 +27,7 @@ final class Decoders {
   private Decoder open(ColumnType type) throws IOException {
     Shape shape = type.shape();
     if (shape instanceof Shape.OrNull nullable) {
-      return nullable(open(nullable.inner()));
+      return nullable(open(nullable.inner()), nullable.asTuple());
     }
     if (shape instanceof Shape.LowCardinality) {
       in.expectLayout(Wire.DICTIONARY_VERSION, "LowCardinality");
@@ -93,12 +93,12 @@ final class Decoders {
     }
   }
 
-  private Decoder nullable(Decoder inner) {
+  private Decoder nullable(Decoder inner, boolean flagsValues) {
     return rows -> {
-      byte[] nulls = in.readBytes(rows);
+      byte[] flags = in.readBytes(rows);
       List<@Nullable Object> values = inner.read(rows);
       for (int row = 0; row < rows; row++) {
-        if (nulls[row] != 0) {
+        if ((flags[row] != 0) != flagsValues) {
           values.set(row, null);
         }
       }

@@ -13,6 +13,9 @@ final class EncodeContext {
   /** How many Variants are trying their types. A value must not be clamped into the wrong one. */
   int choosing;
 
+  /** Whether each String in the column stands for a time. */
+  boolean timesAsText;
+
   EncodeContext(ValueRules rules, ArrayPool pool) {
     this.rules = rules;
     this.pool = pool;

@@ -6,6 +6,7 @@ final class Encoders {
 
   /** Only text that is the column's own, or in its arrays, can be what a JSON rule speaks of. */
   static Encoder createColumn(ColumnType type, EncodeContext context, int rows) {
+    context.timesAsText = type.hasTimesAsText();
     return create(type, context, rows, context.rules.json() != ValueRules.Json.NO);
   }
 
@@ -16,7 +17,8 @@ final class Encoders {
   private static Encoder create(ColumnType type, EncodeContext context, int rows, boolean json) {
     Shape shape = type.shape();
     if (shape instanceof Shape.OrNull nullable) {
-      return new NullableEncoder(create(nullable.inner(), context, rows, json), context, rows);
+      return new NullableEncoder(
+          nullable, create(nullable.inner(), context, rows, json), context, rows);
     }
     if (shape instanceof Shape.LowCardinality) {
       return new LowCardinalityEncoder(
@@ -47,6 +49,9 @@ final class Encoders {
   }
 
   private static ScalarEncoder scalar(Shape shape, EncodeContext context, int rows, boolean json) {
+    if (shape instanceof Shape.Text && context.timesAsText) {
+      return new TimeTextEncoder(context, rows);
+    }
     if (shape instanceof Shape.Text) {
       return json ? new JsonInStringEncoder(context, rows) : new StringEncoder(context, rows);
     }

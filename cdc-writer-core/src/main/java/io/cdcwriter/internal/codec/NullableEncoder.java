@@ -7,11 +7,13 @@ import org.jspecify.annotations.Nullable;
 /** Nullable: a flag for each row, then the values, with a default in the place of each NULL. */
 final class NullableEncoder extends Encoder {
   private final Encoder values;
-  private final ByteSink nulls;
+  private final ByteSink flags;
+  private final int valueFlag;
 
-  NullableEncoder(Encoder values, EncodeContext context, int expectedRows) {
+  NullableEncoder(Shape.OrNull shape, Encoder values, EncodeContext context, int expectedRows) {
     this.values = values;
-    this.nulls = context.sink(expectedRows);
+    this.valueFlag = shape.asTuple() ? 1 : 0;
+    this.flags = context.sink(expectedRows);
   }
 
   @Override
@@ -20,55 +22,55 @@ final class NullableEncoder extends Encoder {
       appendDefault();
     } else {
       values.append(value);
-      nulls.putByte(0);
+      flags.putByte(valueFlag);
     }
   }
 
   @Override
   void appendLong(long value) throws BadValueException {
     values.appendLong(value);
-    nulls.putByte(0);
+    flags.putByte(valueFlag);
   }
 
   @Override
   void appendDouble(double value) throws BadValueException {
     values.appendDouble(value);
-    nulls.putByte(0);
+    flags.putByte(valueFlag);
   }
 
   @Override
   void appendInstant(long epochSecond, int nano) throws BadValueException {
     values.appendInstant(epochSecond, nano);
-    nulls.putByte(0);
+    flags.putByte(valueFlag);
   }
 
   @Override
   void appendDecimal(long digits, int scale) throws BadValueException {
     values.appendDecimal(digits, scale);
-    nulls.putByte(0);
+    flags.putByte(valueFlag);
   }
 
   @Override
   void appendShortText(byte[] bytes, int at) throws BadValueException {
     values.appendShortText(bytes, at);
-    nulls.putByte(0);
+    flags.putByte(valueFlag);
   }
 
   @Override
   void appendDefault() throws BadValueException {
     values.appendDefault();
-    nulls.putByte(1);
+    flags.putByte(1 - valueFlag);
   }
 
   @Override
   void truncate(int rows) {
     values.truncate(rows);
-    nulls.resize(rows);
+    flags.resize(rows);
   }
 
   @Override
   long size() {
-    return nulls.size() + values.size();
+    return flags.size() + values.size();
   }
 
   @Override
@@ -78,13 +80,13 @@ final class NullableEncoder extends Encoder {
 
   @Override
   void writeData(OutputStream out) throws IOException {
-    nulls.writeTo(out);
+    flags.writeTo(out);
     values.writeData(out);
   }
 
   @Override
   void release() {
-    nulls.release();
+    flags.release();
     values.release();
   }
 }

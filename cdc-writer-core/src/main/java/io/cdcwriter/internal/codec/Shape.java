@@ -49,7 +49,10 @@ sealed interface Shape {
 
   record Text() implements Shape {}
 
-  record OrNull(ColumnType inner) implements Shape {}
+  /**
+   * Nullable, or with {@code asTuple} what {@link TypeText#orNull} makes of an array or the like.
+   */
+  record OrNull(ColumnType inner, boolean asTuple) implements Shape {}
 
   record LowCardinality(ColumnType inner) implements Shape {}
 
@@ -68,5 +71,6 @@ sealed interface Shape {
   record Json(Map<String, ColumnType> typedPaths, List<String> skipped, List<Pattern> skipPatterns)
       implements Shape {}
 
-  record Unsupported() implements Shape {}
+  /** The reason is empty if no server would do. */
+  record Unsupported(String reason) implements Shape {}
 }

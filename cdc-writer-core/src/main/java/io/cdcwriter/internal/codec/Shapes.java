@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a type's syntax its meaning. */
 final class Shapes {
-  private static final Shape UNSUPPORTED = new Shape.Unsupported();
+  private static final Shape UNSUPPORTED = new Shape.Unsupported("");
 
   /** Zones of the tz database that the JDK leaves out. */
   private static final Map<String, String> ZONE_ALIASES =
@@ -85,11 +85,11 @@ final class Shapes {
       case "Time" -> new Shape.Time(4, 0);
       case "Time64" -> new Shape.Time(8, hasMore() ? number(0, 9) : 3);
       case "Nothing" -> new Shape.Nothing(1);
-      case "Nullable" -> new Shape.OrNull(type());
+      case "Nullable" -> new Shape.OrNull(type(), false);
       case "LowCardinality" -> lowCardinality();
       case "Array" -> new Shape.Array(type());
       case "Map" -> new Shape.Mapping(type(), type());
-      case "Tuple" -> tuple();
+      case "Tuple" -> tupleOrNull();
       case "Nested" ->
           new Shape.Array(new ColumnType("Tuple" + syntax.text().substring(6), tuple()));
       case "Variant" -> variant();
@@ -150,7 +150,16 @@ final class Shapes {
     return new Shape.LowCardinality(inner);
   }
 
-  private Shape tuple() {
+  private Shape tupleOrNull() {
+    Shape.Tuple tuple = tuple();
+    return tuple.names().equals(TypeText.OR_NULL_NAMES)
+            && tuple.elements().get(0).shape() instanceof Shape.Bool
+            && tuple.elements().get(1).isComposite()
+        ? new Shape.OrNull(tuple.elements().get(1), true)
+        : tuple;
+  }
+
+  private Shape.Tuple tuple() {
     List<String> names = new ArrayList<>();
     List<ColumnType> elements = new ArrayList<>();
     while (hasMore()) {

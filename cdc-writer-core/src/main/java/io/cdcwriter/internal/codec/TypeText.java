@@ -5,7 +5,17 @@ import java.util.StringJoiner;
 
 /** Spells the types that the codec makes up. */
 final class TypeText {
+  /** Users' tables hold these names, so they must not change. */
+  static final List<String> OR_NULL_NAMES = List.of("is_not_null", "value");
+
   private TypeText() {}
+
+  /** An array, map or tuple cannot be Nullable, so it gets a flag, whose default means NULL. */
+  static String orNull(ColumnType type) {
+    return type.isComposite()
+        ? tuple(OR_NULL_NAMES, List.of(ColumnType.parse("Bool"), type))
+        : "Nullable(" + type + ")";
+  }
 
   static String tuple(List<String> names, List<ColumnType> elements) {
     StringJoiner text = new StringJoiner(", ", "Tuple(", ")");

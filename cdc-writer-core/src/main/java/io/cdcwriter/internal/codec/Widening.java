@@ -21,6 +21,9 @@ final class Widening {
     if (narrow.acceptsNull() && !wide.acceptsNull()) {
       return false;
     }
+    if (wide.shape() instanceof Shape.OrNull flagged && flagged.asTuple() && narrow.isComposite()) {
+      return false;
+    }
     return wide.bare().equals(narrow.bare()) || holds(wide.base(), narrow.base());
   }
 
@@ -96,7 +99,7 @@ final class Widening {
     if (!addNull && bare.equals(column.bare())) {
       return column;
     }
-    String text = addNull || column.acceptsNull() ? "Nullable(" + bare + ")" : bare.text();
+    String text = addNull || column.acceptsNull() ? TypeText.orNull(bare) : bare.text();
     // The server has no dictionaries of decimals, which DateTime64 and Time64 also are.
     boolean decimal = shape instanceof Shape.Decimal || bare.text().matches("(Date)?Time64.*");
     boolean dictionary = column.shape() instanceof Shape.LowCardinality && !decimal;

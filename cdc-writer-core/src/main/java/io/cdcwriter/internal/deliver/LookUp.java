@@ -89,7 +89,7 @@ record LookUp(Server server, Schema schema, NativeBlock block) {
   }
 
   Found run(Retry retry) {
-    String hash = RowHash.of(columns());
+    String hash = RowHash.ignoringSignOfZero(columns());
     String sql =
         """
         SELECT count(), uniqExact(%1$s) = (SELECT uniqExact(%1$s) FROM %2$s),

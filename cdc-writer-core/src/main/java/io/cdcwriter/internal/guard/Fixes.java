@@ -63,7 +63,7 @@ final class Fixes {
             table.columns().values().stream().filter(Column::isStored).map(Column::name).toList());
     return """
         -- Stop the writers first. The old rows stay under the other name.
-        CREATE TABLE %s AS %s ENGINE = %s(%s) PARTITION BY %s ORDER BY (%s) %s;
+        CREATE TABLE %s AS %s ENGINE = %s(%s) PARTITION BY %s ORDER BY (%s) %s%s;
         INSERT INTO %s (%s) SETTINGS insert_allow_materialized_columns = 1 SELECT %s FROM %s%s;
         EXCHANGE TABLES %s AND %s;\
         """
@@ -76,6 +76,7 @@ final class Fixes {
             partitionKey.isEmpty() ? "tuple()" : partitionKey,
             String.join(", ", sortingKey),
             ttlAndSettings(table),
+            allowVariant(table),
             rebuilt,
             columns,
             columns,
@@ -83,6 +84,14 @@ final class Fixes {
             engine.family() == Engine.Family.REPLACING ? " FINAL" : "",
             old,
             rebuilt);
+  }
+
+  /** Before 25.3, a copy of a Variant column needs this. Later releases accept it. */
+  private static String allowVariant(Definition table) {
+    return table.columns().values().stream()
+            .anyMatch(column -> column.type().text().contains("Variant("))
+        ? " SETTINGS allow_experimental_variant_type = 1"
+        : "";
   }
 
   /** CREATE … AS with a new engine would drop them. */
@@ -100,9 +109,9 @@ final class Fixes {
         new TableName(table.name().database(), table.name().table() + "_rebuilt").sql();
     return """
         -- Rows that are already stored stay on their shards.
-        CREATE TABLE %s AS %s ENGINE = Distributed(%s);
+        CREATE TABLE %s AS %s ENGINE = Distributed(%s)%s;
         EXCHANGE TABLES %s AND %s;\
         """
-        .formatted(rebuilt, old, String.join(", ", arguments), old, rebuilt);
+        .formatted(rebuilt, old, String.join(", ", arguments), allowVariant(table), old, rebuilt);
   }
 }

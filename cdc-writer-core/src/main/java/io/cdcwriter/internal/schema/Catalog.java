@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.CdcException;
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
@@ -163,7 +164,10 @@ public final class Catalog {
     for (Row row : select(sql)) {
       String fingerprint = row.text(row.values().size() - 1);
       if (seen.add(fingerprint)) {
-        entries.add(new Entry(DefinitionParser.parse(row), fingerprint));
+        entries.add(
+            new Entry(
+                DefinitionParser.parse(row, new ServerTypes(server.version().text())),
+                fingerprint));
       }
     }
     return entries;

@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
@@ -37,10 +38,14 @@ final class DefinitionParser {
   private final List<String> partExpressions = new ArrayList<>();
   private final List<String> projections = new ArrayList<>();
 
-  private DefinitionParser() {}
+  private final ServerTypes types;
 
-  static Definition parse(Row row) {
-    return new DefinitionParser().read(row);
+  private DefinitionParser(ServerTypes types) {
+    this.types = types;
+  }
+
+  static Definition parse(Row row, ServerTypes types) {
+    return new DefinitionParser(types).read(row);
   }
 
   private Definition read(Row row) {
@@ -95,12 +100,15 @@ final class DefinitionParser {
 
   private void readColumn(Fragment element) {
     int typeEnd = element.has(2, "(") ? element.inside(2).size() + 4 : 2;
-    ColumnType type = ColumnType.parse(element.slice(1, typeEnd).toString());
+    ColumnType type = types.existing(ColumnType.parse(element.slice(1, typeEnd).toString()));
     Column.Kind kind = kind(element, typeEnd);
     int end = typeEnd;
     if (kind != Column.Kind.ORDINARY) {
       // Only EPHEMERAL may lack an expression, so elsewhere the next word is never a keyword.
       end = element.find(typeEnd + (kind == Column.Kind.EPHEMERAL ? 1 : 2), MODIFIERS);
+    }
+    if (element.has(end, "COMMENT")) {
+      type = type.withComment(element.value(end + 1));
     }
     String name = element.value(0);
     columns.put(name, new Column(name, type, kind, element.slice(typeEnd + 1, end).toString()));

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.schema;
 import io.cdcwriter.internal.sql.Sql;
 import java.util.Collection;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** SQL by which the server compares rows of any types. */
 public final class RowHash {
@@ -13,15 +14,26 @@ public final class RowHash {
    * text, because its binary form depends on how a part has laid out its paths.
    */
   public static String bytes(Collection<Column> columns) {
-    return columns.stream()
-        .map(
-            column ->
-                (column.type().text().contains("JSON") ? "toString(%s)" : "%s")
-                    .formatted(Sql.name(column.name())))
-        .collect(Collectors.joining(", ", "formatRow('RowBinary', ", ")"));
+    return bytes(columns.stream().map(RowHash::value));
+  }
+
+  private static String bytes(Stream<String> values) {
+    return values.collect(Collectors.joining(", ", "formatRow('RowBinary', ", ")"));
   }
 
   public static String of(Collection<Column> columns) {
     return "sipHash64(" + bytes(columns) + ")";
+  }
+
+  /** Takes -0.0 for 0, as older servers store it in a column that is mostly zeros. */
+  public static String ignoringSignOfZero(Collection<Column> columns) {
+    Stream<String> values =
+        columns.stream().map(column -> value(column) + (column.type().isFloat() ? " + 0" : ""));
+    return "sipHash64(" + bytes(values) + ")";
+  }
+
+  private static String value(Column column) {
+    String name = Sql.name(column.name());
+    return column.type().text().contains("JSON") ? "toString(" + name + ")" : name;
   }
 }

@@ -48,13 +48,13 @@ public final class HttpTransport implements Server {
   @Override
   public void select(Statement query, Consumer<Row> rows) {
     Endpoint endpoint = endpoints.get(current.get());
-    select(endpoint, query.only(settings(endpoint).forSelect(query.settings())), rows);
+    select(endpoint, query.only(settings(endpoint).forSelect(query)), rows);
   }
 
   @Override
   public void execute(Statement statement) {
     Endpoint endpoint = endpoints.get(current.get());
-    Statement sent = statement.only(settings(endpoint).forStatement(statement.settings()));
+    Statement sent = statement.only(settings(endpoint).forStatement(statement));
     query(endpoint, sent, (body, zone) -> body.transferTo(OutputStream.nullOutputStream()));
   }
 

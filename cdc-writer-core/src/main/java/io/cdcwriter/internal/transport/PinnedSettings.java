@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.transport;
 
 import io.cdcwriter.internal.codec.NativeFormat;
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.sql.Sql;
 import java.net.URI;
 import java.util.HashMap;
@@ -95,19 +96,29 @@ final class PinnedSettings {
           null);
     }
     known = Set.copyOf(row.texts(1));
-    requireDelivered(forSelect(newToken()));
+    requireDelivered(forSelect(Statement.of("settings", sql).with(newToken())));
   }
 
   ServerVersion version() {
     return version;
   }
 
-  Map<String, String> forSelect(Map<String, String> own) {
-    return pin(List.of(READS, NativeFormat.SELECT_SETTINGS, NativeFormat.INSERT_SETTINGS, own));
+  Map<String, String> forSelect(Statement query) {
+    return pin(
+        List.of(
+            READS,
+            NativeFormat.SELECT_SETTINGS,
+            NativeFormat.INSERT_SETTINGS,
+            forTypes(query),
+            query.settings()));
   }
 
-  Map<String, String> forStatement(Map<String, String> own) {
-    return pin(List.of(READS, WRITES, newToken(), own));
+  Map<String, String> forStatement(Statement statement) {
+    return pin(List.of(READS, WRITES, newToken(), forTypes(statement), statement.settings()));
+  }
+
+  private Map<String, String> forTypes(Statement statement) {
+    return new ServerTypes(version.text()).settingsFor(statement.sql());
   }
 
   Map<String, String> forInsert(int rows, Map<String, String> own) {

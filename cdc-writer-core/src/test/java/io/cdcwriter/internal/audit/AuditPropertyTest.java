@@ -55,14 +55,16 @@ class AuditPropertyTest {
   void verifyFindsExactlyTheDamageAndRepairMendsIt(@ForAll Random random) {
     Map<String, RandomType> types = new TreeMap<>();
     IntStream.range(10, 30).forEach(i -> types.put("c" + i, RandomType.of(random)));
-    types.put("json", new RandomType("JSON", () -> document(random.nextInt(5))));
-    db.execute(
+    if (db.server().isAtLeast("25.3")) {
+      types.put("json", new RandomType("JSON", () -> document(random.nextInt(5))));
+    }
+    RandomType.create(
+        db,
         "CREATE TABLE t (id Int64, %s, _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) ORDER BY id"
-                .formatted(
-                    types.entrySet().stream()
-                        .map(column -> column.getKey() + " " + column.getValue().text())
-                        .collect(Collectors.joining(", ")))
-            + " SETTINGS allow_suspicious_low_cardinality_types = 1, allow_suspicious_variant_types = 1");
+            .formatted(
+                types.entrySet().stream()
+                    .map(column -> column.getKey() + " " + column.getValue().text())
+                    .collect(Collectors.joining(", "))));
     List<Map<String, Object>> source = new ArrayList<>();
     List<String> damage = new ArrayList<>();
 

@@ -62,6 +62,7 @@ class MigrateTest extends AuditTestBase {
 
   @Test
   void keepsTheDefinitionAndTheViews() {
+    boolean json = db.server().isAtLeast("25.3");
     db.execute(
         """
         CREATE TABLE t (
@@ -70,7 +71,8 @@ class MigrateTest extends AuditTestBase {
           INDEX i `a %s` TYPE bloom_filter GRANULARITY 1, CONSTRAINT c CHECK id > 0)
         ENGINE = ReplacingMergeTree PARTITION BY id % 2 ORDER BY id TTL at + INTERVAL 1 YEAR
         SETTINGS non_replicated_deduplication_window = 77 COMMENT 'ENGINE = x'
-        """,
+        """
+            .replace("j JSON", json ? "j JSON" : "j String"),
         "SYSTEM STOP TTL MERGES t",
         "INSERT INTO t (id, at, j, m) SETTINGS insert_allow_materialized_columns = 1"
             + " VALUES (1, now(), '{\"x\":1}', 99), (2, 1000, '{}', 0)",
@@ -91,7 +93,8 @@ class MigrateTest extends AuditTestBase {
                     ", `_v` UInt128, `_del` UInt8, `ch_inserted_at` DateTime MATERIALIZED now(), INDEX"));
     db.execute("INSERT INTO t (id, at) VALUES (3, now())", "OPTIMIZE TABLE t FINAL");
     assertThat(select("SELECT id FROM log")).containsExactly("3");
-    assertThat(visible("id, m, j.x::String")).containsExactly("1 99 1", "3 6 ");
+    assertThat(visible("id, m, " + (json ? "j.x::String" : "JSONExtractRaw(j, 'x')")))
+        .containsExactly("1 99 1", "3 6 ");
   }
 
   @Test

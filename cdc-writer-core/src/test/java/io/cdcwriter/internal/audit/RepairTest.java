@@ -31,7 +31,9 @@ class RepairTest extends AuditTestBase {
     Repair.Result done = audit().repair(FRESH, APPLY);
     assertThat(List.of(preview.written(), preview.deleted(), done.written(), done.deleted()))
         .containsExactly(2L, 1L, 2L, 1L);
-    assertThat(select("SELECT id, _v, _del FROM t WHERE _part != 'all_1_1_1' ORDER BY id"))
+    assertThat(
+            select(
+                "SELECT id, _v, _del FROM t WHERE NOT startsWith(_part, 'all_1_1_') ORDER BY id"))
         .containsExactly("2 6 0", "3 0 0", "4 7 1");
     assertThat(visible("id, a")).containsExactly("1 one", "2 two", "3 three");
   }

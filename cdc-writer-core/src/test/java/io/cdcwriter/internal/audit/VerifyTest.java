@@ -3,6 +3,7 @@ package io.cdcwriter.internal.audit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
@@ -60,13 +61,22 @@ class VerifyTest extends AuditTestBase {
   @Test
   void equalDataNeverDiffersBySpelling() {
     create(
-        "at DateTime64(3, 'UTC'), price Decimal(9, 2), f Float32, m Map(String, Int32), j JSON,"
+        "at DateTime64(3, 'UTC'), price Decimal(9, 2), f Float32, m Map(String, Int32),"
             + " n Nested(x Int32), twice UInt64 ALIAS id * 2",
         "ORDER BY id",
-        "(1, '2024-05-06 17:08:09.123', 1.5, 0.1, {'a':1,'b':2}, '{\"p\":{\"q\":1},\"r\":\"s\"}', [7], 1, 0)");
+        "(1, '2024-05-06 17:08:09.123', 1.5, 0.1, {'a':1,'b':2}, [7], 1, 0)");
     Map<String, Object> row = row("ID", "1", "at", "2024-05-06T19:08:09.123999+02:00");
     row.putAll(row("price", "1.500", "f", 0.1, "m", row("b", 2, "a", 1L), "twice", 9));
-    row.putAll(row("j", "{\"r\": \"s\", \"p.q\": 1, \"gone\": null}", "n", List.of(row("x", 7))));
+    row.putAll(row("n", List.of(row("x", 7))));
+
+    assertThat(lines(audit().verify(source(row)))).isEmpty();
+  }
+
+  @Test
+  void equalDocumentsNeverDifferBySpelling() {
+    assumeTrue(db.server().isAtLeast("25.3"), "The JSON type");
+    create("j JSON", "ORDER BY id", "(1, '{\"p\":{\"q\":1},\"r\":\"s\"}', 1, 0)");
+    Map<String, Object> row = row("id", 1, "j", "{\"r\": \"s\", \"p.q\": 1, \"gone\": null}");
 
     assertThat(lines(audit().verify(source(row)))).isEmpty();
 

@@ -18,6 +18,7 @@ import io.cdcwriter.internal.bind.ColumnAction.Widen;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.bind.ColumnPolicy.Sent;
 import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Column.Kind;
 import io.cdcwriter.internal.sql.TableName;
@@ -42,7 +43,12 @@ class ColumnPolicyTest {
   }
 
   private ColumnAction decide(Consumer<TableOptions> options, Sent field) {
-    return new ColumnPolicy(new TableName("d", "t"), columns, Set.of("id"), TableConfig.of(options))
+    return new ColumnPolicy(
+            new TableName("d", "t"),
+            columns,
+            Set.of("id"),
+            TableConfig.of(options),
+            new ServerTypes("26.11"))
         .decide(field);
   }
 

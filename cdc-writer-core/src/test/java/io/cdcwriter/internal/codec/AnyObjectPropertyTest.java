@@ -31,9 +31,11 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 import net.jqwik.api.lifecycle.AfterProperty;
 
 /** Judges by what the server prints. A pairing that a judge does not know counts as a change. */
+@Tag("lts")
 class AnyObjectPropertyTest {
   record Judge(String type, BiPredicate<Object, String> isSame) {}
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cdcwriter.internal.codec.ValueRules.Fallback;
 import io.cdcwriter.internal.codec.ValueRules.Json;
 import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.testkit.ClickHouseServer;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -36,7 +37,7 @@ final class Columns {
 
   static ValueRules rules(Json json, TimeUnit unit, String pattern, Fallback fallback) {
     return new ValueRules(
-        ZoneOffset.UTC, STRICT.serverVersion(), json, unit, pattern, false, fallback);
+        ZoneOffset.UTC, ClickHouseServer.shared().version(), json, unit, pattern, false, fallback);
   }
 
   static NativeBlock.Column empty(String type, ValueRules rules) {

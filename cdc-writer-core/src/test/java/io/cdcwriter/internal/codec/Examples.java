@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Collections;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestInstance;
 
 /** The base of tests that say, value by value, what the server prints or why it is refused. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("lts")
 abstract class Examples {
   final Server server = new Server();
 
@@ -27,9 +29,11 @@ abstract class Examples {
 
   void stores(ValueRules rules, String type, Object value, String printed, int changes) {
     NativeBlock.Column column = Columns.of(type, rules, Collections.singletonList(value));
-    assertThat(String.join("\n", server.store(column).print("v")))
-        .as("%s given %s", type, value)
-        .isEqualTo(printed);
+    if (Server.has(type)) {
+      assertThat(String.join("\n", server.store(column).print("v")))
+          .as("%s given %s", type, value)
+          .isEqualTo(printed);
+    }
     assertThat(column.data().changedValues()).as("changes to %s", value).isEqualTo(changes);
   }
 

@@ -35,7 +35,8 @@ class FallbackTest extends Examples {
     stores(CLAMP, "Float32", 1e300, "3.4028235e38", 1);
     stores(CLAMP, "Date", "-infinity", "1970-01-01", 1);
     stores(CLAMP, "DateTime('UTC')", Instant.MAX, "2106-02-07 06:28:15", 1);
-    stores(CLAMP, "DateTime64(3, 'Asia/Tokyo')", "infinity", "9999-12-31 23:59:59.999", 1);
+    String year = Server.isAtLeast("26.7") ? "9999" : "2299";
+    stores(CLAMP, "DateTime64(3, 'Asia/Tokyo')", "infinity", year + "-12-31 23:59:59.999", 1);
     stores(CLAMP, "DateTime64(9, 'UTC')", "9999-12-31", "2262-04-11 23:47:16.854775807", 1);
     stores(CLAMP, "Time", "-2000:00:00", "-999:59:59", 1);
   }

@@ -25,6 +25,9 @@ class JsonPropertyTest {
   /** The documents are spelled as the server spells them, so exact means the same text. */
   @Property(tries = 60, seed = "4")
   void aDocumentIsPrintedAsItWasSentOrRefused(@ForAll Random random) {
+    if (!Server.has("JSON")) {
+      return;
+    }
     Samples samples = new Samples(random);
     Object type =
         samples.any(
@@ -71,6 +74,9 @@ class JsonPropertyTest {
 
   @Property(tries = 80, seed = "5")
   void aTypedPathHoldsWhatAColumnWould(@ForAll Random random) {
+    if (!Server.has("JSON")) {
+      return;
+    }
     Samples samples = new Samples(random);
     // The server has no BFloat16 in JSON.
     TypeSampler type =

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.cdcwriter.internal.codec.ValueRules.Json;
 import java.math.BigDecimal;
@@ -78,6 +79,7 @@ class JsonTest extends Examples {
 
   @Test
   void theJsonTypeKeepsWhatItIsGiven() {
+    assumeTrue(Server.has("JSON"));
     for (String text :
         List.of(
             "{\"at\":\"2020-01-01T10:00:00+02:00\",\"day\":\"2020-1-1\",\"n\":\"007\"}",
@@ -91,6 +93,7 @@ class JsonTest extends Examples {
 
   @Test
   void theJsonTypeHoldsPathsWithValues() {
+    assumeTrue(Server.has("JSON"));
     stores("JSON", "{\"a\":null,\"b\":{},\"c.d\":1}", "{\"c\":{\"d\":1}}");
     stores(server.rules, "JSON", "{\"a\":NaN,\"b\":[Infinity,2]}", "{\"b\":[null,2]}", 2);
     stores("JSON", Map.of("at", Instant.EPOCH), "{\"at\":\"1970-01-01T00:00:00Z\"}");
@@ -151,7 +154,11 @@ class JsonTest extends Examples {
     refuses("JSON(p Int8)", "{\"p\":NaN}", "NaN");
     refuses("JSON(p Array(Date))", "{\"p\":[\"2023-02-30\"]}", "does not exist");
     refuses("JSON(p Variant(Int8, String))", "{\"p\":\"1\"}", "column of its own");
-    refuses("JSON(p DateTime64(3))", "{\"p\":\"0000-06-01T00:00:00Z\"}", "column of its own");
+    refuses(
+        Columns.STRICT,
+        "JSON(p DateTime64(3))",
+        "{\"p\":\"0000-06-01T00:00:00Z\"}",
+        "column of its own");
     stores(server.rules, "JSON(p Nullable(Int8))", "{\"p\":NaN}", "{\"p\":null}", 1);
     stores("JSON(p String)", "{\"p\":1.50}", "{\"p\":\"1.50\"}");
     stores(

@@ -49,7 +49,8 @@ class NativeFormatTest extends Examples {
 
   @Test
   void aCutResultIsAnError() throws IOException {
-    byte[] result = server.select("SELECT map('a', [toLowCardinality('b')]), NULL, 1::Dynamic");
+    String union = Server.has("Dynamic") ? "Dynamic" : "Variant(UInt8)";
+    byte[] result = server.select("SELECT map('a', [toLowCardinality('b')]), NULL, 1::" + union);
 
     assertThat(read(result).get(0)).startsWith(Map.of("a", List.of("b")), null);
     for (int length = 1; length < result.length; length++) {

@@ -33,7 +33,9 @@ final class NestedSamples {
       case 7 -> map(key(), any(depth - 1));
       case 8 -> tuple(Stream.generate(() -> any(depth - 1)).limit(1 + random.nextInt(3)).toList());
       case 9 -> union(List.of(scalars.scalar(), array(any(depth - 1))), true);
-      default -> union(List.of(scalars.scalar(), array(nullable(scalars.scalar()))), false);
+      default ->
+          union(
+              List.of(scalars.scalar(), array(nullable(scalars.scalar()))), !Server.has("Dynamic"));
     };
   }
 
@@ -87,6 +89,9 @@ final class NestedSamples {
             .sorted(Comparator.naturalOrder())
             .collect(joining(", "));
     if (variant && (names.contains("Variant") || names.contains("Dynamic"))) {
+      return members.get(1);
+    }
+    if (variant && names.contains("/") && !Server.isAtLeast("25.11")) {
       return members.get(1);
     }
     return new TypeSampler(

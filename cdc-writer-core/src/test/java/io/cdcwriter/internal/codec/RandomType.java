@@ -1,5 +1,9 @@
 package io.cdcwriter.internal.codec;
 
+import io.cdcwriter.internal.rehearse.DryRun;
+import io.cdcwriter.testkit.TestDatabase;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Supplier;
 
@@ -7,6 +11,14 @@ import java.util.function.Supplier;
 public record RandomType(String text, Supplier<Value> values) {
   /** A value in one of its spellings, and the server's one way of printing it. */
   public record Value(Object given, String printed) {}
+
+  /** Runs a CREATE TABLE with the settings that such types need. */
+  public static void create(TestDatabase db, String sql) {
+    Map<String, String> settings = new HashMap<>(DryRun.SETTINGS);
+    settings.putAll(new ServerTypes(db.server().version()).settingsFor(sql));
+    settings.put("flatten_nested", "0");
+    db.insert(sql, settings, new byte[0]);
+  }
 
   public static RandomType of(Random random) {
     Samples.TypeSampler type = new NestedSamples(random).any(random.nextInt(3));

@@ -24,9 +24,11 @@ import java.util.stream.Stream;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.Tag;
 import net.jqwik.api.lifecycle.AfterProperty;
 
 /** After a lost reply the writer seeks its rows by value, and stops if it misses any. */
+@Tag("lts")
 class RetriedValuesPropertyTest {
   private final Server server = new Server();
 
@@ -54,17 +56,20 @@ class RetriedValuesPropertyTest {
     assertStoredOnce("Array(JSON)", List.of(documents), "");
     Map<String, Object> wide = new HashMap<>();
     Stream.iterate(0, i -> i + 1).limit(200).forEach(i -> wide.put("k" + i, i));
-    assertStoredOnce(
-        "Map(String, Int64)", List.of(wide), ", map_serialization_version = 'with_buckets'");
+    String buckets =
+        Server.isAtLeast("26.11") ? ", map_serialization_version = 'with_buckets'" : "";
+    assertStoredOnce("Map(String, Int64)", List.of(wide), buckets);
   }
 
   private void assertStoredOnce(String type, List<Object> values, String settings) {
-    server.db.execute(
-        "CREATE OR REPLACE TABLE t (n Int64, v %s) ENGINE = MergeTree ORDER BY n".formatted(type)
+    if (!Server.has(type)) {
+      return;
+    }
+    server.create(
+        type,
+        "MergeTree ORDER BY n"
             + " SETTINGS non_replicated_deduplication_window = 100, min_bytes_for_wide_part = 0"
-            + settings
-            + " SETTINGS allow_suspicious_low_cardinality_types = 1, flatten_nested = 0,"
-            + " allow_suspicious_variant_types = 1, allow_suspicious_fixed_string_types = 1");
+            + settings);
     try (FaultProxy proxy = FaultProxy.to(server.db.url());
         CdcWriter cdc =
             ClickHouseCdc.builder()

@@ -42,6 +42,11 @@ final class Samples {
   }
 
   TypeSampler scalar() {
+    TypeSampler type = anyScalar();
+    return Server.has(type.text()) ? type : scalar();
+  }
+
+  private TypeSampler anyScalar() {
     return switch (random.nextInt(14)) {
       case 0, 1 -> integer();
       case 2 -> floating();
@@ -137,11 +142,15 @@ final class Samples {
 
   TypeSampler date() {
     boolean wide = random.nextBoolean();
+    DateRange days = Server.isAtLeast("26.9") ? DateRange.EXTENDED : DateRange.CLASSIC;
     return new TypeSampler(
         wide ? "Date32" : "Date",
         () -> {
           LocalDate day =
-              LocalDate.ofEpochDay(wide ? between(-719_528, 2_932_896) : between(0, 0xFFFF));
+              LocalDate.ofEpochDay(
+                  wide
+                      ? between(days.first().toEpochDay(), days.last().toEpochDay())
+                      : between(0, 0xFFFF));
           Instant midnight = day.atStartOfDay().toInstant(ZoneOffset.UTC);
           return new Sample(any(day, day.toString(), midnight), "'" + day + "'");
         });
@@ -153,8 +162,14 @@ final class Samples {
     boolean wide = random.nextInt(4) > 0;
     int scale = wide ? random.nextInt(10) : 0;
     long limit = Long.MAX_VALUE / BigInteger.TEN.pow(scale).longValue() - 1;
-    long first = Math.max(-limit, LocalDate.of(1, 1, 1).atStartOfDay(zone).toEpochSecond());
-    long last = Math.min(limit, LocalDate.of(10_000, 1, 1).atStartOfDay(zone).toEpochSecond() - 1);
+    boolean extended = Server.isAtLeast("26.7");
+    long first =
+        Math.max(
+            -limit, LocalDate.of(extended ? 1 : 1900, 1, 1).atStartOfDay(zone).toEpochSecond());
+    long last =
+        Math.min(
+            limit,
+            LocalDate.of(extended ? 10_000 : 2300, 1, 1).atStartOfDay(zone).toEpochSecond() - 1);
     return new TypeSampler(
         (wide ? "DateTime64(" + scale + ", '" : "DateTime('") + name + "')",
         () -> {

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.testkit.ClickHouseServer;
 import io.cdcwriter.testkit.TestDatabase;
 import java.io.ByteArrayInputStream;
@@ -18,34 +20,71 @@ import java.net.URLEncoder;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.LongStream;
 
 /** Stores one column at a time in a real ClickHouse, as {@code v} of the table {@code t}. */
 final class Server implements AutoCloseable {
+  private static final Map<String, String> FIRST_RELEASES =
+      Map.of(
+          "JSON", "24.10",
+          "BFloat16", "24.11",
+          "Dynamic", "25.6",
+          "Time|Time64", "25.6",
+          "Geometry", "25.11");
+
   final TestDatabase db = ClickHouseServer.shared().createDatabase();
   final ZoneId zone = ZoneId.of(db.value("SELECT timezone()"));
   final ValueRules rules = ValueRules.strict(zone, db.value("SELECT version()"));
+  private final Set<String> knownSettings = Set.copyOf(db.rows("SELECT name FROM system.settings"));
+
+  /** Whether the server has this type, and the writer can use it there. */
+  static boolean has(String type) {
+    return FIRST_RELEASES.entrySet().stream()
+        .filter(family -> type.matches("(?s).*\\b(" + family.getKey() + ")\\b.*"))
+        .allMatch(family -> isAtLeast(family.getValue()));
+  }
+
+  static boolean isAtLeast(String version) {
+    return ClickHouseServer.shared().isAtLeast(version);
+  }
 
   Server store(NativeBlock.Column column) {
     return store(column, "Memory");
   }
 
   Server store(NativeBlock.Column column, String engine) {
-    db.execute(
-        "CREATE OR REPLACE TABLE t (n Int64, v %s) ENGINE = %s SETTINGS"
-                .formatted(column.type(), engine)
-            + " allow_suspicious_low_cardinality_types = 1, allow_suspicious_variant_types = 1,"
-            + " allow_suspicious_fixed_string_types = 1, flatten_nested = 0");
+    assumeTrue(has(column.type().text()), () -> "This server has no " + column.type());
+    create(column.type().text(), engine);
     int rows = column.data().rows();
     NativeBlock.Column numbers =
         Columns.of("Int64", rules, LongStream.range(0, rows).boxed().toList());
     NativeBlock block =
         new NativeBlock(
             rows, List.of(new NativeBlock.Column("n", numbers.type(), numbers.data()), column));
-    db.insert("INSERT INTO t FORMAT Native", NativeFormat.INSERT_SETTINGS, Columns.bytes(block));
+    db.insert(
+        "INSERT INTO t FORMAT Native",
+        settingsFor("", NativeFormat.INSERT_SETTINGS),
+        Columns.bytes(block));
     return this;
+  }
+
+  void create(String type, String engine) {
+    RandomType.create(
+        db, "CREATE OR REPLACE TABLE t (n Int64, v %s) ENGINE = %s".formatted(type, engine));
+  }
+
+  /** Adds the settings that the statement's types need, and leaves out unknown ones. */
+  private Map<String, String> settingsFor(String sql, Map<String, String> own) {
+    Map<String, String> settings = new HashMap<>(own);
+    settings.putAll(DryRun.SETTINGS);
+    settings.putAll(new ServerTypes(rules.serverVersion()).settingsFor(sql));
+    settings.keySet().retainAll(knownSettings);
+    return settings;
   }
 
   /** Returns what the server prints for each row, unescaped. */
@@ -95,18 +134,12 @@ final class Server implements AutoCloseable {
 
   byte[] select(String sql) throws IOException {
     String settings =
-        NativeFormat.SELECT_SETTINGS.entrySet().stream()
+        settingsFor(sql, NativeFormat.SELECT_SETTINGS).entrySet().stream()
             .map(setting -> "&" + setting.getKey() + "=" + setting.getValue())
             .collect(joining());
     String query = URLEncoder.encode(sql + " FORMAT Native", UTF_8);
     URLConnection request =
-        URI.create(
-                db.url()
-                    + "/?allow_suspicious_low_cardinality_types=1&database="
-                    + db.name()
-                    + settings
-                    + "&query="
-                    + query)
+        URI.create(db.url() + "/?database=" + db.name() + settings + "&query=" + query)
             .toURL()
             .openConnection(Proxy.NO_PROXY);
     byte[] login = (db.user() + ":" + db.password()).getBytes(UTF_8);

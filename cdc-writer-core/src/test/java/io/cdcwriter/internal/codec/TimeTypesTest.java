@@ -52,10 +52,24 @@ class TimeTypesTest extends Examples {
     stores("Date", "2149-06-06", "2149-06-06");
     stores(UTC, "2106-02-07 06:28:15.999", "2106-02-07 06:28:15");
     stores(NANOS, "2262-04-11 23:47:16.854775807", "2262-04-11 23:47:16.854775807");
-    stores(NANOS, "1677-09-22", "1677-09-22 00:00:00.000000000");
-    stores("Date32", "0001-01-01", "0001-01-01");
-    stores("Date32", "9999-12-31", "9999-12-31");
-    stores(MILLIS, "9999-12-31 23:59:59.9999", "9999-12-31 23:59:59.999");
+  }
+
+  @Test
+  void theEndsOfTheServersRangeArePrintedAsSent() {
+    boolean days = Server.isAtLeast("26.9");
+    for (String day :
+        days ? List.of("0001-01-01", "9999-12-31") : List.of("1900-01-01", "2299-12-31")) {
+      stores("Date32", day, day);
+    }
+    boolean times = Server.isAtLeast("26.7");
+    String first = times ? "1677-09-22" : "1900-01-01";
+    String last = times ? "9999-12-31" : "2299-12-31";
+    stores(NANOS, first, first + " 00:00:00.000000000");
+    for (String type :
+        List.of(MILLIS, "DateTime64(3, 'Asia/Tokyo')", "DateTime64(3, 'America/New_York')")) {
+      stores(type, first, first + " 00:00:00.000");
+      stores(type, last + " 23:59:59.9999", last + " 23:59:59.999");
+    }
   }
 
   @Test

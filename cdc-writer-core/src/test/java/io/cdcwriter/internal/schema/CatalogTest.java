@@ -42,7 +42,8 @@ class CatalogTest {
           CONSTRAINT hint ASSUME id > 0
         ) ENGINE = MergeTree PARTITION BY toYYYYMM(`TTL`) ORDER BY (id, cityHash64(id, `TTL`))
         TTL `TTL` + INTERVAL 1 YEAR SETTINGS non_replicated_deduplication_window = 7 COMMENT 'TTL x'
-        """);
+        """
+            .replaceAll(db.server().isAtLeast("25.3") ? "^" : "j JSON.*", ""));
     Connection connection =
         new Connection(
             List.of(URI.create(db.url())),

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cdcwriter.internal.codec.ServerTypes;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 import java.time.ZoneOffset;
@@ -39,7 +40,8 @@ class SchemaCachePropertyTest {
             new Row(
                 List.of(
                     "d", "t", "uuid", create, "Null", "Null", "", "", "", "", List.of(),
-                    List.of())));
+                    List.of())),
+            new ServerTypes("26.1"));
     Place place = Place.local(name);
     return new Schema(
         0,
