@@ -15,6 +15,8 @@
     <module>cdc-writer-testkit</module>
     <module>cdc-writer-core</module>
     <module>cdc-writer-connect</module>
+    <module>cdc-writer-cli</module>
+    <module>cdc-writer-bench</module>
     <module>cdc-writer-examples</module>
   </modules>
 
@@ -25,6 +27,7 @@
     <clickhouse-client.version>0.11.2</clickhouse-client.version>
     <debezium.version>3.7.1.Final</debezium.version>
     <jackson.version>2.23.0</jackson.version>
+    <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
     <!-- An odd zone and locale expose any code that depends on the JVM's. -->
@@ -52,6 +55,21 @@
         <groupId>io.cdcwriter</groupId>
         <artifactId>cdc-writer-connect</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cdcwriter</groupId>
+        <artifactId>cdc-writer-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cdcwriter</groupId>
+        <artifactId>cdc-writer-bench</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>
@@ -117,6 +135,27 @@
   </dependencies>
 
   <build>
+    <pluginManagement>
+      <plugins>
+        <!-- Runs the classes named *IT, which test a packaged artifact. -->
+        <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.5.4</version>
+          <configuration>
+            <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>integration-test</goal>
+                <goal>verify</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>

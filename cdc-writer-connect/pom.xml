@@ -14,7 +14,6 @@
 
   <properties>
     <module.name>io.cdcwriter.connect</module.name>
-    <kafka.version>4.4.0</kafka.version>
   </properties>
 
   <dependencies>
@@ -114,22 +113,11 @@
       <!-- The Kafka test installs the plugin archive, so it runs after packaging. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <version>3.5.4</version>
         <configuration>
-          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
-          <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <plugin.archive>${project.build.directory}/${project.build.finalName}-plugin.zip</plugin.archive>
           </systemPropertyVariables>
         </configuration>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>

@@ -45,7 +45,7 @@ final class ChangeStream implements Story {
   }
 
   private static void write(TestDatabase db, List<Change> changes, Narrator say) {
-    try (CdcWriter cdc = ClickHouse.of(db.server()).writer().build()) {
+    try (CdcWriter cdc = Servers.login(db.server()).writer().build()) {
       TableWriter orders = cdc.table(db.table("orders"));
       Offsets<Integer> offsets = cdc.offsets();
       int position = 0;

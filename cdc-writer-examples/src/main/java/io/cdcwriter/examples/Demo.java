@@ -1,5 +1,6 @@
 package io.cdcwriter.examples;
 
+import io.cdcwriter.cli.Shell;
 import io.cdcwriter.testkit.ClickHouseServer;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.List;
@@ -43,7 +44,7 @@ final class Demo implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    ClickHouseServer server = ClickHouse.scratch(shell);
+    ClickHouseServer server = Servers.scratch(shell);
     for (Story story : stories()) {
       try (TestDatabase db = server.createDatabase()) {
         story.play(db, new Narrator(shell.out()));

@@ -92,7 +92,7 @@ final class MetadataStorm implements Story {
   }
 
   private static List<Finding> write(TestDatabase db) {
-    try (CdcWriter cdc = ClickHouse.of(db.server()).writer().build()) {
+    try (CdcWriter cdc = Servers.login(db.server()).writer().build()) {
       TableWriter invoices = cdc.table(db.table("invoices"));
       for (int id = 1; id <= RECORDS; id++) {
         invoices.write(Change.upsert(invoice(id)));

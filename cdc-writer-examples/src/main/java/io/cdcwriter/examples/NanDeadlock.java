@@ -97,7 +97,7 @@ final class NanDeadlock implements Story {
   private static void write(TestDatabase db, String table, Narrator say) {
     create(db, table);
     List<DeadLetter> letters = new CopyOnWriteArrayList<>();
-    try (CdcWriter cdc = ClickHouse.of(db.server()).writer().deadLetters(letters::addAll).build()) {
+    try (CdcWriter cdc = Servers.login(db.server()).writer().deadLetters(letters::addAll).build()) {
       TableWriter readings = cdc.table(db.table(table));
       Offsets<Integer> offsets = cdc.offsets();
       for (Reading reading : READINGS) {

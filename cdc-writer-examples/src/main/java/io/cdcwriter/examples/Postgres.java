@@ -1,6 +1,7 @@
 package io.cdcwriter.examples;
 
 import io.cdcwriter.CdcWriter;
+import io.cdcwriter.cli.Shell;
 import io.cdcwriter.testkit.TestDatabase;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
@@ -61,8 +62,8 @@ final class Postgres implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, SQLException, InterruptedException {
-    try (TestDatabase db = ClickHouse.scratch(shell).createDatabase();
-        CdcWriter cdc = ClickHouse.of(db.server()).writer().build();
+    try (TestDatabase db = Servers.scratch(shell).createDatabase();
+        CdcWriter cdc = Servers.login(db.server()).writer().build();
         EmbeddedPostgres server = start();
         Connection connection = server.getPostgresDatabase().getConnection();
         Statement source = connection.createStatement()) {

@@ -1,5 +1,7 @@
 package io.cdcwriter.examples;
 
+import io.cdcwriter.cli.ClickHouse;
+import io.cdcwriter.cli.Shell;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine.Command;
@@ -20,7 +22,7 @@ final class Server implements Callable<Integer> {
     if (ClickHouse.isGiven(shell)) {
       throw new IllegalStateException("CLICKHOUSE_URL names a server. Unset it to start another.");
     }
-    shell.out().println("export CLICKHOUSE_URL=" + ClickHouse.any(shell).url());
+    shell.out().println("export CLICKHOUSE_URL=" + Servers.any(shell).url());
     shell.tell("Run that line in another terminal. Ctrl-C ends the server and deletes its data.");
     new CountDownLatch(1).await();
     return 0;

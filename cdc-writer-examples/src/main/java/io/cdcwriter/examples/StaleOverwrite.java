@@ -9,6 +9,7 @@ import io.cdcwriter.audit.Migration;
 import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.audit.TableAudit;
+import io.cdcwriter.cli.AuditText;
 import io.cdcwriter.testkit.TestDatabase;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -75,7 +76,7 @@ final class StaleOverwrite implements Story {
     say.figure("Owners that are NULL only in the table", frozen(db));
     say.figure("Key 1 after fresh, stale, fresh", freshStaleFresh(db, 1));
 
-    try (CdcWriter cdc = ClickHouse.of(db.server()).writer().build()) {
+    try (CdcWriter cdc = Servers.login(db.server()).writer().build()) {
       TableAudit audit = cdc.audit(db.table("records"));
       List<Map<String, Object>> source = source();
       investigate(cdc, db, audit, source, say);

@@ -26,7 +26,7 @@ class ReadmeTest {
     db.execute("DROP DATABASE " + db.name());
     for (String statement : block(readme, readme.lastIndexOf("```sql", java)).split(";", -1)) {
       if (!statement.isBlank()) {
-        ClickHouse.of(db.server()).rows(statement);
+        Servers.login(db.server()).rows(statement);
       }
     }
     Path program = Files.writeString(directory.resolve("Example.java"), block(readme, java));

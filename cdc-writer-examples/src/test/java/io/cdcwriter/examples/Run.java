@@ -1,41 +1,23 @@
 package io.cdcwriter.examples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.cdcwriter.testkit.ClickHouseServer;
-import java.io.ByteArrayInputStream;
+import io.cdcwriter.cli.Shell;
+import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.Map;
 
-/** What a command did. It runs in this JVM, against the tests' ClickHouse. */
+/** What a command did. It runs in this JVM, and takes the tests' ClickHouse for its own. */
 record Run(int exitCode, String out, String err) {
   static Run of(String... args) {
-    return withInput("", args);
-  }
-
-  static Run withInput(String input, String... args) {
-    return with(env(), input.getBytes(UTF_8), args);
-  }
-
-  static Run with(Map<String, String> env, byte[] input, String... args) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     Shell shell =
         new Shell(
-            env,
-            new ByteArrayInputStream(input),
+            Map.of(),
+            InputStream.nullInputStream(),
             new PrintWriter(out),
             new PrintWriter(err),
             false);
     return new Run(Main.run(shell, args), out.toString(), err.toString());
-  }
-
-  static Map<String, String> env() {
-    ClickHouseServer server = ClickHouseServer.shared();
-    return Map.of(
-        "CLICKHOUSE_URL", server.url(),
-        "CLICKHOUSE_USER", server.user(),
-        "CLICKHOUSE_PASSWORD", server.password());
   }
 }

@@ -1,0 +1,14 @@
+package io.cdcwriter.bench;
+
+/** A contender that is ready to write. It lives through all rounds, as a pipeline's would. */
+interface Feeder {
+  /** Writes all rows, and returns when they are stored. This alone is timed. */
+  void write() throws Exception;
+
+  void close() throws Exception;
+
+  /** Returns the most of its memory budget that was seen in use, if it has one. */
+  default long peakBufferedBytes() {
+    return 0;
+  }
+}

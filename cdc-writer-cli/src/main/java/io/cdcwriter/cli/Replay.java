@@ -1,0 +1,113 @@
+package io.cdcwriter.cli;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.connect.DebeziumWriter;
+import io.cdcwriter.connect.JsonEvent;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Applies a file of Debezium events. Applying it again changes nothing. */
+@Command(
+    name = "replay",
+    description = {
+      "Apply a file of Debezium events, creating tables under their source names.",
+      "A row that ClickHouse cannot hold is named by its line, and makes the exit code 1."
+    })
+final class Replay implements Callable<Integer> {
+  private final Shell shell;
+  private final Function<Shell, ClickHouse> server;
+  private final AtomicLong refused = new AtomicLong();
+
+  @Parameters(
+      paramLabel = "FILE",
+      description = "Lines of {\"key\", \"value\", \"headers\"}, or - for standard input.")
+  String file = "";
+
+  @Option(
+      names = "--database",
+      required = true,
+      paramLabel = "DB",
+      description = "Where the tables go. It is created if it is missing.")
+  String database = "";
+
+  @Option(
+      names = "--epoch",
+      paramLabel = "TIME",
+      description = "When the connector began to read another log. May be repeated.")
+  List<Instant> epochs = new ArrayList<>();
+
+  @Option(
+      names = "--append-keyless",
+      description = "Give a table without a key an append-only mirror, which each run adds to.")
+  boolean appendKeyless;
+
+  Replay(Shell shell, Function<Shell, ClickHouse> server) {
+    this.server = server;
+    this.shell = shell;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    try (Lines lines = Lines.open(file, shell)) {
+      replay(lines, server.apply(shell));
+    }
+    if (!ClickHouse.isGiven(shell)) {
+      shell.tell("That server has ended with its data. Set CLICKHOUSE_URL to keep the tables.");
+    }
+    return refused.get() == 0 ? 0 : 1;
+  }
+
+  private void replay(Lines lines, ClickHouse server) throws IOException {
+    try (CdcWriter cdc =
+            server.writer().listener(shell.notices()).deadLetters(this::report).build();
+        DebeziumWriter debezium =
+            DebeziumWriter.builder(cdc, database)
+                .epochs(epochs)
+                .appendKeyless(appendKeyless)
+                .build()) {
+      long events = write(lines, debezium);
+      cdc.flush();
+      shell.out().printf("%s events read, %s refused%n", events, refused);
+      for (String table : new TreeSet<>(cdc.stats().tables().keySet())) {
+        String count = "SELECT count() FROM " + table + " SETTINGS final = 1";
+        shell.out().printf("%s: %s rows%n", table, server.rows(count).get(0));
+      }
+    }
+  }
+
+  private long write(Lines lines, DebeziumWriter debezium) throws IOException {
+    long events = 0;
+    try (Progress progress = new Progress(shell)) {
+      for (JsonLine line = lines.next(); line != null; line = lines.next()) {
+        long number = line.number();
+        try {
+          debezium.write(JsonEvent.parse(line.text()), number);
+        } catch (JsonLine.Malformed | CdcException e) {
+          throw new IOException("Stopped at line " + number + ": " + e.getMessage(), e);
+        }
+        events++;
+        progress.show(() -> "line " + number);
+      }
+    }
+    return events;
+  }
+
+  /** The file keeps the refused events, so their line numbers are all that must be passed on. */
+  private void report(List<DeadLetter> letters) {
+    for (DeadLetter letter : letters) {
+      shell.tell("line " + letter.change().origin() + " was refused: " + letter);
+    }
+    refused.addAndGet(letters.size());
+  }
+}

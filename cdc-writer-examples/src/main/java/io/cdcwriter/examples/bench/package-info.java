@@ -1,5 +1,0 @@
-/** The benchmarks: {@code run bench} against a server, and {@code run jmh} for the encoder. */
-@NullMarked
-package io.cdcwriter.examples.bench;
-
-import org.jspecify.annotations.NullMarked;
