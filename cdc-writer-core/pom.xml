@@ -42,7 +42,6 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.18.0</version>
       <optional>true</optional>
     </dependency>
     <dependency>
