@@ -30,6 +30,13 @@
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
+    <!-- `mvn test` leaves these classes to `mvn verify`. Naming one with -Dtest runs it in either. -->
+    <slow.tests>
+      **/harness/*Test, **/bench/*Test, **/*Kill*Test, **/*Crash*Test, **/*Heap*Test, **/*Replica*Test, **/*Cluster*Test,
+      **/Lts*Test, **/codec/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
+      DemoTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest
+    </slow.tests>
+    <slow.phase>integration-test</slow.phase>
     <!-- An odd zone and locale expose any code that depends on the JVM's. -->
     <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</argLine>
   </properties>
@@ -185,6 +192,27 @@
           </properties>
         </configuration>
         <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludes>
+                <exclude>${slow.tests}</exclude>
+                <exclude>**/*$*</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>slow</id>
+            <phase>${slow.phase}</phase>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>${slow.tests}</include>
+              </includes>
+            </configuration>
+          </execution>
           <!-- The tests tagged "lts" run again on the oldest server that we support. -->
           <execution>
             <id>lts</id>
@@ -236,6 +264,18 @@
   </build>
 
   <profiles>
+    <!-- -Dtest overrides both lists of classes, so `mvn verify` would run its classes twice. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <slow.phase>none</slow.phase>
+      </properties>
+    </profile>
     <!-- On unless -Dquick is given: the linters, the formatter check, and the sources and Javadoc jars. -->
     <profile>
       <id>checks</id>
