@@ -27,6 +27,10 @@ class PublicApiTest {
           "SourceState",
           "audit.TableAudit");
 
+  /** Only JUnit calls it, through its own interface. It now returns a database or a cluster. */
+  private static final String ACCEPTED_CHANGE =
+      "testkit.ClickHouseExtension: testkit.TestDatabase resolveParameter(";
+
   private static List<String> released;
   private static Set<String> current;
 
@@ -41,6 +45,7 @@ class PublicApiTest {
   void whatWasReleasedIsStillThere() {
     assertThat(released).isNotEmpty();
     assertThat(released.stream().filter(line -> !isDuty(line) && !current.contains(line)))
+        .filteredOn(line -> !line.startsWith(ACCEPTED_CHANGE))
         .as("released, and now gone or changed")
         .isEmpty();
   }

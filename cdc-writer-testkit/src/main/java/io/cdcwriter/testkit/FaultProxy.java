@@ -50,6 +50,11 @@ public final class FaultProxy implements AutoCloseable {
     listener = ServerConfig.listen();
   }
 
+  /** Starts a proxy in front of one server. */
+  public static FaultProxy to(String serverUrl) {
+    return to(serverUrl, new String[0]);
+  }
+
   /**
    * Starts a proxy for the server at this HTTP or HTTPS address. With more addresses it is a load
    * balancer: each request goes to the next server in turn that accepts a connection.
