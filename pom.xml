@@ -361,7 +361,7 @@
               <quiet>true</quiet>
               <legacyMode>true</legacyMode>
               <detectOfflineLinks>false</detectOfflineLinks>
-              <excludePackageNames>io.cdcwriter.internal:io.cdcwriter.internal.*</excludePackageNames>
+              <excludePackageNames>io.cdcwriter.internal:io.cdcwriter.internal.*:io.cdcwriter.connect.internal.*</excludePackageNames>
             </configuration>
             <executions>
               <execution>

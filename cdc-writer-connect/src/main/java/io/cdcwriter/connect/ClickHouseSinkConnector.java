@@ -1,5 +1,7 @@
 package io.cdcwriter.connect;
 
+import io.cdcwriter.connect.internal.sink.SinkSettings;
+import io.cdcwriter.connect.internal.sink.SinkValidation;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,7 @@
 package io.cdcwriter.connect;
 
+import io.cdcwriter.connect.internal.sink.Sink;
+import io.cdcwriter.connect.internal.sink.SinkSettings;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;

@@ -2,16 +2,16 @@ package io.cdcwriter.connect;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
-import io.cdcwriter.SourceSchema;
-import io.cdcwriter.SourceState;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
-import io.cdcwriter.Version;
+import io.cdcwriter.connect.internal.event.EventReader;
+import io.cdcwriter.connect.internal.event.Placeholder;
+import io.cdcwriter.connect.internal.mirror.MirrorSettings;
+import io.cdcwriter.connect.internal.mirror.Mirrors;
+import io.cdcwriter.connect.internal.position.Epochs;
+import io.cdcwriter.connect.internal.position.StreamContext;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -28,35 +28,23 @@ import org.jspecify.annotations.Nullable;
  * with a remedy where the stream cannot safely go on, as after a MySQL failover.
  */
 public final class DebeziumWriter implements AutoCloseable {
-  private final CdcWriter cdc;
-  private final String database;
-  private final Function<SourceTable, @Nullable String> tableNames;
-  private final BiConsumer<String, TableOptions> tableOptions;
-  private final @Nullable VersionFunction versions;
-  private final Epochs epochs;
-  private final boolean sweep;
-  private final boolean appendKeyless;
-  private final Changes changes;
-  private final SourceState state;
-  private final Ledger sourceFacts;
-
   private final EventReader reader = new EventReader();
-  private final Lane stream = new Lane(false);
-  private final Map<String, Mirror> mirrors = new HashMap<>();
-  private final Map<String, SourceLog> logs = new HashMap<>();
+  private final StreamContext stream = new StreamContext(false);
+  private final Mirrors mirrors;
 
   private DebeziumWriter(Builder builder) {
-    cdc = builder.cdc;
-    database = builder.database;
-    tableNames = builder.tableNames;
-    tableOptions = builder.tableOptions;
-    versions = builder.versions;
-    epochs = builder.epochs;
-    sweep = builder.sweep;
-    appendKeyless = builder.appendKeyless;
-    changes = new Changes(builder.placeholder);
-    state = cdc.sourceState(database);
-    sourceFacts = new Ledger(state, "debezium.sources");
+    mirrors =
+        new Mirrors(
+            builder.cdc,
+            new MirrorSettings(
+                builder.database,
+                builder.tableNames,
+                builder.tableOptions,
+                builder.versions,
+                builder.epochs,
+                builder.placeholder,
+                builder.sweep,
+                builder.appendKeyless));
   }
 
   /** Starts a writer into this database, whose name is given without quotes. */
@@ -66,94 +54,19 @@ public final class DebeziumWriter implements AutoCloseable {
 
   /** Writes a record of the embedded engine. Records that change no row are passed over. */
   public void write(SourceRecord record) {
-    write(reader.read(record), stream, null);
+    mirrors.write(reader.read(record), stream, null);
   }
 
   /** Writes an event that is given as JSON. Events that change no row are passed over. */
   public void write(JsonEvent event) {
-    write(reader.read(event), stream, null);
+    mirrors.write(reader.read(event), stream, null);
   }
 
   /**
    * Writes the event with a {@linkplain Change#withOrigin note} that its dead letter hands back.
    */
   public void write(JsonEvent event, Object origin) {
-    write(reader.read(event), stream, origin);
-  }
-
-  synchronized void write(@Nullable Event event, Lane lane, @Nullable Object origin) {
-    if (event == null) {
-      return;
-    }
-    String name = event.op() == Event.Op.SCHEMA ? null : tableNames.apply(event.table());
-    if (name != null) {
-      write(event, mirror(name), lane, origin);
-    }
-    if (versions == null && Sweeper.follows(event)) {
-      new Sweeper(log(event).snapshotLog(), this::mirror, sweep)
-          .follow(event, name, epochs.of(event), lane);
-    }
-  }
-
-  private void write(Event event, Mirror mirror, Lane lane, @Nullable Object origin) {
-    SourceLog log = log(event);
-    Place place = place(event, lane, mirror, log);
-    log.follow(event, place);
-    if (event.op() == Event.Op.TRUNCATE) {
-      mirror.truncate(event, place);
-    } else {
-      Change change = changes.of(event, place.version(), lane);
-      mirror.write(event, place, origin == null ? change : change.withOrigin(origin));
-    }
-    lane.passed(event, place.version());
-  }
-
-  private SourceLog log(Event event) {
-    return logs.computeIfAbsent(
-        event.table().server(), server -> new SourceLog(server, sourceFacts));
-  }
-
-  private Place place(Event event, Lane lane, Mirror mirror, SourceLog log) {
-    int epoch = epochs.of(event);
-    if (versions != null) {
-      Version position = versions.version(Collections.unmodifiableMap(event.source()));
-      if (position == null) {
-        throw new RefusedEventException(event.table() + ": the version function found no position");
-      }
-      Version version = Layout.custom(epoch, position);
-      return new Place(version, version, false, List.of());
-    }
-    return switch (event.connector()) {
-      case Event.POSTGRES -> PostgresOrder.place(event, epoch, lane, mirror.history());
-      case Event.MYSQL -> MysqlOrder.place(event, epoch, lane, log);
-      default ->
-          throw new RefusedEventException(
-              "%s: the order of the connector \"%s\" is not known. Give a VersionFunction"
-                  .formatted(event.table(), event.connector()));
-    };
-  }
-
-  private Mirror mirror(String name) {
-    return mirrors.computeIfAbsent(
-        name,
-        table ->
-            new Mirror(new TableHistory(table, state), (key, schema) -> open(table, key, schema)));
-  }
-
-  private TableWriter open(String table, List<String> key, @Nullable SourceSchema schema) {
-    return cdc.table(
-        Names.table(database, table),
-        options -> {
-          if (!key.isEmpty()) {
-            options.key(key.toArray(String[]::new));
-          }
-          if (schema != null && key.isEmpty() && appendKeyless) {
-            options.createAppendOnlyIfMissing(schema);
-          } else if (schema != null) {
-            options.createIfMissing(schema);
-          }
-          tableOptions.accept(table, options);
-        });
+    mirrors.write(reader.read(event), stream, origin);
   }
 
   /**
@@ -162,13 +75,7 @@ public final class DebeziumWriter implements AutoCloseable {
    */
   @Override
   public void close() {
-    saveLogs();
-  }
-
-  /** Stores what is known of each log. The next event reads it again, with other tasks' notes. */
-  synchronized void saveLogs() {
-    logs.values().forEach(SourceLog::save);
-    logs.clear();
+    mirrors.saveLogs();
   }
 
   /** The settings of a {@link DebeziumWriter}. */

@@ -1,5 +1,6 @@
 package io.cdcwriter.connect;
 
+import io.cdcwriter.connect.internal.event.Json;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -9,7 +9,7 @@ import io.cdcwriter.CdcException;
 public final class RefusedEventException extends CdcException {
   private static final long serialVersionUID = 1;
 
-  RefusedEventException(String message) {
+  public RefusedEventException(String message) {
     super(message);
   }
 }

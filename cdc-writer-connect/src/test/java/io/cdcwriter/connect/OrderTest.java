@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.Version;
+import io.cdcwriter.connect.internal.position.StateEntry;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
 import java.math.BigInteger;
@@ -59,9 +60,9 @@ class OrderTest {
     String stored =
         Source.json(
             "{'details':['1','a:1'],'emitted':5,'kind':'reached','subject':'s','version':'9'}");
-    assertThat(Fact.parse(stored))
-        .isEqualTo(new Fact(Fact.REACHED, "s", Version.of(9), 5, List.of("1", "a:1")));
-    assertThat(Fact.parse(stored).toJson()).isEqualTo(stored);
+    assertThat(StateEntry.parse(stored))
+        .isEqualTo(new StateEntry(StateEntry.REACHED, "s", Version.of(9), 5, List.of("1", "a:1")));
+    assertThat(StateEntry.parse(stored).toJson()).isEqualTo(stored);
   }
 
   private static String number(String hex) {

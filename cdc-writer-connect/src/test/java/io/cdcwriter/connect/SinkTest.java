@@ -6,6 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cdcwriter.connect.internal.sink.Sink;
+import io.cdcwriter.connect.internal.sink.SinkSettings;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;

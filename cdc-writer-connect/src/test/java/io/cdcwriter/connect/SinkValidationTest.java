@@ -2,6 +2,7 @@ package io.cdcwriter.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cdcwriter.connect.internal.sink.SinkSettings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;

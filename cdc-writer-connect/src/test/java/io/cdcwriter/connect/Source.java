@@ -1,5 +1,6 @@
 package io.cdcwriter.connect;
 
+import io.cdcwriter.connect.internal.event.Placeholder;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;

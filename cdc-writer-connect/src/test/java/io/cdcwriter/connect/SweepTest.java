@@ -6,6 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.CdcWriter;
+import io.cdcwriter.connect.internal.event.EventReader;
+import io.cdcwriter.connect.internal.mirror.MirrorSettings;
+import io.cdcwriter.connect.internal.mirror.Mirrors;
+import io.cdcwriter.connect.internal.position.StreamContext;
+import io.cdcwriter.connect.internal.sink.SinkSettings;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.List;
@@ -67,7 +72,13 @@ class SweepTest {
   /** Gives each event a writer and a partition of its own, as if Kafka had spread them. */
   private void runAsPartitions(JsonEvent... events) {
     for (JsonEvent event : events) {
-      pipeline.run(debezium -> debezium.write(new EventReader().read(event), new Lane(true), null));
+      try (CdcWriter cdc = pipeline.connect()) {
+        MirrorSettings settings =
+            new SinkSettings(Map.of("clickhouse.url", db.url(), "clickhouse.database", db.name()))
+                .mirrors();
+        new Mirrors(cdc, settings)
+            .write(new EventReader().read(event), new StreamContext(true), null);
+      }
     }
   }
 

@@ -1,0 +1,127 @@
+package io.cdcwriter.connect.internal.mirror;
+
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.SourceState;
+import io.cdcwriter.TableWriter;
+import io.cdcwriter.Version;
+import io.cdcwriter.connect.RefusedEventException;
+import io.cdcwriter.connect.VersionFunction;
+import io.cdcwriter.connect.internal.event.Event;
+import io.cdcwriter.connect.internal.event.Names;
+import io.cdcwriter.connect.internal.position.MysqlOrder;
+import io.cdcwriter.connect.internal.position.PostgresOrder;
+import io.cdcwriter.connect.internal.position.SourceLog;
+import io.cdcwriter.connect.internal.position.SourcePosition;
+import io.cdcwriter.connect.internal.position.StateEntries;
+import io.cdcwriter.connect.internal.position.StreamContext;
+import io.cdcwriter.connect.internal.position.TableHistory;
+import io.cdcwriter.connect.internal.position.VersionBits;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Routes the events of any number of ordered streams to one database's mirrors. Thread-safe. */
+public final class Mirrors {
+  private final CdcWriter cdc;
+  private final MirrorSettings settings;
+  private final Changes changes;
+  private final SourceState state;
+  private final StateEntries sourceEntries;
+  private final Map<String, Mirror> mirrors = new HashMap<>();
+  private final Map<String, SourceLog> logs = new HashMap<>();
+
+  public Mirrors(CdcWriter cdc, MirrorSettings settings) {
+    this.cdc = cdc;
+    this.settings = settings;
+    changes = new Changes(settings.placeholder());
+    state = cdc.sourceState(settings.database());
+    sourceEntries = new StateEntries(state, "debezium.sources");
+  }
+
+  public synchronized void write(
+      @Nullable Event event, StreamContext stream, @Nullable Object origin) {
+    if (event == null) {
+      return;
+    }
+    String name = event.op() == Event.Op.SCHEMA ? null : settings.tableNames().apply(event.table());
+    if (name != null) {
+      write(event, mirror(name), stream, origin);
+    }
+    if (settings.versions() == null && Sweeper.follows(event)) {
+      new Sweeper(log(event).snapshotLog(), this::mirror, settings.sweep())
+          .follow(event, name, settings.epochs().of(event), stream);
+    }
+  }
+
+  private void write(Event event, Mirror mirror, StreamContext stream, @Nullable Object origin) {
+    SourceLog log = log(event);
+    SourcePosition place = place(event, stream, mirror, log);
+    log.follow(event, place);
+    if (event.op() == Event.Op.TRUNCATE) {
+      mirror.truncate(event, place);
+    } else {
+      Change change = changes.of(event, place.version(), stream);
+      mirror.write(event, place, origin == null ? change : change.withOrigin(origin));
+    }
+    stream.passed(event, place.version());
+  }
+
+  private SourceLog log(Event event) {
+    return logs.computeIfAbsent(
+        event.table().server(), server -> new SourceLog(server, sourceEntries));
+  }
+
+  private SourcePosition place(Event event, StreamContext stream, Mirror mirror, SourceLog log) {
+    int epoch = settings.epochs().of(event);
+    VersionFunction versions = settings.versions();
+    if (versions != null) {
+      Version position = versions.version(Collections.unmodifiableMap(event.source()));
+      if (position == null) {
+        throw new RefusedEventException(event.table() + ": the version function found no position");
+      }
+      Version version = VersionBits.custom(epoch, position);
+      return new SourcePosition(version, version, false, List.of());
+    }
+    return switch (event.connector()) {
+      case Event.POSTGRES -> PostgresOrder.place(event, epoch, stream, mirror.history());
+      case Event.MYSQL -> MysqlOrder.place(event, epoch, stream, log);
+      default ->
+          throw new RefusedEventException(
+              "%s: the order of the connector \"%s\" is not known. Give a VersionFunction"
+                  .formatted(event.table(), event.connector()));
+    };
+  }
+
+  private Mirror mirror(String name) {
+    return mirrors.computeIfAbsent(
+        name,
+        table ->
+            new Mirror(new TableHistory(table, state), (key, schema) -> open(table, key, schema)));
+  }
+
+  private TableWriter open(String table, List<String> key, @Nullable SourceSchema schema) {
+    return cdc.table(
+        Names.table(settings.database(), table),
+        options -> {
+          if (!key.isEmpty()) {
+            options.key(key.toArray(String[]::new));
+          }
+          if (schema != null && key.isEmpty() && settings.appendKeyless()) {
+            options.createAppendOnlyIfMissing(schema);
+          } else if (schema != null) {
+            options.createIfMissing(schema);
+          }
+          settings.tableOptions().accept(table, options);
+        });
+  }
+
+  /** Stores what is known of each log. The next event reads it again, with other tasks' notes. */
+  public synchronized void saveLogs() {
+    logs.values().forEach(SourceLog::save);
+    logs.clear();
+  }
+}

@@ -1,0 +1,60 @@
+package io.cdcwriter.connect.internal.position;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.connect.internal.event.Event;
+import java.util.List;
+
+/** Orders MySQL's events by binlog file, offset and row. Timestamps run against commit order. */
+public final class MysqlOrder {
+  private MysqlOrder() {}
+
+  public static SourcePosition place(Event event, int epoch, StreamContext stream, SourceLog log) {
+    if (event.op() == Event.Op.READ) {
+      return read(event, epoch);
+    }
+    long file = fileNumber(event);
+    long offset = event.position("pos");
+    Version position = VersionBits.mysql(epoch, file, offset, 0);
+    long row = event.position("row");
+    if (row < 0) {
+      throw event.noPosition("row");
+    }
+    if (!log.isCompressed(position) && stream.restartsRows(event, position, row)) {
+      log.noteCompressed(position, event);
+    }
+    // A compressed transaction has one offset and numbers each statement's rows anew. Its changes
+    // share a version, so the one that is written last wins.
+    long step =
+        log.isCompressed(position)
+            ? VersionBits.LAST_MYSQL_STEP
+            : VersionBits.FIRST_STREAMED_STEP + row;
+    return new SourcePosition(
+        VersionBits.mysql(epoch, file, offset, step),
+        position,
+        false,
+        List.of(event.text("server_id"), event.text("gtid")));
+  }
+
+  /** Places a snapshot's event. */
+  public static SourcePosition read(Event event, int epoch) {
+    long file = fileNumber(event);
+    long offset = event.position("pos");
+    // The connector learns the server's id from the binlog.
+    boolean startup =
+        event.text("server_id").equals("0") && !event.isIncremental() && !event.blocking();
+    return new SourcePosition(
+        VersionBits.mysql(epoch, file, offset, VersionBits.SNAPSHOT_STEP),
+        VersionBits.mysql(epoch, file, offset, 0),
+        startup,
+        List.of());
+  }
+
+  private static long fileNumber(Event event) {
+    String file = event.text("file");
+    try {
+      return Long.parseLong(file.substring(file.lastIndexOf('.') + 1));
+    } catch (NumberFormatException e) {
+      throw event.noPosition("file");
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package io.cdcwriter.connect.internal.position;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.connect.internal.event.Event;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Orders PostgreSQL's events by the previous commit, then by their own LSN. The LSN alone will not
+ * do: an insert is logged before it waits for the transaction that deletes its key.
+ */
+public final class PostgresOrder {
+  private static final Pattern SEQUENCE =
+      Pattern.compile("\\[\\s*(?:null|\"(\\d{1,18})\")\\s*,\\s*\"(\\d{1,18})\"\\s*]");
+
+  private PostgresOrder() {}
+
+  public static SourcePosition place(
+      Event event, int epoch, StreamContext stream, TableHistory history) {
+    if (event.isOfWholeSnapshot()) {
+      return read(event, epoch);
+    }
+    Matcher sequence = sequence(event);
+    long lsn = Long.parseLong(sequence.group(2));
+    long commit =
+        sequence.group(1) != null
+            ? Long.parseLong(sequence.group(1))
+            : opening(event, epoch, lsn, stream, history);
+    long step =
+        event.op() == Event.Op.READ
+            ? VersionBits.SNAPSHOT_STEP
+            : Math.max(lsn, VersionBits.FIRST_STREAMED_STEP);
+    return at(epoch, commit, step, false);
+  }
+
+  /** Places a row of a start-up or blocking snapshot. */
+  public static SourcePosition read(Event event, int epoch) {
+    Matcher sequence = sequence(event);
+    boolean afterCommit = sequence.group(1) != null;
+    long commit = Long.parseLong(sequence.group(afterCommit ? 1 : 2));
+    return at(epoch, commit, VersionBits.SNAPSHOT_STEP, !afterCommit && !event.blocking());
+  }
+
+  /** Whether this change is of a stream's first transaction. */
+  public static boolean isOpening(Event event) {
+    return event.op() != Event.Op.READ && event.text("sequence").contains("null");
+  }
+
+  private static SourcePosition at(int epoch, long commit, long step, boolean startupSnapshot) {
+    return new SourcePosition(
+        VersionBits.postgres(epoch, commit, step),
+        VersionBits.postgres(epoch, commit, 0),
+        startupSnapshot,
+        List.of());
+  }
+
+  private static Matcher sequence(Event event) {
+    Matcher sequence = SEQUENCE.matcher(event.text("sequence"));
+    if (!sequence.matches()) {
+      throw event.noPosition("sequence");
+    }
+    return sequence;
+  }
+
+  /**
+   * The first transaction of a stream names no previous commit. Anything between the snapshot
+   * before it and its own commit can stand in, and its LSNs may lie below that snapshot.
+   */
+  private static long opening(
+      Event event, int epoch, long lsn, StreamContext stream, TableHistory history) {
+    Version own = VersionBits.postgres(epoch, lsn, 0);
+    if (!stream.hasOpened(event)) {
+      history.noteOpening(own, event);
+      stream.opened(event);
+    }
+    return VersionBits.commit(history.atLeastSnapshot(own, event));
+  }
+}

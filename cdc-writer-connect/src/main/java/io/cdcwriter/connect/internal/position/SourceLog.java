@@ -1,0 +1,163 @@
+package io.cdcwriter.connect.internal.position;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.Version;
+import io.cdcwriter.connect.internal.event.Event;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How far one source server's log has come. It tells a replay, which is harmless, from another log
+ * with lower positions, whose changes would silently lose to the stored rows.
+ */
+public final class SourceLog {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceLog.class);
+
+  private final String server;
+  private final StateEntries entries;
+  private final SnapshotLog snapshotLog;
+  private final Map<String, StateEntry> reachedByServerId = new HashMap<>();
+  private final Set<Version> snapshots = new HashSet<>();
+  private @Nullable StateEntry furthest;
+  private @Nullable Version saved;
+  private @Nullable Version compressedFrom;
+
+  public SourceLog(String server, StateEntries entries) {
+    this.server = server;
+    this.entries = entries;
+    snapshotLog = new SnapshotLog(server, entries);
+    entries.refresh();
+    entries.find(StateEntry.SNAPSHOT, server).forEach(this::advance);
+    entries.find(StateEntry.REACHED, server).forEach(this::advance);
+    saved = furthest == null ? null : furthest.version();
+    compressedFrom =
+        entries.find(StateEntry.COMPRESSED, server).stream()
+            .map(StateEntry::version)
+            .min(Version::compareTo)
+            .orElse(null);
+  }
+
+  boolean isCompressed(Version position) {
+    return compressedFrom != null && position.compareTo(compressedFrom) >= 0;
+  }
+
+  void noteCompressed(Version position, Event event) {
+    entries.add(new StateEntry(StateEntry.COMPRESSED, server, position, event));
+    compressedFrom = position;
+    LOG.warn(
+        "{} compresses its binlog, so from now on a transaction's changes are ordered by arrival."
+            + " Set binlog_transaction_compression=OFF there.",
+        server);
+  }
+
+  public SnapshotLog snapshotLog() {
+    return snapshotLog;
+  }
+
+  /** Takes note of the event's place, or throws if it cannot be compared with earlier ones. */
+  public void follow(Event event, SourcePosition place) {
+    if (furthest != null && place.position().compareTo(furthest.version()) < 0) {
+      requireReplay(event, place, furthest);
+    }
+    if (place.startupSnapshot()) {
+      if (!snapshots.contains(place.position())) {
+        StateEntry snapshot = new StateEntry(StateEntry.SNAPSHOT, server, place.position(), event);
+        entries.add(snapshot);
+        advance(snapshot);
+      }
+    } else if (event.op() != Event.Op.READ) {
+      boolean newServer = !reachedByServerId.containsKey(serverId(place.origin()));
+      advance(
+          new StateEntry(
+              StateEntry.REACHED, server, place.position(), event.emitted(), place.origin()));
+      if (newServer || saved == null || isFarBeyond(saved, event, place.position())) {
+        save();
+      }
+    }
+  }
+
+  /** Stores how far the log has come. */
+  public void save() {
+    reachedByServerId.values().forEach(entries::add);
+    saved = furthest == null ? null : furthest.version();
+  }
+
+  private void requireReplay(Event event, SourcePosition place, StateEntry furthest) {
+    if (event.emitted() < furthest.emitted()) {
+      return;
+    }
+    boolean later = event.emitted() > furthest.emitted();
+    if (later && VersionBits.epoch(place.position()) < VersionBits.epoch(furthest.version())) {
+      throw new CdcException(
+          "%s: the stored rows are of version epoch %d, but the list of epochs now gives this event %d. Restore the list."
+              .formatted(
+                  event.table(),
+                  VersionBits.epoch(furthest.version()),
+                  VersionBits.epoch(place.position())));
+    }
+    if (later && place.startupSnapshot() && !snapshots.contains(place.position())) {
+      // A blocking snapshot may carry the start of the transaction that it interrupts.
+      entries.refresh();
+      if (!snapshotLog.isBlocking(event, furthest.emitted())) {
+        throw Epochs.needed(
+            event, "a new snapshot lies before positions already seen, as on a restored server");
+      }
+    }
+    if (!place.origin().isEmpty() && isNews(place.origin())) {
+      throw Epochs.needed(
+          event,
+          "the binlog position went back while the GTID or server id moved on, as after a failover");
+    }
+  }
+
+  private boolean isNews(List<String> origin) {
+    StateEntry reached = reachedByServerId.get(serverId(origin));
+    if (reached == null) {
+      return true;
+    }
+    String gtid = origin.get(1);
+    String known = reached.details().get(1);
+    if (gtid.isEmpty() || known.isEmpty()) {
+      return false;
+    }
+    // After the same "uuid:", a longer number is a higher one.
+    boolean sameUuid = known.startsWith(gtid.substring(0, gtid.lastIndexOf(':') + 1));
+    int order =
+        gtid.length() == known.length() ? gtid.compareTo(known) : gtid.length() - known.length();
+    return !sameUuid || order > 0;
+  }
+
+  private void advance(StateEntry entry) {
+    if (entry.kind().equals(StateEntry.SNAPSHOT)) {
+      snapshots.add(entry.version());
+    } else {
+      reachedByServerId.merge(serverId(entry.details()), entry, SourceLog::further);
+    }
+    furthest = furthest == null ? entry : further(furthest, entry);
+  }
+
+  private static StateEntry further(StateEntry known, StateEntry next) {
+    return next.version().compareTo(known.version()) > 0 ? next : known;
+  }
+
+  private static String serverId(List<String> origin) {
+    return origin.isEmpty() ? "" : origin.get(0);
+  }
+
+  /** A note for each epoch, binlog file or GiB of WAL keeps the state small. */
+  private static boolean isFarBeyond(Version saved, Event event, Version position) {
+    int shift =
+        switch (event.connector()) {
+          case Event.MYSQL -> 16;
+          case Event.POSTGRES -> 22;
+          default -> 48;
+        };
+    return position.high() >>> shift > saved.high() >>> shift;
+  }
+}

@@ -1,0 +1,94 @@
+package io.cdcwriter.connect.internal.position;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.connect.SourceTable;
+import io.cdcwriter.connect.internal.event.Event;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the last few events of one ordered stream mean for the next. */
+public final class StreamContext {
+  private record RowSlot(long row, boolean create) {}
+
+  private record Vacated(Event delete, Version version) {}
+
+  private final boolean partition;
+  private @Nullable Vacated vacated;
+
+  private String openingTransaction = "";
+  private final Set<SourceTable> opened = new HashSet<>();
+
+  private @Nullable Version position;
+  private final Map<RowSlot, Event> rows = new HashMap<>();
+  private boolean sawFirstRow;
+  private long lastRow;
+  private long lastEmitted;
+
+  /** A partition holds only some of a table's events, and other partitions may run ahead. */
+  public StreamContext(boolean partition) {
+    this.partition = partition;
+  }
+
+  public boolean isPartition() {
+    return partition;
+  }
+
+  public void passed(Event event, Version version) {
+    vacated = event.vacates() ? new Vacated(event, version) : null;
+  }
+
+  /** Returns the old key, if the last event was the first half of this change of key. */
+  public @Nullable Map<String, @Nullable Object> vacatedFor(Event create, Version version) {
+    return vacated != null
+            && vacated.version.equals(version)
+            && vacated.delete.table().equals(create.table())
+        ? vacated.delete.key()
+        : null;
+  }
+
+  /** Whether this event's transaction has been noted for its table. */
+  boolean hasOpened(Event event) {
+    return event.text("txId").equals(openingTransaction) && opened.contains(event.table());
+  }
+
+  void opened(Event event) {
+    if (!event.text("txId").equals(openingTransaction)) {
+      openingTransaction = event.text("txId");
+      opened.clear();
+    }
+    opened.add(event.table());
+  }
+
+  /** Whether row numbers began anew at one binlog position, other than by a replay. */
+  boolean restartsRows(Event event, Version at, long row) {
+    if (!at.equals(position)) {
+      sawFirstRow = position != null && position.compareTo(at) < 0;
+      position = at;
+      rows.clear();
+      lastRow = row;
+    }
+    // The two halves of a change of key share a row number.
+    Event earlier = rows.putIfAbsent(new RowSlot(row, event.op() == Event.Op.CREATE), event);
+    boolean restarts =
+        earlier == null
+            ? sawFirstRow && row < lastRow && event.emitted() > lastEmitted
+            : !isReplay(earlier, event);
+    if (restarts) {
+      return true;
+    }
+    lastRow = row;
+    lastEmitted = event.emitted();
+    return false;
+  }
+
+  private static boolean isReplay(Event earlier, Event event) {
+    return earlier.op() == event.op()
+        && earlier.table().equals(event.table())
+        && Arrays.deepEquals(earlier.key().values().toArray(), event.key().values().toArray())
+        && Arrays.deepEquals(earlier.after().values().toArray(), event.after().values().toArray());
+  }
+}

@@ -1,0 +1,54 @@
+package io.cdcwriter.connect.internal.sink;
+
+import io.cdcwriter.connect.internal.event.Event;
+import io.cdcwriter.connect.internal.event.EventReader;
+import io.cdcwriter.connect.internal.mirror.Mirrors;
+import io.cdcwriter.connect.internal.position.StreamContext;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** Writes Debezium topics. Each partition is an ordered stream of its own. */
+final class DebeziumRecords implements RecordWriter {
+  private final Mirrors mirrors;
+  private final EventReader reader = new EventReader();
+  private final Map<TopicPartition, StreamContext> streams = new HashMap<>();
+
+  /** Where a change of key began, since its second half is taken only right after its first. */
+  private final Map<TopicPartition, Long> keyChanges = new HashMap<>();
+
+  DebeziumRecords(Mirrors mirrors) {
+    this.mirrors = mirrors;
+  }
+
+  @Override
+  public void write(SinkRecord record, TopicPartition partition, Object origin) {
+    Event event = reader.read(record);
+    if (event == null) {
+      return;
+    }
+    mirrors.write(
+        event, streams.computeIfAbsent(partition, unused -> new StreamContext(true)), origin);
+    if (event.vacates()) {
+      keyChanges.put(partition, record.originalKafkaOffset());
+    } else {
+      keyChanges.remove(partition);
+    }
+  }
+
+  @Override
+  public OptionalLong held(TopicPartition partition) {
+    Long offset = keyChanges.get(partition);
+    return offset == null ? OptionalLong.empty() : OptionalLong.of(offset);
+  }
+
+  @Override
+  public void release(Collection<TopicPartition> partitions) {
+    partitions.forEach(streams::remove);
+    partitions.forEach(keyChanges::remove);
+    mirrors.saveLogs();
+  }
+}
