@@ -6,12 +6,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.util.AbstractMap;
-import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON text in which NaN and Infinity may stand bare, as Python and others write them. */
@@ -38,7 +33,7 @@ final class JsonText {
   static @Nullable Object parse(String text) throws BadValueException {
     try (JsonParser parser = FACTORY.createParser(text)) {
       if (parser.nextToken() != null) {
-        Object value = value(parser, 0);
+        Object value = JsonTree.read(parser, Limits.NESTING);
         if (parser.nextToken() == null) {
           return value;
         }
@@ -48,52 +43,6 @@ final class JsonText {
       throw notJson();
     }
     throw notJson();
-  }
-
-  private static @Nullable Object value(JsonParser parser, int depth)
-      throws IOException, BadValueException {
-    Limits.checkNesting(depth);
-    return switch (parser.currentToken()) {
-      case START_OBJECT -> {
-        List<Map.Entry<String, @Nullable Object>> members = new ArrayList<>();
-        for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-          parser.nextToken();
-          members.add(
-              new AbstractMap.SimpleImmutableEntry<String, @Nullable Object>(
-                  name, value(parser, depth + 1)));
-        }
-        yield new Fields(members, false);
-      }
-      case START_ARRAY -> {
-        List<@Nullable Object> elements = new ArrayList<>();
-        while (parser.nextToken() != JsonToken.END_ARRAY) {
-          elements.add(value(parser, depth + 1));
-        }
-        yield elements;
-      }
-      case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> number(parser);
-      case VALUE_STRING -> parser.getText();
-      case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
-      default -> null;
-    };
-  }
-
-  private static Number number(JsonParser parser) throws IOException, BadValueException {
-    if (isNonFinite(parser)) {
-      return parser.getDoubleValue();
-    }
-    String digits = parser.getText();
-    if (digits.length() <= 18 && parser.currentToken().id() == JsonToken.VALUE_NUMBER_INT.id()) {
-      return digits.equals("-0") ? (Number) (-0.0) : (Number) parser.getLongValue();
-    }
-    BigDecimal number = Numbers.exact(digits);
-    return number.signum() == 0 && digits.charAt(0) == '-' ? (Number) (-0.0) : number;
-  }
-
-  /** Goes by the spelling, because the parser also calls 1e999 infinite. */
-  private static boolean isNonFinite(JsonParser parser) throws IOException {
-    return parser.currentToken() == JsonToken.VALUE_NUMBER_FLOAT
-        && parser.getTextCharacters()[parser.getTextOffset() + parser.getTextLength() - 1] > '9';
   }
 
   static boolean mayHoldNonFinite(String text) {
@@ -134,7 +83,7 @@ final class JsonText {
     }
 
     @Nullable Cleaned clean() throws IOException {
-      if (parser.nextToken() == null || isNonFinite(parser)) {
+      if (parser.nextToken() == null || JsonTree.isNonFinite(parser)) {
         return null;
       }
       while (!parser.getParsingContext().inRoot()) {
@@ -144,7 +93,7 @@ final class JsonText {
         }
         if (parser.nextToken() == JsonToken.FIELD_NAME) {
           member(depth);
-        } else if (isNonFinite(parser)) {
+        } else if (JsonTree.isNonFinite(parser)) {
           replace(start(), start() + parser.getTextLength(), "null");
         }
       }
@@ -158,7 +107,7 @@ final class JsonText {
     private void member(int depth) throws IOException {
       int name = start();
       parser.nextToken();
-      if (!isNonFinite(parser)) {
+      if (!JsonTree.isNonFinite(parser)) {
         hasMember.set(depth);
         return;
       }

@@ -15,9 +15,13 @@ final class Limits {
 
   static void checkNesting(int depth) throws BadValueException {
     if (depth > NESTING) {
-      throw new BadValueException(
-          "the value is nested more than " + NESTING + " levels deep, or contains itself");
+      throw tooDeep();
     }
+  }
+
+  static BadValueException tooDeep() {
+    return new BadValueException(
+        "the value is nested more than " + NESTING + " levels deep, or contains itself");
   }
 
   static BadValueException columnFull() {

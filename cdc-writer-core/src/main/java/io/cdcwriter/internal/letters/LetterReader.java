@@ -7,13 +7,14 @@ import static io.cdcwriter.internal.letters.Malformed.text;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonFactoryBuilder;
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.JsonTree;
 import io.cdcwriter.internal.sql.Sql;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -41,7 +42,7 @@ final class LetterReader {
 
   DeadLetter read(String line) throws Malformed {
     Map<?, ?> letter = object(parse(line), "a letter");
-    if (!(letter.get("format") instanceof Integer format)) {
+    if (!(letter.get("format") instanceof Long format)) {
       throw new Malformed("it has no format number");
     }
     if (format != LetterWriter.FORMAT) {
@@ -121,37 +122,14 @@ final class LetterReader {
 
   private static @Nullable Object parse(String line) throws Malformed {
     try (JsonParser json = JSON.createParser(line)) {
-      Object tree = json.nextToken() == null ? null : tree(json);
+      Object tree = json.nextToken() == null ? null : JsonTree.read(json, Integer.MAX_VALUE);
       if (json.nextToken() != null) {
         throw new Malformed("something follows the letter on its line");
       }
       return tree;
-    } catch (IOException e) {
+    } catch (IOException | BadValueException e) {
       // The parser's message quotes the text.
       throw new Malformed("it is not valid JSON on one line, or repeats a name");
     }
-  }
-
-  private static @Nullable Object tree(JsonParser json) throws IOException {
-    return switch (json.currentToken()) {
-      case START_OBJECT -> {
-        Map<String, @Nullable Object> members = new LinkedHashMap<>();
-        while (json.nextValue() != JsonToken.END_OBJECT) {
-          members.put(json.currentName(), tree(json));
-        }
-        yield members;
-      }
-      case START_ARRAY -> {
-        List<@Nullable Object> elements = new ArrayList<>();
-        while (json.nextToken() != JsonToken.END_ARRAY) {
-          elements.add(tree(json));
-        }
-        yield elements;
-      }
-      case VALUE_STRING -> json.getText();
-      case VALUE_TRUE, VALUE_FALSE -> json.getBooleanValue();
-      case VALUE_NULL -> null;
-      default -> json.getNumberValue();
-    };
   }
 }
