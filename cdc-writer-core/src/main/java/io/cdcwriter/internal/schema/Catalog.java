@@ -28,29 +28,12 @@ public final class Catalog {
   /** Takes over from a state table without replicas, once the database needs them. */
   public static final String REPLICATED_STATE_TABLE = STATE_TABLE + "_replicated";
 
-  private static final String IS_STATE =
+  static final String IS_STATE =
       "name IN (" + Sql.texts(List.of(STATE_TABLE, REPLICATED_STATE_TABLE)) + ")";
-
-  /**
-   * The uuid is left out where {@link Definition#identity()} leaves it out. A replica's own size of
-   * a state table proves nothing, so there its engine stands in, and {@link Fence} counts its rows.
-   */
-  private static final String FINGERPRINT =
-      """
-      if(%1$s AND match(engine, '^(Replicated|Shared)'), engine, hex(sipHash128(create_table_query,
-        arraySort(arrayZip(dependencies_database, dependencies_table)),
-        if(engine IN ('Distributed', 'MaterializedView') OR (match(engine, '^(Replicated|Shared)')
-          AND position(create_table_query, '{uuid}') = 0), '', toString(uuid)),
-        if(%1$s, ifNull(total_rows, 0), 0))))\
-      """
-          .formatted(IS_STATE);
 
   /** Ends only when the server has loaded every view, without which a table does not list them. */
   public static final String AWAIT_VIEWS =
       "(SELECT count() FROM system.tables WHERE engine = 'MaterializedView') >= 0";
-
-  /** Keeps a query far below the server's limit on its length. */
-  private static final int NAMES_PER_QUERY = 500;
 
   private static final String WINDOWS =
       """
@@ -70,6 +53,7 @@ public final class Catalog {
           "3600");
 
   private final Server server;
+  private final Fingerprints fingerprints;
   private final LongAdder loads = new LongAdder();
   private volatile @Nullable Defaults defaults;
 
@@ -90,6 +74,7 @@ public final class Catalog {
 
   public Catalog(Server server) {
     this.server = server;
+    fingerprints = new Fingerprints(server);
   }
 
   /**
@@ -121,23 +106,7 @@ public final class Catalog {
 
   /** Returns a fingerprint for each distinct definition of each table; none if it is missing. */
   public Map<Place, Set<String>> fingerprints(String cluster, Collection<TableName> names) {
-    Map<Place, Set<String>> found = new HashMap<>();
-    names.forEach(name -> found.put(new Place(cluster, name), new HashSet<>()));
-    List<TableName> all = List.copyOf(names);
-    for (int from = 0; from < all.size(); from += NAMES_PER_QUERY) {
-      List<TableName> page = all.subList(from, Math.min(all.size(), from + NAMES_PER_QUERY));
-      String sql =
-          "SELECT database, name, "
-              + FINGERPRINT
-              + tablesNamed(Place.systemTable(cluster, "tables"), page);
-      for (Row row : server.select(Statement.of("fence", sql))) {
-        Set<String> prints = found.get(new Place(cluster, new TableName(row.text(0), row.text(1))));
-        if (prints != null) {
-          prints.add(row.text(2));
-        }
-      }
-    }
-    return found;
+    return fingerprints.of(cluster, names);
   }
 
   /** Returns how many rows a state table with replicas has on any of them. */
@@ -156,13 +125,13 @@ public final class Catalog {
         "SELECT %s, %s%s%s"
             .formatted(
                 DefinitionParser.FIELDS,
-                FINGERPRINT,
+                Fingerprints.FIELDS,
                 tablesNamed(Place.systemTable(place.cluster(), "tables"), List.of(place.name())),
                 server.version().loadsViewsLate() ? " AND " + AWAIT_VIEWS : "");
     List<Entry> entries = new ArrayList<>();
     Set<String> seen = new HashSet<>();
     for (Row row : select(sql)) {
-      String fingerprint = row.text(row.values().size() - 1);
+      String fingerprint = fingerprints.read(row);
       if (seen.add(fingerprint)) {
         entries.add(
             new Entry(

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks at the definitions of all open tables in one query, which the tables share. Nobody tells us
+ * Looks at the definitions of all open tables in one check, which the tables share. Nobody tells us
  * about other people's DDL, and DDL during an insert can damage it without an error. Thread-safe.
  */
 public final class Fence {
