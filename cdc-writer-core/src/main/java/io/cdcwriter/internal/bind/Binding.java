@@ -6,6 +6,7 @@ import io.cdcwriter.internal.bind.ColumnAction.Spread;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.codec.ValueRules;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.stage.Cells;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -126,5 +128,19 @@ public final class Binding {
 
   public Keys keys() {
     return keys;
+  }
+
+  /** Whether a row's place depends on columns that the server hides along with a secret. */
+  public boolean hasHiddenKey() {
+    Definition table = schema().storage();
+    if (!Expressions.hasSecret(table.createQuery())) {
+      return false;
+    }
+    String keys = String.join(", ", table.sortingKey()) + ", " + table.partitionKey();
+    return Expressions.hidesInputs(keys)
+        || table.withInputs(table.columnsIn(keys)).stream()
+            .filter(name -> Optional.ofNullable(slot(name)).map(Slot::after).isEmpty())
+            .map(table.columns()::get)
+            .anyMatch(column -> Expressions.hidesInputs(column.expression()));
   }
 }

@@ -23,6 +23,7 @@ public final class Winners {
     Chunk chunk = binding.chunk();
     if (binding.version() == null
         || rows.hasImages()
+        || binding.hasHiddenKey()
         || chunk.versioned() < chunk.size()
         || !binding.schema().views().isEmpty()
         || !binding.schema().storage().checks().isEmpty()) {

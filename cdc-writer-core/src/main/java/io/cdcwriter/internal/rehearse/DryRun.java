@@ -8,6 +8,7 @@ import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.rehearse.Probes.Probe;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
@@ -107,14 +108,24 @@ public final class DryRun {
     return rejection.getMessage() + " rejects the row";
   }
 
-  /** Returns a hash of the expressions' values for each row, in order. */
+  /** Returns a hash for each row, in order, of those expressions that involve no secret. */
   public List<Long> hashes(NativeBlock rows, String expressions) {
+    Unknowns unknowns = Unknowns.NONE.in(schema.storage(), names(rows));
+    String known =
+        Fragment.of(expressions).split().stream()
+            .map(Fragment::toString)
+            .filter(expression -> !unknowns.affect(expression))
+            .collect(Collectors.joining(", "));
+    return numbers(rows, "sipHash64(toString(tuple(" + (known.isEmpty() ? "0" : known) + ")))");
+  }
+
+  /** Returns the value of an integer expression for each row, in order. */
+  public List<Long> numbers(NativeBlock rows, String expression) {
     Definition table = schema.storage();
-    NativeBlock block = only(rows, table.withInputs(table.columnsIn(expressions)));
-    String stored = Probes.stored(table, names(block), table.columnsIn(expressions));
+    NativeBlock block = only(rows, table.withInputs(table.columnsIn(expression)));
+    String stored = Probes.stored(table, names(block), table.columnsIn(expression));
     Statement query =
-        Statement.of(
-                "dry-run", "SELECT sipHash64(toString(tuple(" + expressions + "))) FROM " + stored)
+        Statement.of("dry-run", "SELECT " + expression + " FROM " + stored)
             .with(SETTINGS)
             .with(Map.of("max_threads", "1"))
             .withBatch(block);

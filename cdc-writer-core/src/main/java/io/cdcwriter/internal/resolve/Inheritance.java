@@ -5,6 +5,7 @@ import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -56,7 +57,14 @@ final class Inheritance {
   }
 
   private Set<String> inputs(Column column) {
-    return table.withInputs(table.columnsIn(column.expression()));
+    Set<String> inputs = new HashSet<>(table.withInputs(table.columnsIn(column.expression())));
+    if (Expressions.hidesInputs(column.expression())) {
+      binding.slots().stream()
+          .filter(Inheritance::isEphemeral)
+          .map(Slot::name)
+          .forEach(inputs::add);
+    }
+    return inputs;
   }
 
   private static boolean isEphemeral(Slot slot) {

@@ -40,7 +40,7 @@ public record ReadBack(Server server, Retry retry) {
       return binding.schema().isKeyed();
     }
     return !chunk.operations().equals(Set.of(Operation.UPSERT))
-        && slice.first(change -> !standsAlone(binding, change)) >= 0;
+        && (binding.hasHiddenKey() || slice.first(change -> !standsAlone(binding, change)) >= 0);
   }
 
   /** Whether stored values may end up in a row that is visible. */
@@ -79,6 +79,11 @@ public record ReadBack(Server server, Retry retry) {
 
   StoredRows read(RowEncoder encoder, List<Edit> edits) {
     Binding binding = encoder.binding();
+    if (binding.hasHiddenKey() && !edits.isEmpty()) {
+      throw new Stop(
+          "a change needs the stored row, but the server hides which columns the table's keys are"
+              + " computed from. Send only upserts, or send the key's columns.");
+    }
     Rows keys = keys(binding, edits);
     if (keys.size() == 0) {
       return StoredRows.NONE;

@@ -80,6 +80,9 @@ public record Definition(
 
   /** Returns the columns that a query may read. It errs on the side of too many. */
   public Set<String> columnsReadBy(String query) {
+    if (Expressions.hidesInputs(query)) {
+      return columns.keySet();
+    }
     Fragment sql = Fragment.of(query);
     for (int i = 0; i < sql.size(); i++) {
       boolean startsItem =

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.schema;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Token;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -39,6 +40,19 @@ public final class Expressions {
   public static boolean callsUnstable(String expression) {
     return Fragment.of(expression).calls().stream()
         .anyMatch(call -> UNSTABLE.matcher(call.function()).matches());
+  }
+
+  /** Whether the server has printed it with a secret left out, so that it cannot be run. */
+  public static boolean hasSecret(String sql) {
+    return sql.contains("[HIDDEN]");
+  }
+
+  /** Of {@code encrypt} and its kin, the server hides even the columns that they read. */
+  public static boolean hidesInputs(String sql) {
+    return hasSecret(sql)
+        && Fragment.of(sql).calls().stream()
+            .filter(call -> call.function().toLowerCase(Locale.ROOT).contains("crypt"))
+            .anyMatch(call -> hasSecret(call.arguments().toString()));
   }
 
   /** Whether it is made of literals alone. */

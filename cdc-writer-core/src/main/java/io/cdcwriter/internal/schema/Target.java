@@ -66,6 +66,9 @@ public record Target(
    * and views read.
    */
   public Set<String> columnsThatInsertsRead() {
+    if (Expressions.hidesInputs(definition.createQuery())) {
+      return definition.columns().keySet();
+    }
     Set<String> read = new LinkedHashSet<>();
     List<String> bare = definition.bareSortingColumns();
     definition.sortingKey().stream()
