@@ -48,9 +48,4 @@ final class Columns {
     values.replaceAll((name, value) -> value instanceof TypedValue typed ? typed.value() : value);
     return Collections.unmodifiableMap(values);
   }
-
-  /** Whether a delete flag is set. A source may give one that is unfit, which deletes nothing. */
-  static boolean isSet(@Nullable Object flag) {
-    return flag instanceof Boolean bool ? bool : flag instanceof Long number && number == 1;
-  }
 }

@@ -93,7 +93,7 @@ record KeyRows(
     return new StoredRow(
         row.text(columns.size()),
         engine.versionColumn().map(values::get).orElse(null),
-        Columns.isSet(engine.deleteColumn().map(values::get).orElse(null)),
+        Engine.isDeleted(engine.deleteColumn().map(values::get).orElse(null)),
         values);
   }
 

@@ -15,6 +15,7 @@ import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.Snapshot;
 import io.cdcwriter.internal.codec.ValueRules;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.stage.Cells;
@@ -181,7 +182,7 @@ final class SourceBatch {
     }
     List<List<@Nullable Object>> flags = values(List.of(flag), allRows());
     return IntStream.range(0, chunk.size())
-        .filter(row -> !Columns.isSet(flags.get(row).get(0)))
+        .filter(row -> !Engine.isDeleted(flags.get(row).get(0)))
         .toArray();
   }
 

@@ -6,7 +6,7 @@ import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.encode.Versions;
+import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.stage.Chunk;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -45,15 +45,11 @@ record Edit(
     for (int row = 0, old = 0; row < rows.size(); row++) {
       int change = rows.change(row);
       Position from = chunk.hasBefore(change) ? olds.get(old++) : news.get(row);
-      boolean live = !isSet(flags.get(row));
+      boolean live = !Engine.isDeleted(flags.get(row));
       edits.add(
           new Edit(change, chunk.operation(change), from, news.get(row), versions.get(row), live));
     }
     return edits;
-  }
-
-  static boolean isSet(@Nullable Object flag) {
-    return flag != null && Versions.rank(flag).signum() != 0;
   }
 
   private static List<Position> positions(RowEncoder encoder, Rows rows) {

@@ -9,6 +9,7 @@ import io.cdcwriter.internal.encode.Image;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.resolve.History.Known;
+import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import java.util.ArrayList;
@@ -18,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,7 @@ final class Replay {
   private final Map<List<@Nullable Object>, History> histories = new HashMap<>();
   private final Rows rows = new Rows(0);
   private final Map<Integer, String> unfounded = new HashMap<>();
+  private final List<Edit> rowless = new ArrayList<>();
   private final List<Image> afterRow = new ArrayList<>();
   private int superseded;
 
@@ -77,7 +81,7 @@ final class Replay {
     }
     Slot version = binding.version();
     Slot deleted = binding.deleted();
-    boolean live = deleted == null || !Edit.isSet(values.get(deleted));
+    boolean live = deleted == null || !Engine.isDeleted(values.get(deleted));
     history(position)
         .addStored(
             new Known(position, version == null ? null : values.get(version), live, () -> values));
@@ -87,8 +91,11 @@ final class Replay {
     return histories.computeIfAbsent(position.key(), key -> new History());
   }
 
-  Resolver.Resolution result() {
-    return new Resolver.Resolution(rows, unfounded, superseded);
+  /** Takes what picks, of the patches whose key has no row or tombstone, those to skip. */
+  Resolver.Resolution result(Function<List<Edit>, Set<Edit>> expiry) {
+    Set<Edit> expired = rowless.isEmpty() ? Set.of() : expiry.apply(rowless);
+    expired.forEach(patch -> unfounded.remove(patch.change()));
+    return new Resolver.Resolution(rows, unfounded, superseded + expired.size());
   }
 
   void apply(Edit edit) {
@@ -132,6 +139,9 @@ final class Replay {
       }
     } else if (base == null || values == null) {
       unfounded.put(edit.change(), "the table has no row for this patch to build on");
+      if (source.current() == null && target.current() == null) {
+        rowless.add(edit);
+      }
     } else {
       patch(edit, base.position(), values.get());
     }

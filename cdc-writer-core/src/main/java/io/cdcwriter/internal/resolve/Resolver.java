@@ -2,6 +2,7 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.rehearse.DryRun;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,12 +18,14 @@ public final class Resolver {
    * The outcome of one pass.
    *
    * @param unfounded the reason for each patch that has no row to build on
-   * @param superseded how many changes were skipped for a newer one
+   * @param superseded how many changes were skipped for a newer one, or because their row has
+   *     expired
    */
   public record Resolution(Rows rows, Map<Integer, String> unfounded, int superseded) {}
 
   private final RowEncoder encoder;
   private final Function<Rows, List<Long>> sortingKeyHashes;
+  private final Expiry expiry;
   private final List<Edit> edits;
   private final StoredRows stored;
   private final Map<Integer, Integer> rejectedTombstones = new HashMap<>();
@@ -40,6 +43,9 @@ public final class Resolver {
     ReadBack.requireRoom(encoder);
     this.encoder = encoder;
     this.sortingKeyHashes = sortingKeyHashes;
+    expiry =
+        new Expiry(
+            encoder, new DryRun(readBack.server(), readBack.retry(), encoder.binding().schema()));
     // First, so that no bad value spreads to the patches that would build on it.
     encoder.check(Rows.of(encoder.slice()));
     edits = Edit.all(encoder);
@@ -60,7 +66,7 @@ public final class Resolver {
     Replay replay = new Replay(encoder, stored, tombstones, rejectedTombstones);
     included().forEach(replay::apply);
     tombstones.settleVersions(sortingKeyHashes);
-    return replay.result();
+    return replay.result(expiry::among);
   }
 
   private List<Edit> included() {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table engine with its arguments.
@@ -64,6 +65,11 @@ public record Engine(String name, Family family, String keeperPath, List<String>
 
   public Optional<String> deleteColumn() {
     return family == Family.REPLACING ? unquoted(1) : Optional.empty();
+  }
+
+  /** Whether a delete column's value is set. One that is neither 0 nor 1 deletes nothing. */
+  public static boolean isDeleted(@Nullable Object flag) {
+    return flag instanceof Boolean bool ? bool : flag instanceof Long number && number == 1;
   }
 
   /** Returns the expression by which a Distributed table picks a shard, or an empty text. */

@@ -1,0 +1,149 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.rehearse.DryRun;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.sql.Fragment;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Finds the patches without a row that a TTL accounts for. Skipping one is right only if the
+ * patched row would be removed as well, so a patch that may give its row a new life is not among
+ * them.
+ */
+final class Expiry {
+  private static final Set<String> ACTIONS = Set.of("DELETE", "TO", "RECOMPRESS", "WHERE", "GROUP");
+
+  private final RowEncoder encoder;
+  private final Binding binding;
+  private final Definition table;
+  private final DryRun dryRun;
+
+  Expiry(RowEncoder encoder, DryRun dryRun) {
+    this.encoder = encoder;
+    this.dryRun = dryRun;
+    binding = encoder.binding();
+    table = binding.schema().storage();
+  }
+
+  Set<Edit> among(List<Edit> patches) {
+    Set<Edit> expired = new HashSet<>();
+    for (List<String> rule : rules(table)) {
+      List<Edit> left = patches;
+      for (String condition : rule) {
+        left = mayMeet(condition, left);
+      }
+      expired.addAll(left);
+    }
+    return expired;
+  }
+
+  /** Returns, for each rule that removes rows, the conditions that a row must all meet. */
+  private static List<List<String>> rules(Definition table) {
+    Fragment create = Fragment.of(table.createQuery());
+    int ttl = create.find(create.find(0, Set.of("ENGINE")), Set.of("TTL"));
+    int end = create.find(ttl + 1, Set.of("SETTINGS", "COMMENT"));
+    List<List<String>> rules = new ArrayList<>();
+    for (Fragment rule : create.slice(ttl + 1, end).split()) {
+      int action = rule.find(1, ACTIONS);
+      if (rule.has(action, "TO") || rule.has(action, "RECOMPRESS")) {
+        continue;
+      }
+      List<String> conditions = new ArrayList<>();
+      // A time of zero stands for never.
+      conditions.add("(%1$s) <= now() AND toInt64(%1$s) != 0".formatted(rule.slice(0, action)));
+      Fragment where = rule.slice(rule.find(1, Set.of("WHERE")) + 1, rule.size());
+      // The server prints brackets wherever AND is not the outermost operator.
+      for (int from = 0, to; from < where.size(); from = to + 1) {
+        to = where.find(from, Set.of("AND"));
+        conditions.add(where.slice(from, to).toString());
+      }
+      rules.add(conditions);
+      if (rule.has(action, "GROUP")) {
+        // What follows has commas of its own.
+        break;
+      }
+    }
+    return rules;
+  }
+
+  /** Where a patch neither decides the condition nor touches it, the lost row may have met it. */
+  private List<Edit> mayMeet(String condition, List<Edit> patches) {
+    Optional<List<Slot>> inputs = inputs(condition);
+    Set<String> read = table.withInputs(table.columnsIn(condition));
+    List<Slot> slots = binding.slots().stream().filter(slot -> read.contains(slot.name())).toList();
+    List<Edit> meeting = new ArrayList<>();
+    List<Edit> decided = new ArrayList<>();
+    for (Edit patch : patches) {
+      if (inputs.isPresent()
+          && inputs.get().stream().allMatch(slot -> slot.inRow(patch.change()))) {
+        decided.add(patch);
+      } else if (!Expressions.hasSecret(condition)
+          && slots.stream().noneMatch(slot -> changes(patch, slot))) {
+        meeting.add(patch);
+      }
+    }
+    if (!decided.isEmpty()) {
+      meeting.addAll(meet(condition, inputs.orElseThrow(), decided));
+    }
+    return meeting;
+  }
+
+  private boolean changes(Edit patch, Slot slot) {
+    return slot.inRow(patch.change())
+        && (!binding.keys().key().contains(slot)
+            || patch.from().differs(patch.to(), List.of(slot)));
+  }
+
+  /** Returns the columns from which the server can compute it again, if there are such. */
+  private Optional<List<Slot>> inputs(String expression) {
+    List<Slot> inputs = new ArrayList<>();
+    for (String name : table.columnsIn(expression)) {
+      Slot slot = binding.slot(name);
+      Column column = table.columns().get(name);
+      if (slot != null) {
+        inputs.add(slot);
+        continue;
+      }
+      Optional<List<Slot>> own =
+          column == null || Expressions.callsUnstable(column.expression())
+              ? Optional.empty()
+              : inputs(column.expression());
+      if (own.isEmpty()) {
+        return own;
+      }
+      inputs.addAll(own.get());
+    }
+    return inputs.isEmpty() || Expressions.hasSecret(expression)
+        ? Optional.empty()
+        : Optional.of(inputs.stream().distinct().toList());
+  }
+
+  private List<Edit> meet(String condition, List<Slot> inputs, List<Edit> patches) {
+    Rows rows = new Rows(patches.size());
+    patches.forEach(patch -> rows.add(patch.change(), null));
+    NativeBlock block = encoder.encode(rows, inputs);
+    try {
+      List<Long> met = dryRun.numbers(block, "toUInt8(ifNull((" + condition + ") != 0, 0))");
+      List<Edit> meeting = new ArrayList<>();
+      for (int row = 0; row < patches.size(); row++) {
+        if (met.get(row) == 1) {
+          meeting.add(patches.get(row));
+        }
+      }
+      return meeting;
+    } finally {
+      block.release();
+    }
+  }
+}
