@@ -94,7 +94,7 @@ class SchemaGuardTest extends WriterTestBase {
     assertThatThrownBy(() -> cdc.table(t()))
         .isInstanceOf(UnsafeTableException.class)
         .hasMessageContainingAll(
-            "ERROR NO_VERSION_COLUMN " + t(), "ReplacingMergeTree(_version, _deleted)");
+            "ERROR NO_VERSION_COLUMN " + t(), "ReplacingMergeTree(`_version`, `_deleted`)");
     cdc.table(t(), t -> t.accept(Code.NO_VERSION_COLUMN));
     write(cdc, upsert(1, "id", 1, "s", "a"));
     assertThat(finalRows("id, s")).containsExactly("1 a");

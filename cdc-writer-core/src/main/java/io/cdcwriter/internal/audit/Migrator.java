@@ -8,6 +8,7 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Rebuild;
 import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
@@ -55,7 +56,7 @@ final class Migrator {
     this.subject = subject;
     this.migration = migration;
     name = subject.schema().name();
-    rebuild = Rebuild.of(subject.schema().root().definition(), migration);
+    rebuild = MigrationTarget.rebuild(subject.schema().root().definition(), migration);
   }
 
   Migration.Result run() {
@@ -101,7 +102,7 @@ final class Migrator {
   }
 
   private TableName planCopy() {
-    rebuild.check();
+    MigrationTarget.check(rebuild);
     new MigrationChecks(subject).requireAllRowsVisible();
     Definition table = rebuild.table();
     subject.tell("hashing the table");

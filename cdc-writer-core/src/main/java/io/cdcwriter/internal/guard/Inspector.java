@@ -6,6 +6,7 @@ import io.cdcwriter.Finding.Code;
 import io.cdcwriter.Finding.Severity;
 import io.cdcwriter.SchemaGuard;
 import io.cdcwriter.TableOptions;
+import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Catalog;
@@ -79,7 +80,10 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
 
   /** Errors come first. */
   public List<Finding> findings(Schema schema, TableConfig config) {
-    List<Finding> findings = new ArrayList<>(Rules.findings(schema, config.keyColumns(schema)));
+    List<Finding> findings =
+        new ArrayList<>(
+            Rules.findings(
+                schema, config.keyColumns(schema), table -> retry.call(() -> clusterOf(table))));
     if (!schema.views().isEmpty()
         && findings.stream().noneMatch(finding -> finding.code() == Code.HIDDEN_BY_GRANTS)) {
       new DryRun(server, retry, schema)
@@ -89,6 +93,23 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
     }
     findings.addAll(0, withoutReplicas(schema));
     return List.copyOf(findings);
+  }
+
+  private String clusterOf(Target table) {
+    String database = table.definition().name().database();
+    if (!table.place().cluster().isEmpty()) {
+      return topology.replicatesDdl(database) ? "" : table.place().cluster();
+    }
+    if (table.shards() != null) {
+      return topology.clusterForAlter(database);
+    }
+    try {
+      return table.definition().engine().name().startsWith("Replicated")
+          ? topology.placement(database, database).cluster()
+          : "";
+    } catch (Stop unknown) {
+      return "<the cluster of its replicas>";
+    }
   }
 
   private List<Finding> withoutReplicas(Schema schema) {

@@ -17,7 +17,7 @@ import java.util.Set;
  *
  * @param key the source's key; empty if it is the sorting key
  */
-record ReplacingRules(Definition table, List<String> key, Report report) {
+record ReplacingRules(Definition table, List<String> key, Fixes fixes, Report report) {
   private static final Map<String, Set<String>> CLEANUP_SETTINGS =
       Map.of(
           "allow_experimental_replacing_merge_with_cleanup", Set.of("1", "true"),
@@ -31,10 +31,8 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
           table.name(),
           Code.EMPTY_SORTING_KEY,
           "The sorting key is empty, so every row is a version of the same row.",
-          Fixes.withKeys(
-              table,
-              table.partitionKey(),
-              key.isEmpty() ? List.of("<the source's key>") : quoted(key)));
+          fixes.withKeys(
+              table.partitionKey(), key.isEmpty() ? List.of("<the source's key>") : quoted(key)));
       return;
     }
     checkSortingKey();
@@ -49,7 +47,7 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
           Code.NO_VERSION_COLUMN,
           "The engine has no version column, so the last insert wins, even if it is a stale replay.",
           "-- cdc.audit(table).migrate(Migration.toVersion(column)) plans a rebuild that checks its copy. By hand:\n"
-              + Fixes.withVersionAndDelete(table));
+              + fixes.withVersionAndDelete());
       return;
     }
     ColumnType type = version.type();
@@ -65,14 +63,14 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
                   coarse
                       ? "a " + type.text() + ", on which changes can tie"
                       : "filled from the server's clock"),
-          Fixes.withNewVersion(table));
+          fixes.withNewVersion());
     }
     if (table.engine().deleteColumn().isEmpty()) {
       report.warning(
           table.name(),
           Code.NO_DELETE_COLUMN,
           "The engine has no delete column, so a delete, a truncate or a key change stops the table.",
-          Fixes.withVersionAndDelete(table));
+          fixes.withVersionAndDelete());
     }
   }
 
@@ -100,10 +98,8 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
           table.name(),
           Code.UNSTABLE_KEY,
           "The sorting key takes a clock or a random number, so versions of one row never replace each other.",
-          Fixes.withKeys(
-              table,
-              table.partitionKey(),
-              stable.isEmpty() ? List.of("<the source's key>") : stable));
+          fixes.withKeys(
+              table.partitionKey(), stable.isEmpty() ? List.of("<the source's key>") : stable));
     }
     // An expression, such as toDate or lower, may give two keys one value.
     List<String> sorted = table.bareSortingColumns();
@@ -116,7 +112,7 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
           Code.KEY_NOT_IN_SORTING_KEY,
           "The sorting key lacks %s of the source's key, or has it only within an expression, so distinct rows can replace each other."
               .formatted(Sql.names(lacking)),
-          Fixes.withKeys(table, table.partitionKey(), widened));
+          fixes.withKeys(table.partitionKey(), widened));
     } else if (!key.isEmpty() && !key.containsAll(sources(table.sortingKey().get(0)))) {
       report.warning(
           table.name(),
@@ -136,7 +132,7 @@ record ReplacingRules(Definition table, List<String> key, Report report) {
           Code.MUTABLE_PARTITION_KEY,
           "The partition key reads %s, outside the key. If that changes, the old row stays on disk. It shows with do_not_merge_across_partitions_select_final, and can win if the version did not rise."
               .formatted(Sql.names(mutable)),
-          "-- Only if the value can change:\n" + Fixes.withKeys(table, "", table.sortingKey()));
+          "-- Only if the value can change:\n" + fixes.withKeys("", table.sortingKey()));
     }
   }
 

@@ -13,6 +13,7 @@ import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Decides what is unsafe about a schema. A pure function. */
@@ -21,20 +22,30 @@ public final class Rules {
       Set.of(Family.APPEND_ONLY, Family.REPLACING, Family.DISTRIBUTED, Family.NULL);
 
   private final Report report = new Report();
+  private final Function<Target, String> cluster;
 
-  private Rules() {}
+  private Rules(Function<Target, String> cluster) {
+    this.cluster = cluster;
+  }
 
-  /** The key is the source's, or empty if that is the sorting key. Errors come first. */
-  public static List<Finding> findings(Schema schema, List<String> key) {
-    Rules rules = new Rules();
-    schema.root().withShards().forEach(table -> rules.checkWritten(table.definition(), key));
+  /**
+   * Returns the findings, errors first.
+   *
+   * @param key the source's, or empty if that is the sorting key
+   * @param cluster gives the cluster that a table's DDL has to name, when a fix needs it
+   */
+  public static List<Finding> findings(
+      Schema schema, List<String> key, Function<Target, String> cluster) {
+    Rules rules = new Rules(cluster);
+    schema.root().withShards().forEach(table -> rules.checkWritten(table, key));
     schema.root().reached().forEach(rules::checkReached);
     schema.views().forEach(rules::checkView);
     return rules.report.errorsFirst();
   }
 
   /** Checks the table that the caller named, or one of its shards. */
-  private void checkWritten(Definition table, List<String> key) {
+  private void checkWritten(Target target, List<String> key) {
+    Definition table = target.definition();
     if (table.isHidden()) {
       return;
     }
@@ -46,7 +57,7 @@ public final class Rules {
           "-- Write to a ReplacingMergeTree or a MergeTree, and feed this table from it with a materialized view.");
     }
     if (table.engine().family() == Family.REPLACING) {
-      new ReplacingRules(table, key, report).check();
+      new ReplacingRules(table, key, fixes(target), report).check();
     }
     List<Column> shadowing =
         table.columns().values().stream()
@@ -77,7 +88,7 @@ public final class Rules {
     }
     Target.Shards shards = target.shards();
     if (shards != null) {
-      new ShardRules(table, shards, report).check();
+      new ShardRules(table, shards, fixes(target), report).check();
     } else if (target.keepsDuplicates()) {
       checkDeduplication(target);
     }
@@ -108,7 +119,7 @@ public final class Rules {
           Code.UNSTABLE_KEY,
           "The partition key %s comes from a clock or a random number. A retry that lands in another partition is not recognised."
               .formatted(table.partitionKey()),
-          Fixes.withKeys(table, "", table.sortingKey()));
+          fixes(target).withKeys("", table.sortingKey()));
     }
   }
 
@@ -132,5 +143,9 @@ public final class Rules {
         Code.HIDDEN_BY_GRANTS,
         "The user's grants hide its definition, so its columns and its engine cannot be checked.",
         "GRANT %s ON %s TO <user>;".formatted(privileges, table.sql()));
+  }
+
+  private Fixes fixes(Target target) {
+    return new Fixes(target.definition(), () -> cluster.apply(target));
   }
 }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Set;
 
 /** What can go wrong between a Distributed table and its shards. */
-record ShardRules(Definition table, Target.Shards shards, Report report) {
+record ShardRules(Definition table, Target.Shards shards, Fixes fixes, Report report) {
   private static final String GRANT =
       "GRANT READ ON REMOTE TO <user>;\n-- Before ClickHouse 25.7: GRANT REMOTE ON *.*";
 
@@ -50,8 +50,7 @@ record ShardRules(Definition table, Target.Shards shards, Report report) {
                   .formatted(key)
               : "The sharding key %s is random or reads a clock. A retry would go to other shards, and lose some rows and double others."
                   .formatted(key),
-          Fixes.withSharding(
-              table,
+          fixes.withSharding(
               "cityHash64("
                   + (columns.isEmpty() ? "<the source's key>" : Sql.names(columns))
                   + ")"));
