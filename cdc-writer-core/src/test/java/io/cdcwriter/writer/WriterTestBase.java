@@ -16,9 +16,7 @@ import io.cdcwriter.testkit.Request;
 import io.cdcwriter.testkit.TestDatabase;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -30,10 +28,9 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /** A database, a proxy in front of it, and writers that send only when they are flushed. */
 @ExtendWith(ClickHouseExtension.class)
-abstract class WriterTestBase {
+abstract class WriterTestBase extends TableTestBase {
   static final String WINDOW = " SETTINGS non_replicated_deduplication_window = 100";
 
-  TestDatabase db;
   FaultProxy proxy;
   final List<DeadLetter> letters = new CopyOnWriteArrayList<>();
   private final List<CdcWriter> writers = new ArrayList<>();
@@ -94,41 +91,9 @@ abstract class WriterTestBase {
     return db.table("t");
   }
 
-  /** Creates {@code t} with {@code id}, these columns, {@code _v} and {@code _del}. */
-  void createVersioned(String columns) {
-    createVersioned(columns, "ORDER BY id");
-  }
-
-  void createVersioned(String columns, String keys) {
-    db.execute(
-        "CREATE TABLE t (id UInt64, %s, _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) %s"
-            .formatted(columns, keys));
-  }
-
   void createAppendOnly(String columns) {
     db.execute(
         "CREATE TABLE t (id UInt64, " + columns + ") ENGINE = MergeTree ORDER BY id" + WINDOW);
-  }
-
-  /** Returns the rows of {@code t FINAL}, with spaces between their values. */
-  List<String> finalRows(String columns) {
-    return select("SELECT " + columns + " FROM t FINAL ORDER BY ALL");
-  }
-
-  List<String> rows(String columns, String table) {
-    return select("SELECT " + columns + " FROM " + table + " ORDER BY ALL");
-  }
-
-  List<String> select(String sql) {
-    return db.rows(sql).stream().map(row -> row.replace('\t', ' ')).toList();
-  }
-
-  static Map<String, Object> row(Object... namesAndValues) {
-    Map<String, Object> row = new LinkedHashMap<>();
-    for (int i = 0; i < namesAndValues.length; i += 2) {
-      row.put((String) namesAndValues[i], namesAndValues[i + 1]);
-    }
-    return row;
   }
 
   static Change upsert(long version, Object... namesAndValues) {

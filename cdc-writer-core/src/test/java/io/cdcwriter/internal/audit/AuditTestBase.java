@@ -9,9 +9,9 @@ import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.TestDatabase;
+import io.cdcwriter.writer.TableTestBase;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -20,10 +20,9 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /** A database with a table {@code t}, and a writer that reaches it through a proxy. */
 @ExtendWith(ClickHouseExtension.class)
-abstract class AuditTestBase {
+abstract class AuditTestBase extends TableTestBase {
   static final Repair APPLY = Repair.preview().apply();
 
-  TestDatabase db;
   FaultProxy proxy;
   CdcWriter cdc;
 
@@ -56,10 +55,8 @@ abstract class AuditTestBase {
    * Creates {@code t} with {@code id}, these columns, {@code _v} and {@code _del}, and fills it.
    */
   void create(String columns, String keys, String... inserts) {
-    db.execute(
-        "CREATE TABLE t (id UInt64, %s, _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) %s"
-            .formatted(columns, keys),
-        "SYSTEM STOP MERGES t");
+    createVersioned(columns, keys);
+    db.execute("SYSTEM STOP MERGES t");
     insert(inserts);
   }
 
@@ -68,22 +65,6 @@ abstract class AuditTestBase {
     for (String rows : inserts) {
       db.execute("INSERT INTO t " + (rows.startsWith("SELECT") ? rows : "VALUES " + rows));
     }
-  }
-
-  List<String> visible(String columns) {
-    return select("SELECT " + columns + " FROM t FINAL ORDER BY ALL");
-  }
-
-  List<String> select(String sql) {
-    return db.rows(sql).stream().map(row -> row.replace('\t', ' ')).toList();
-  }
-
-  static Map<String, Object> row(Object... namesAndValues) {
-    Map<String, Object> row = new LinkedHashMap<>();
-    for (int i = 0; i < namesAndValues.length; i += 2) {
-      row.put((String) namesAndValues[i], namesAndValues[i + 1]);
-    }
-    return row;
   }
 
   @SafeVarargs

@@ -52,11 +52,11 @@ class MigrateTest extends AuditTestBase {
     Migration.Result done = audit().migrate(TO_TIME.apply());
 
     assertThat(done.steps()).isEqualTo(plan.steps());
-    assertThat(visible("id, a")).containsExactly("1 stale", "2 b", "3 stale");
+    assertThat(finalRows("id, a")).containsExactly("1 stale", "2 b", "3 stale");
     assertThat(select("SELECT id, a FROM " + done.oldTable() + " FINAL ORDER BY id"))
-        .isEqualTo(visible("id, a"));
+        .isEqualTo(finalRows("id, a"));
     insert(sequence);
-    assertThat(visible("id, a")).contains("3 fresh");
+    assertThat(finalRows("id, a")).contains("3 fresh");
     assertThat(audit().migrate(TO_TIME.apply()).steps()).isEmpty();
   }
 
@@ -93,7 +93,7 @@ class MigrateTest extends AuditTestBase {
                     ", `_v` UInt128, `_del` UInt8, `ch_inserted_at` DateTime MATERIALIZED now(), INDEX"));
     db.execute("INSERT INTO t (id, at) VALUES (3, now())", "OPTIMIZE TABLE t FINAL");
     assertThat(select("SELECT id FROM log")).containsExactly("3");
-    assertThat(visible("id, m, " + (json ? "j.x::String" : "JSONExtractRaw(j, 'x')")))
+    assertThat(finalRows("id, m, " + (json ? "j.x::String" : "JSONExtractRaw(j, 'x')")))
         .containsExactly("1 99 1", "3 6 ");
   }
 
@@ -108,7 +108,7 @@ class MigrateTest extends AuditTestBase {
           assertThatThrownBy(() -> audit.migrate(TO_TIME.apply()))
               .as(step)
               .isInstanceOf(CdcException.class);
-          assertThat(visible("id, a")).containsExactly("1 stale", "2 b");
+          assertThat(finalRows("id, a")).containsExactly("1 stale", "2 b");
         }
       }
       assertThat(audit.migrate(TO_TIME.apply()).steps()).isEmpty();
@@ -129,7 +129,7 @@ class MigrateTest extends AuditTestBase {
 
     assertThat(audit().migrate(TO_TIME.apply()).notes())
         .anyMatch(note -> note.contains("earlier attempt"));
-    assertThat(visible("id, a")).containsExactly("1 stale", "2 late");
+    assertThat(finalRows("id, a")).containsExactly("1 stale", "2 late");
   }
 
   @Test
@@ -155,7 +155,7 @@ class MigrateTest extends AuditTestBase {
 
     assertThatThrownBy(() -> audit().migrate(TO_TIME.apply()))
         .hasMessageContaining("differs from it");
-    assertThat(visible("id, a")).containsExactly("1 stale", "2 b");
+    assertThat(finalRows("id, a")).containsExactly("1 stale", "2 b");
   }
 
   @Test
@@ -174,11 +174,11 @@ class MigrateTest extends AuditTestBase {
     table.write(Change.upsert(40, row("id", 3, "a", "truncated")));
     table.write(Change.upsert(65, row("id", 2, "a", "deleted")));
     cdc.flush();
-    assertThat(visible("id, a, _position")).containsExactly("1 kept 60");
+    assertThat(finalRows("id, a, _position")).containsExactly("1 kept 60");
   }
 
   @Test
-  @Requires(Feature.KEEPER)
+  @Requires(Feature.FULL_SERVER)
   void plansANewKeeperPath() {
     String path = "/t/" + db.name() + "/{shard}/a,b)";
     db.execute(

@@ -35,7 +35,7 @@ class RepairTest extends AuditTestBase {
             select(
                 "SELECT id, _v, _del FROM t WHERE NOT startsWith(_part, 'all_1_1_') ORDER BY id"))
         .containsExactly("2 6 0", "3 0 0", "4 7 1");
-    assertThat(visible("id, a")).containsExactly("1 one", "2 two", "3 three");
+    assertThat(finalRows("id, a")).containsExactly("1 one", "2 two", "3 three");
   }
 
   @Test
@@ -44,7 +44,7 @@ class RepairTest extends AuditTestBase {
 
     audit().repair(FRESH, APPLY);
 
-    assertThat(visible("id, a, _v")).containsExactly("1 one 5", "2 two 9", "3 three 1");
+    assertThat(finalRows("id, a, _v")).containsExactly("1 one 5", "2 two 9", "3 three 1");
   }
 
   @Test
@@ -56,7 +56,7 @@ class RepairTest extends AuditTestBase {
 
     audit().repair(FRESH, APPLY);
 
-    assertThat(visible("id, a")).containsExactly("1 newer", "3 three", "4 back");
+    assertThat(finalRows("id, a")).containsExactly("1 newer", "3 three", "4 back");
   }
 
   @Test
@@ -71,7 +71,7 @@ class RepairTest extends AuditTestBase {
 
     audit().repair(racing, APPLY);
 
-    assertThat(visible("a")).containsExactly("v" + version.get());
+    assertThat(finalRows("a")).containsExactly("v" + version.get());
   }
 
   @Test
@@ -83,7 +83,7 @@ class RepairTest extends AuditTestBase {
 
     Repair.Result done = audit().repair(FRESH, APPLY.asOf(10));
 
-    assertThat(visible("id, a")).containsExactly("1 one", "2 newer", "4 newer");
+    assertThat(finalRows("id, a")).containsExactly("1 one", "2 newer", "4 newer");
     assertThat(done.skipped()).isEqualTo(3);
     assertThat(done.notes()).singleElement().asString().contains("newer than the as-of version");
   }
@@ -97,7 +97,7 @@ class RepairTest extends AuditTestBase {
     assertThat(proxy.requests(FaultProxy.inserts())).isEmpty();
 
     audit().repair(source(), APPLY.mayDelete(1));
-    assertThat(visible("id")).isEmpty();
+    assertThat(finalRows("id")).isEmpty();
   }
 
   @Test
@@ -113,7 +113,7 @@ class RepairTest extends AuditTestBase {
 
     Repair.Result done = audit().columns("a", "b").repair(source, APPLY);
 
-    assertThat(visible("id, a, kept, size, b")).containsExactly("1 long k1 4 99", "9 y k9 1 2");
+    assertThat(finalRows("id, a, kept, size, b")).containsExactly("1 long k1 4 99", "9 y k9 1 2");
     assertThat(done.skipped()).isEqualTo(2);
   }
 
@@ -136,7 +136,7 @@ class RepairTest extends AuditTestBase {
     assertThat(audit().repair(source, APPLY).skipped()).isOne();
     audit().keyRange(7, 7).repair(source(row("id", 7, "a", "g")), APPLY);
 
-    assertThat(visible("id, a, toUInt32(at)"))
+    assertThat(finalRows("id, a, toUInt32(at)"))
         .containsExactly("1 a 100", "2 b 200", "3 c 300", "4 d 300", "5 e 100", "7 g 0");
   }
 
@@ -154,7 +154,7 @@ class RepairTest extends AuditTestBase {
 
     cdc.audit(db.table("t"), t -> t.key("id")).repair(source, APPLY);
 
-    assertThat(visible("id, g, a")).containsExactly("1 2 x", "2 2 y", "3 2 z");
+    assertThat(finalRows("id, g, a")).containsExactly("1 2 x", "2 2 y", "3 2 z");
   }
 
   @Test
@@ -166,7 +166,7 @@ class RepairTest extends AuditTestBase {
         .hasMessageContaining("Name the source's key");
     cdc.audit(db.table("t"), t -> t.key("id")).repair(source, APPLY);
 
-    assertThat(visible("id, g")).containsExactly("1 12", "2 11");
+    assertThat(finalRows("id, g")).containsExactly("1 12", "2 11");
   }
 
   @Test
@@ -185,7 +185,7 @@ class RepairTest extends AuditTestBase {
 
     Repair.Result done = audit().repair(source, APPLY);
 
-    assertThat(visible("id, g, _v")).containsExactly("1 20 5", "2 10 5", "3 11 5", "4 10 5");
+    assertThat(finalRows("id, g, _v")).containsExactly("1 20 5", "2 10 5", "3 11 5", "4 10 5");
     assertThat(done.notes()).anyMatch(note -> note.contains("another partition (3)"));
   }
 
@@ -200,7 +200,7 @@ class RepairTest extends AuditTestBase {
     table.write(Change.truncate(50));
     cdc.flush();
 
-    assertThat(visible("id, a, _v")).containsExactly("1 one 50");
+    assertThat(finalRows("id, a, _v")).containsExactly("1 one 50");
   }
 
   @Test
@@ -228,7 +228,7 @@ class RepairTest extends AuditTestBase {
     Repair.Result done =
         audit().repair(source(row("id", 1, "a", 1), row("id", 2, "a", 300)), APPLY);
 
-    assertThat(visible("id, a")).containsExactly("1 1", "2 2", "3 3");
+    assertThat(finalRows("id, a")).containsExactly("1 1", "2 2", "3 3");
     assertThat(String.join("\n", done.notes()))
         .contains("cannot hold", "no delete column", "no version column");
   }
@@ -256,7 +256,7 @@ class RepairTest extends AuditTestBase {
           .hasMessageContaining("shard does not follow from the key");
       audit().repair(FRESH, APPLY);
 
-      assertThat(visible("id, a")).containsExactly("1 one", "2 two", "3 three");
+      assertThat(finalRows("id, a")).containsExactly("1 one", "2 two", "3 three");
       assertThat(audit().verify(FRESH).isEqual()).isTrue();
     } finally {
       db.execute("DROP TABLE IF EXISTS s1." + db.name(), "DROP TABLE IF EXISTS s2." + db.name());
