@@ -89,13 +89,13 @@
                 <class>io.cdcwriter.internal.schema.SchemaCache*</class>
                 <class>io.cdcwriter.internal.bind.ColumnPolicy*</class>
                 <class>io.cdcwriter.clickhouse.ErrorClassifier*</class>
-                <class>io.cdcwriter.internal.writer.Ledger*</class>
+                <class>io.cdcwriter.internal.writer.OffsetTracker*</class>
               </targetClasses>
               <targetTests>
                 <class>*.SchemaCachePropertyTest</class>
                 <class>*.ColumnPolicyTest</class>
                 <class>*.ErrorClassifierTest</class>
-                <class>*.LedgerPropertyTest</class>
+                <class>*.OffsetTrackerPropertyTest</class>
               </targetTests>
               <jvmArgs>
                 <arg>-Djqwik.database=</arg>

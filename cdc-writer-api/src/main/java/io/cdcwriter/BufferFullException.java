@@ -7,4 +7,9 @@ public final class BufferFullException extends CdcException {
   public BufferFullException(String message) {
     super(message);
   }
+
+  @Override
+  public boolean isRetriable() {
+    return true;
+  }
 }

@@ -13,4 +13,12 @@ public class CdcException extends RuntimeException {
   public CdcException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
+
+  /**
+   * Whether the same call may succeed later with nothing mended, as after an outage, a full buffer
+   * or a wait that ran out. It is never true of a stopped table, which has to be resumed.
+   */
+  public boolean isRetriable() {
+    return getCause() instanceof CdcException cause && cause.isRetriable();
+  }
 }

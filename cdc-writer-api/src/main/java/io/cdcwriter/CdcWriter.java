@@ -1,13 +1,14 @@
 package io.cdcwriter;
 
 import io.cdcwriter.audit.TableAudit;
+import java.time.Duration;
 import java.util.function.Consumer;
 
 /**
  * Writes changes into any number of tables under one memory budget. Thread-safe.
  *
- * <p>A table that fails stays failed while the others go on, and no offset passes the gap. To
- * recover, close this writer, build another and replay from the safe offset.
+ * <p>A table that stops keeps its changes while the others go on, and no offset passes the gap.
+ * Mend the cause, and {@linkplain TableWriter#resume() resume} it.
  */
 public interface CdcWriter extends AutoCloseable {
   /**
@@ -36,6 +37,20 @@ public interface CdcWriter extends AutoCloseable {
    * @throws CdcException the wait timed out or was interrupted; delivery goes on
    */
   void flush();
+
+  /**
+   * Flushes, and waits at most this long.
+   *
+   * @throws CdcException as {@link #flush()} does; it is retriable if the time ran out
+   */
+  void flush(Duration limit);
+
+  /**
+   * {@linkplain TableWriter#resume() Resumes} every stopped table.
+   *
+   * @throws TableStoppedException a table cannot go on; the others were resumed
+   */
+  void resume();
 
   /** Returns the inspector, which looks at tables and never changes them. */
   SchemaGuard schemaGuard();

@@ -11,7 +11,8 @@ public interface DeadLetterSink {
    * called from the writer's threads, for several tables at once, and must not call back into the
    * writer. A replay of the source hands over the same letters again.
    *
-   * @throws IOException or any other exception, which stops the letters' table
+   * @throws IOException upon which the call is repeated, as a failed request is. Any other
+   *     exception stops the letters' table
    */
   void store(List<DeadLetter> letters) throws IOException;
 }

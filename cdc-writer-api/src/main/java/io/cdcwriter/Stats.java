@@ -30,7 +30,7 @@ public record Stats(
     WRITING,
     /** A request has failed and is being repeated, or a change is unsettled for far too long. */
     STALLED,
-    /** Stopped for good. */
+    /** Stopped until it is resumed. */
     STOPPED
   }
 

@@ -3,7 +3,7 @@ package io.cdcwriter;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A table has stopped for good. The message gives its first cause and the next step. */
+/** A table has stopped until it is resumed. The message gives its first cause and the next step. */
 public final class TableStoppedException extends CdcException {
   private static final long serialVersionUID = 1;
 
@@ -38,5 +38,10 @@ public final class TableStoppedException extends CdcException {
   /** Returns the change that stopped the table, if it was a bad row. */
   public Optional<DeadLetter> badRow() {
     return Optional.ofNullable(badRow);
+  }
+
+  @Override
+  public boolean isRetriable() {
+    return false;
   }
 }

@@ -16,6 +16,15 @@ public interface TableWriter {
    */
   void write(Change change);
 
+  /**
+   * Has a stopped table go on from where it stopped, with the changes that it had accepted. Call it
+   * once the cause is mended; if it is not, the table stops again. Does nothing if it is running.
+   *
+   * @throws TableStoppedException it cannot go on: rows are in doubt in a way that writing them
+   *     again could make worse, or other tables needed the memory that its changes took
+   */
+  void resume();
+
   /** Returns a new writer of rows with these fields, for callers who cannot afford a map a row. */
   RowWriter rowWriter(String... fields);
 

@@ -4,7 +4,9 @@ import io.cdcwriter.CdcListener;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
-import io.cdcwriter.internal.deliver.Settings;
+import io.cdcwriter.internal.Clock;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.letters.LetterPages;
 import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.TableName;
@@ -12,7 +14,8 @@ import io.cdcwriter.internal.transport.Connection;
 import io.cdcwriter.internal.transport.HttpTransport;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
-import io.cdcwriter.internal.writer.Writer;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.writer.DefaultCdcWriter;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
@@ -64,7 +67,7 @@ public final class ClickHouseCdc {
     private long memoryBudget = Math.min(256 * MIB, Runtime.getRuntime().maxMemory() / 4);
     private Duration maxBlock = Duration.ofMinutes(1);
     private Duration requestTimeout = Duration.ofMinutes(1);
-    private Duration retryFor = Duration.ofMinutes(5);
+    private Duration retryFor = ServerFault.FOR_EVER;
     private @Nullable Duration openTimeout;
     private Duration firstBackoff = Duration.ofMillis(100);
     private Duration maxBackoff = Duration.ofSeconds(10);
@@ -181,12 +184,9 @@ public final class ClickHouseCdc {
       TableName table = TableName.parse(name);
       Settings settings = settings();
       try (Server server = new HttpTransport(settings.connection())) {
-        new LetterPages(
-                table,
-                server,
-                new Topology(server, settings.cluster(), endpoints.size()),
-                settings.retry())
-            .read(consumer);
+        Topology topology = new Topology(server, settings.cluster(), endpoints.size());
+        new LetterPages(table, server, topology)
+            .read(consumer, settings.openRetry(), settings.retry());
       }
     }
 
@@ -247,7 +247,10 @@ public final class ClickHouseCdc {
       return this;
     }
 
-    /** Limits how long a failing request is repeated before its table stops. Default: 5 minutes. */
+    /**
+     * Limits how long a failing request is repeated before its table stops. By default a table
+     * outlasts any outage, and a call that waits for the server gives up after 5 minutes.
+     */
     public Builder retryFor(Duration limit) {
       retryFor = notNegative(limit, "retryFor");
       return this;
@@ -287,7 +290,11 @@ public final class ClickHouseCdc {
      * @throws IllegalArgumentException the URL is missing, or settings conflict
      */
     public CdcWriter build() {
-      return new Writer(settings());
+      return build(Clock.SYSTEM);
+    }
+
+    CdcWriter build(Clock clock) {
+      return new DefaultCdcWriter(Services.start(settings(), clock));
     }
 
     Settings settings() {
@@ -303,6 +310,8 @@ public final class ClickHouseCdc {
           deadLetters == null || deadLetterTable == null,
           "Set a dead-letter sink or a dead-letter table, not both");
       String login = Objects.requireNonNullElse(user, "default");
+      Duration callerLimit =
+          retryFor.equals(ServerFault.FOR_EVER) ? Duration.ofMinutes(5) : retryFor;
       return new Settings(
           new Connection(endpoints, login, password, token, tls, proxy, compress, requestTimeout),
           cluster,
@@ -316,14 +325,10 @@ public final class ClickHouseCdc {
           linger,
           memoryBudget,
           maxBlock,
-          new Retry(
-              retryFor,
-              Objects.requireNonNullElse(
-                  openTimeout, Collections.min(List.of(retryFor, Duration.ofSeconds(3)))),
-              firstBackoff,
-              maxBackoff,
-              endpoints.size(),
-              fault -> {}),
+          new Retry(callerLimit, firstBackoff, maxBackoff, endpoints.size(), fault -> {}),
+          retryFor,
+          Objects.requireNonNullElse(
+              openTimeout, Collections.min(List.of(retryFor, Duration.ofSeconds(3)))),
           closeTimeout,
           listener);
     }

@@ -10,6 +10,7 @@ public final class Stop extends CdcException {
   private static final long serialVersionUID = 1;
 
   private final boolean inDoubt;
+  private boolean resumable = true;
   private final transient @Nullable DeadLetter badRow;
 
   private Stop(
@@ -34,6 +35,31 @@ public final class Stop extends CdcException {
     return new Stop(message.formatted(rows, reason), true, null, cause);
   }
 
+  /** Returns this stop as one after which the table cannot be resumed. */
+  public Stop forGood() {
+    Stop stop = new Stop(String.valueOf(getMessage()), inDoubt, badRow, getCause());
+    stop.resumable = false;
+    return stop;
+  }
+
+  /** Returns this stop for a table that has had to give up its changes. */
+  public Stop needingReplay() {
+    String reason =
+        getMessage()
+            + " Other tables have since needed the memory of its changes, so it cannot be resumed:"
+            + " close the writer, and replay from the safe offset.";
+    return new Stop(reason, inDoubt, badRow, getCause()).forGood();
+  }
+
+  public boolean isResumable() {
+    return resumable;
+  }
+
+  @Override
+  public boolean isRetriable() {
+    return false;
+  }
+
   public static Stop badRow(DeadLetter letter, String remedy) {
     return new Stop(
         letter.change() + " was refused: " + letter.reason() + ". " + remedy, false, letter, null);
@@ -41,7 +67,9 @@ public final class Stop extends CdcException {
 
   /** Returns a stop that puts these rows in doubt, unless this one already names some. */
   public Stop doubting(String rows, String reason) {
-    return inDoubt ? this : inDoubt(rows, reason + " (" + getMessage() + ")", getCause());
+    return inDoubt || !resumable
+        ? this
+        : inDoubt(rows, reason + " (" + getMessage() + ")", getCause());
   }
 
   public TableStoppedException of(String table) {

@@ -2,10 +2,11 @@ package io.cdcwriter.internal;
 
 import io.cdcwriter.CdcException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** Starts and ends the writer's threads. They are daemons, so they never keep a JVM alive. */
@@ -20,9 +21,13 @@ public final class Threads {
     return timer;
   }
 
-  /** Returns a pool that has a thread for each running task. */
-  public static ExecutorService pool(String name) {
-    return Executors.newCachedThreadPool(named(name));
+  /** Returns a pool of at most so many threads, which end when they are idle. */
+  public static ExecutorService pool(String name, int threads) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), named(name));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 
   /** Interrupts the threads, and gives them a few seconds to end. */

@@ -9,7 +9,7 @@ import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.deliver.Services;
+import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.sql.TableName;
 import java.io.UncheckedIOException;
 import java.util.List;

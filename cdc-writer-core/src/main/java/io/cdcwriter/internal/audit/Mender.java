@@ -8,7 +8,11 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.Snapshot;
-import io.cdcwriter.internal.deliver.Insert;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.insert.InsertPolicy;
+import io.cdcwriter.internal.insert.Inserter;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
@@ -52,6 +56,7 @@ final class Mender {
 
   private final Subject subject;
   private final Schema schema;
+  private final Inserter inserter;
   private final Layout layout;
   private final @Nullable Object lowest;
   private final @Nullable Object asOf;
@@ -83,6 +88,9 @@ final class Mender {
     this.writes = writes;
     schema = subject.schema();
     columns = schema.columns();
+    Services services = subject.services();
+    InsertPolicy policy = InsertPolicy.of(schema).withAnyPartitions();
+    inserter = new Inserter(services, services.events(schema.name().toString()), schema, policy);
     derived =
         layout.fetched().stream()
             .filter(c -> c.kind() == Column.Kind.MATERIALIZED && !layout.sent().contains(c))
@@ -234,13 +242,16 @@ final class Mender {
   /** Deals with the old positions of rows that move, and returns the rows that can be written. */
   private List<Rewrite> clearTheWay(List<Rewrite> alike) {
     NativeBlock block = block(alike.stream().map(Rewrite::row).toList());
-    DryRun server = new DryRun(subject.server(), subject.retry(), schema);
+    DryRun server = new DryRun(subject.server(), schema);
     String partitionKey = schema.storage().partitionKey();
-    List<Long> sortings = server.hashes(block, String.join(", ", schema.storage().sortingKey()));
+    List<Long> sortings =
+        subject
+            .retry()
+            .call(() -> server.hashes(block, String.join(", ", schema.storage().sortingKey())));
     List<Long> partitions =
         partitionKey.isEmpty()
             ? Collections.nCopies(alike.size(), 0L)
-            : server.hashes(block, partitionKey);
+            : subject.retry().call(() -> server.hashes(block, partitionKey));
     List<Rewrite> possible = new ArrayList<>();
     for (int i = 0; i < alike.size(); i++) {
       if (clearTheWay(alike.get(i), sortings.get(i), partitions.get(i))) {
@@ -298,7 +309,7 @@ final class Mender {
     for (List<Map<String, @Nullable Object>> alike : byColumns(rows, row -> row)) {
       NativeBlock block = block(alike);
       if (writes) {
-        Insert.store(subject.services(), subject.retry(), schema, block, "the repaired rows");
+        inserter.store(new Insert(new Rows(0), block, true), "the repaired rows", subject.retry());
       }
     }
   }

@@ -132,7 +132,10 @@ final class Migrator {
         () -> compare(copy, rows));
     check(
         "carry over the floor of any truncate",
-        () -> subject.truncates().carry(subject.schema(), subject.reload(copy)));
+        () ->
+            subject
+                .retry()
+                .run(() -> subject.truncates().carry(subject.schema(), subject.reload(copy))));
     // Not repeated after a failure: if it did happen, a second one would undo it.
     String exchange = "EXCHANGE TABLES " + name.sql() + " AND " + copy.sql() + onCluster;
     steps.add(new Step(exchange, () -> execute(exchange)));

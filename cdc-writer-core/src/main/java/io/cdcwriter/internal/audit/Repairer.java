@@ -133,8 +133,8 @@ record Repairer(Subject subject, Repair repair) {
     }
     BigInteger floor =
         subject
-            .truncates()
-            .latest(subject.schema())
+            .retry()
+            .call(() -> subject.truncates().latest(subject.schema()))
             .map(Version::toBigInteger)
             .orElse(BigInteger.ZERO);
     return subject.asStored(column, floor);

@@ -8,8 +8,7 @@ import io.cdcwriter.internal.codec.ColumnEncoder;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.NativeReader;
 import io.cdcwriter.internal.codec.ValueRules;
-import io.cdcwriter.internal.deliver.Services;
-import io.cdcwriter.internal.deliver.TruncateLog;
+import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Catalog;
@@ -19,6 +18,7 @@ import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.state.TruncateLog;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
@@ -70,8 +70,7 @@ record Subject(
   private static Schema schemaOf(Services services, TableName name) {
     return services
         .settings()
-        .retry()
-        .brief()
+        .openRetry()
         .call(() -> services.catalog().load(name))
         .orElseThrow(() -> new Catalog.Missing(name));
   }
@@ -104,7 +103,7 @@ record Subject(
   }
 
   TruncateLog truncates() {
-    return TruncateLog.of(schema.name(), services.ddl(retry(), sql -> {}));
+    return TruncateLog.of(schema.name(), services.ddl(sql -> {}));
   }
 
   Retry retry() {

@@ -16,7 +16,9 @@ import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,13 +33,14 @@ import java.util.stream.Collectors;
  * narrows.
  */
 public final class Alterer {
-  /** A table with replicas gets longer, since one may be late in running the ALTER. */
-  private static final int MAX_READS = 5;
+  /** How long a table without replicas may take to show an ALTER. */
+  private static final Duration DELAY = Duration.ofSeconds(2);
 
   private final Plan plan;
   private final Ddl ddl;
   private final List<Alter> alters;
   private final Map<String, String> defaults = new HashMap<>();
+  private boolean sent;
 
   public Alterer(Plan plan, Ddl ddl) {
     this.plan = plan;
@@ -45,22 +48,22 @@ public final class Alterer {
     alters = plan.alters();
   }
 
+  /** Makes one attempt. Once the statements have succeeded, another only looks for their effect. */
   public void run(Supplier<Schema> reload, Consumer<Finding> report) {
-    for (Alter alter : alters) {
-      if (alter instanceof Add add) {
-        defaultOf(add).ifPresent(literal -> defaults.put(add.name(), literal));
+    if (!sent) {
+      for (Alter alter : alters) {
+        if (alter instanceof Add add) {
+          defaultOf(add).ifPresent(literal -> defaults.put(add.name(), literal));
+        }
       }
+      alter(plan.schema().root(), ddl.topology().clusterForAlter(plan.schema().name().database()));
+      sent = true;
     }
-    String database = plan.schema().name().database();
-    alter(plan.schema().root(), ddl.retry().call(() -> ddl.topology().clusterForAlter(database)));
     // An ALTER can succeed and change nothing, so only the catalogue proves it.
-    long startedAt = System.nanoTime();
-    for (int reads = 1; !isDone(reload.get()); reads++) {
-      if (reads >= MAX_READS && !(plan.schema().hasReplicas() && ddl.retry().lasts(startedAt))) {
-        throw new Stop(
-            "an ALTER to %s succeeded, but the table does not show it".formatted(purpose()));
-      }
-      ddl.retry().pause(reads);
+    if (!isDone(reload.get())) {
+      throw ServerFault.notYet(
+              "an ALTER to %s succeeded, but the table does not show it".formatted(purpose()))
+          .passingFor(plan.schema().hasReplicas() ? ServerFault.DDL_DELAY : DELAY);
     }
     Definition table = plan.schema().root().definition();
     if (table.engine().hasReplicas() && table.comment().equals(TableCreator.COMMENT)) {
@@ -75,7 +78,7 @@ public final class Alterer {
     if (shards != null) {
       for (Target shard : shards.tables()) {
         String database = shard.definition().name().database();
-        boolean byItself = ddl.retry().call(() -> ddl.topology().replicatesDdl(database));
+        boolean byItself = ddl.topology().replicatesDdl(database);
         alter(shard, byItself ? "" : shards.remoteCluster());
       }
     }
@@ -152,10 +155,7 @@ public final class Alterer {
     String sql =
         "SELECT isValidUTF8(toString(value)), toString(value), hex(toString(value)) FROM "
             + Statement.BATCH;
-    var row =
-        ddl.retry()
-            .call(() -> ddl.server().select(Statement.of("ddl", sql).withBatch(block)))
-            .get(0);
+    var row = ddl.server().select(Statement.of("ddl", sql).withBatch(block)).get(0);
     return Optional.of(
         row.number(0) == 1 ? Sql.text(row.text(1)) : "unhex(" + Sql.text(row.text(2)) + ")");
   }

@@ -6,7 +6,6 @@ import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
-import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -19,12 +18,12 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * The one way for the writer's DDL to reach the server. Each statement must be safe to repeat.
+ * The one way for the writer's DDL to reach the server. Each call is one attempt, so each statement
+ * must be safe to repeat.
  *
  * @param onRun hears each statement that has succeeded
  */
-public record Ddl(
-    Server server, Topology topology, Retry retry, boolean allowed, Consumer<String> onRun) {
+public record Ddl(Server server, Topology topology, boolean allowed, Consumer<String> onRun) {
   /**
    * No statement waits long for other servers. One that is down runs it when it is back, and the
    * catalogue shows when it has run here.
@@ -78,7 +77,7 @@ public record Ddl(
 
   private Placement place(TableName table, String dataDatabase, String purpose) {
     try {
-      return retry.call(() -> topology.placement(table.database(), dataDatabase));
+      return topology.placement(table.database(), dataDatabase);
     } catch (Stop refusal) {
       throw new Stop("could not %s: %s".formatted(purpose, refusal.getMessage()));
     }
@@ -94,8 +93,7 @@ public record Ddl(
       return false;
     }
     String fields = "engine, toString(uuid), create_table_query";
-    List<Row> copies =
-        retry.call(() -> topology.tablesOnAllReplicas(placement, fields, List.of(table)));
+    List<Row> copies = topology.tablesOnAllReplicas(placement, fields, List.of(table));
     for (Row copy : copies) {
       if (copy.text(0).startsWith("Replicated") && !placement.cluster().isEmpty()) {
         Fragment create = Fragment.of(copy.text(2));
@@ -114,17 +112,15 @@ public record Ddl(
    * before that would fail to create it with its first columns, and so never have it.
    */
   void updateLateReplicas(TableName table) {
-    Optional<Placement> placement = retry.call(() -> topology.ifReplicasAreMissing(table));
+    Optional<Placement> placement = topology.ifReplicasAreMissing(table);
     placement.ifPresent(where -> copyToAllReplicas(table, where));
   }
 
   private void awaitTable(TableName table) {
-    retry.run(
-        () -> {
-          if (topology.tablesOnEachServer("1", List.of(table)).isEmpty()) {
-            throw topology.onlyElsewhere(table);
-          }
-        });
+
+    if (topology.tablesOnEachServer("1", List.of(table)).isEmpty()) {
+      throw topology.onlyElsewhere(table);
+    }
   }
 
   /** Runs a statement, or stops with it in the message so that a person can. */
@@ -133,8 +129,11 @@ public record Ddl(
       throw new Stop("DDL is switched off, and is needed to %s. Run: %s".formatted(purpose, sql));
     }
     try {
-      retry.run(() -> execute(sql));
+      execute(sql);
     } catch (ServerFault fault) {
+      if (fault.mayPass()) {
+        throw fault;
+      }
       throw new Stop(
           fault
               .missingGrant()

@@ -49,7 +49,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
             .map(table -> table.definition().name())
             .toList();
     return schemas.stream()
-        .flatMap(schema -> findings(schema, defaults).stream())
+        .flatMap(schema -> ask(databaseOrTable, () -> findings(schema, defaults)).stream())
         .filter(
             finding ->
                 finding.code() != Code.UNSUPPORTED_ENGINE
@@ -63,7 +63,8 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
   public List<Finding> inspect(String table, Consumer<TableOptions> options) {
     TableName name = TableName.parse(table);
     Schema schema = load(name).orElseThrow(() -> new Catalog.Missing(name));
-    return findings(schema, TableConfig.of(options));
+    TableConfig config = TableConfig.of(options);
+    return ask(table, () -> findings(schema, config));
   }
 
   private Optional<Schema> load(TableName name) {
@@ -78,7 +79,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
     }
   }
 
-  /** Errors come first. */
+  /** Makes one attempt. Errors come first. */
   public List<Finding> findings(Schema schema, TableConfig config) {
     List<Finding> findings =
         new ArrayList<>(
@@ -86,10 +87,10 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
                 schema, config.keyColumns(schema), table -> retry.call(() -> clusterOf(table))));
     if (!schema.views().isEmpty()
         && findings.stream().noneMatch(finding -> finding.code() == Code.HIDDEN_BY_GRANTS)) {
-      new DryRun(server, retry, schema)
+      new DryRun(server, schema)
           .obstacle()
           .ifPresent(fault -> findings.add(0, noDryRun(schema, fault)));
-      findings.addAll(0, new ViewGrants(server, retry).check(schema.root()).toList());
+      findings.addAll(0, new ViewGrants(server).check(schema.root()).toList());
     }
     findings.addAll(0, withoutReplicas(schema));
     return List.copyOf(findings);
@@ -123,7 +124,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
             .filter(table -> !table.engine().hasReplicas())
             .map(Inspector::notReplicated)
             .toList();
-    return findings.isEmpty() || retry.call(topology::reachesSeveralServers) ? findings : List.of();
+    return findings.isEmpty() || topology.reachesSeveralServers() ? findings : List.of();
   }
 
   private static Finding notReplicated(Definition table) {

@@ -1,12 +1,10 @@
 package io.cdcwriter.internal.guard;
 
 import io.cdcwriter.Finding;
-import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
@@ -17,7 +15,7 @@ import java.util.stream.Stream;
  * Finds views that the user's grants would fail. The server checks those only after it has stored
  * the rows in the view's source, and a dry run does not read that table.
  */
-record ViewGrants(Server server, Retry retry) {
+record ViewGrants(Server server) {
   /** Stops at a Distributed table, whose shards may be written as another user. */
   Stream<Finding> check(Target source) {
     return source.views().stream().flatMap(view -> check(source.definition(), view));
@@ -34,13 +32,13 @@ record ViewGrants(Server server, Retry retry) {
     Statement query =
         Statement.of("schema", "SELECT %s FROM %s LIMIT 0".formatted(read, source.name().sql()));
     try {
-      retry.call(() -> server.select(query));
+      server.select(query);
     } catch (ServerFault fault) {
       if (fault.isDenied()) {
         return Stream.of(
             denied(view, fault.missingGrant().orElse("SELECT ON " + source.name().sql())));
       }
-      if (fault.action() == Action.WAIT) {
+      if (fault.mayPass()) {
         throw fault;
       }
     }

@@ -22,21 +22,19 @@ public final class LetterPages {
   private final TableName table;
   private final Server server;
   private final Topology topology;
-  private final Retry retry;
 
-  public LetterPages(TableName table, Server server, Topology topology, Retry retry) {
+  public LetterPages(TableName table, Server server, Topology topology) {
     this.topology = topology;
     this.table = table;
     this.server = server;
-    this.retry = retry;
   }
 
-  public void read(Consumer<? super DeadLetter> consumer) {
+  public void read(Consumer<? super DeadLetter> consumer, Retry opening, Retry retry) {
     // The reading ends here, so that a replay never meets the letters that it causes.
     String newest = "SELECT toUnixTimestamp64Micro(max(stored_at)) FROM " + table.sql();
-    String present = "stored_at <= " + time(select(newest, retry.brief()).get(0).number(0));
+    String present = "stored_at <= " + time(select(newest, opening).get(0).number(0));
     LetterReader reader = new LetterReader();
-    for (List<Row> page = page(present); !page.isEmpty(); ) {
+    for (List<Row> page = page(present, retry); !page.isEmpty(); ) {
       for (Row row : page) {
         try {
           consumer.accept(reader.read(row.text(2)));
@@ -50,11 +48,12 @@ public final class LetterPages {
       page =
           page(
               "%1$s AND stored_at >= %2$s AND (stored_at > %2$s OR id > toUUID(%3$s))"
-                  .formatted(present, time(last.number(0)), Sql.text(last.text(1))));
+                  .formatted(present, time(last.number(0)), Sql.text(last.text(1))),
+              retry);
     }
   }
 
-  private List<Row> page(String condition) {
+  private List<Row> page(String condition, Retry retry) {
     return select(
         """
         SELECT toUnixTimestamp64Micro(stored_at), id, letter FROM (

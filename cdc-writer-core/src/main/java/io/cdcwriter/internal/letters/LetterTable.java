@@ -21,8 +21,10 @@ import io.cdcwriter.internal.transport.Statement;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -53,6 +55,8 @@ public final class LetterTable implements DeadLetterSink {
   private final TableName table;
   private final String dataDatabase;
   private final Ddl ddl;
+  private final Deque<NativeBlock> blocks = new ArrayDeque<>();
+  private List<DeadLetter> pending = List.of();
   private Instant lastStored = Instant.EPOCH;
 
   /** The letters come from a table in {@code dataDatabase}. */
@@ -62,8 +66,21 @@ public final class LetterTable implements DeadLetterSink {
     this.ddl = ddl;
   }
 
+  /** Makes one attempt. Another with the same list goes on with the same ids. */
   @Override
   public void store(List<DeadLetter> letters) {
+    if (!letters.equals(pending)) {
+      blocks.clear();
+      encode(letters);
+      pending = letters;
+    }
+    for (; !blocks.isEmpty(); blocks.removeFirst()) {
+      insert(blocks.getFirst());
+    }
+    pending = List.of();
+  }
+
+  private void encode(List<DeadLetter> letters) {
     List<List<@Nullable Object>> rows = new ArrayList<>();
     long bytes = 0;
     for (DeadLetter letter : letters) {
@@ -80,13 +97,13 @@ public final class LetterTable implements DeadLetterSink {
               line));
       bytes += line.length;
       if (bytes >= REQUEST_BYTES) {
-        insert(block(rows));
+        blocks.add(block(rows));
         rows.clear();
         bytes = 0;
       }
     }
     if (!rows.isEmpty()) {
-      insert(block(rows));
+      blocks.add(block(rows));
     }
   }
 
@@ -118,16 +135,15 @@ public final class LetterTable implements DeadLetterSink {
     Map<String, String> settings = Map.of("log_comment", "cdc-writer dead-letters");
     try {
       // Asked first, because a proxy can turn the refusal of a large insert into a network fault.
-      Optional<String> engine = ddl.retry().call(() -> engine(ddl.server(), table));
+      Optional<String> engine = engine(ddl.server(), table);
       if (engine.isEmpty()) {
         create();
       } else {
-        ddl.retry().run(() -> requireReplicas(ddl.topology(), table, engine.get()));
+        requireReplicas(ddl.topology(), table, engine.get());
       }
-      ddl.retry().run(() -> send(block, settings));
+      send(block, settings);
     } catch (ServerFault fault) {
-      throw new CdcException(
-          "Cannot write dead letters to " + table + ": " + fault.getMessage(), fault);
+      throw fault.in("Cannot write dead letters to " + table);
     }
   }
 
@@ -137,7 +153,7 @@ public final class LetterTable implements DeadLetterSink {
       ddl.server().insert(table, block, settings);
     } catch (ServerFault fault) {
       throw fault.isUnknownTable() && ddl.topology().reachesSeveralServers()
-          ? fault.asPassing()
+          ? fault.passingFor(ServerFault.DDL_DELAY)
           : fault;
     }
   }

@@ -6,7 +6,6 @@ import io.cdcwriter.internal.encode.Image;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.transport.ServerFault;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -25,23 +24,28 @@ public final class Bisection {
   private final RowEncoder encoder;
   private final List<Slot> slots;
   private final int limit;
-  private final List<Rejection> found = new ArrayList<>();
+  private final List<Rejection> found;
   private final Set<Object> rejected = new HashSet<>();
 
-  private Bisection(DryRun dryRun, RowEncoder encoder, List<Slot> slots, int limit) {
+  private Bisection(
+      DryRun dryRun, RowEncoder encoder, List<Slot> slots, int limit, List<Rejection> found) {
+    this.found = found;
     this.dryRun = dryRun;
     this.encoder = encoder;
     this.slots = slots;
     this.limit = limit;
   }
 
-  /** Returns the first rejected rows, in order. There are none if rows fail only together. */
-  public static List<Rejection> search(DryRun dryRun, RowEncoder encoder, Rows failing, int limit) {
+  /**
+   * Adds the first rejected rows to a list, in order. There are none if rows fail only together.
+   */
+  public static void search(
+      DryRun dryRun, RowEncoder encoder, Rows failing, int limit, List<Rejection> found) {
     List<Slot> listed = encoder.listed(failing);
     List<Slot> read = listed.stream().filter(slot -> dryRun.reads(slot.name())).toList();
-    Bisection bisection = new Bisection(dryRun, encoder, read.isEmpty() ? listed : read, limit);
+    Bisection bisection =
+        new Bisection(dryRun, encoder, read.isEmpty() ? listed : read, limit, found);
     bisection.search(failing, failing.size() > 1);
-    return bisection.found;
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.rehearse;
 
+
 import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.codec.ColumnEncoder;
 import io.cdcwriter.internal.codec.NativeBlock;
@@ -9,7 +10,6 @@ import io.cdcwriter.internal.rehearse.Probes.Probe;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Fragment;
-import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -44,13 +44,15 @@ public final class DryRun {
   public record Outcome(long partitions, @Nullable ServerFault rejection) {}
 
   private final Server server;
-  private final Retry retry;
+
   private final Schema schema;
   private final Set<String> read;
+  private volatile boolean asked;
+  private volatile @Nullable ServerFault obstacle;
 
-  public DryRun(Server server, Retry retry, Schema schema) {
+  public DryRun(Server server, Schema schema) {
     this.server = server;
-    this.retry = retry;
+
     this.schema = schema;
     read = Probes.columnsRead(schema.root());
   }
@@ -58,6 +60,15 @@ public final class DryRun {
   /** Whether the column has any bearing on the outcome. The others are not sent. */
   public boolean reads(String column) {
     return read.contains(column);
+  }
+
+  /** Returns the {@link #obstacle()} as it was when that was first asked. */
+  public Optional<ServerFault> knownObstacle() {
+    if (!asked) {
+      obstacle = obstacle().orElse(null);
+      asked = true;
+    }
+    return Optional.ofNullable(obstacle);
   }
 
   /** Tries no rows at all. What fails then is a fault of the table, and of no row. */
@@ -78,7 +89,7 @@ public final class DryRun {
           ? Optional.empty()
           : Optional.ofNullable(run(new NativeBlock(0, columns)).rejection());
     } catch (ServerFault fault) {
-      if (fault.action() == Action.WAIT || fault.isBadLogin()) {
+      if (fault.mayPass() || fault.isBadLogin()) {
         throw fault;
       }
       return Optional.of(fault);
@@ -129,7 +140,7 @@ public final class DryRun {
             .with(SETTINGS)
             .with(Map.of("max_threads", "1"))
             .withBatch(block);
-    return retry.call(() -> server.select(query)).stream().map(row -> row.number(0)).toList();
+    return server.select(query).stream().map(row -> row.number(0)).toList();
   }
 
   private Outcome run(List<Probe> probes, NativeBlock block) {
@@ -139,7 +150,7 @@ public final class DryRun {
     String sql = probes.stream().map(Probe::sql).collect(Collectors.joining("\nUNION ALL "));
     Statement query = Statement.of("dry-run", sql).with(SETTINGS).withBatch(block);
     try {
-      List<Row> counts = retry.call(() -> server.select(query));
+      List<Row> counts = server.select(query);
       return new Outcome(counts.stream().mapToLong(row -> row.number(0)).max().orElse(0), null);
     } catch (ServerFault fault) {
       if (fault.action() != Action.ISOLATE) {

@@ -17,7 +17,6 @@ import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.stage.Chunk;
 import io.cdcwriter.internal.stage.FieldVector;
 import io.cdcwriter.internal.stage.Slice;
-import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.Statement;
@@ -29,7 +28,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the stored rows that a slice's changes build on, in one query. */
-public record ReadBack(Server server, Retry retry) {
+public record ReadBack(Server server) {
   /** What a decoded value or an image's cell takes at least. */
   private static final int CELL_BYTES = 8;
 
@@ -96,7 +95,7 @@ public record ReadBack(Server server, Retry retry) {
               .with(Map.of("transform_null_in", "1"))
               .withBatch(block);
       ConsistentReads reads = new ConsistentReads(server, binding.schema());
-      return retry.call(() -> fetch(reads, query, columns, encoder.maxBytes()));
+      return fetch(reads, query, columns, encoder.maxBytes());
     } finally {
       block.release();
     }

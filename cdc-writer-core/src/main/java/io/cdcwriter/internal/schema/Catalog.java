@@ -90,6 +90,15 @@ public final class Catalog {
     return loads.sum();
   }
 
+  /** Whether the table is detached, as far as the user may see. */
+  public boolean isDetached(TableName table) {
+    String sql =
+        "SELECT 1 FROM system.detached_tables WHERE database = %s AND table = %s"
+            .formatted(Sql.text(table.database()), Sql.text(table.table()));
+    List<Row> rows = new ArrayList<>();
+    return !isDenied(() -> rows.addAll(select(sql))) && !rows.isEmpty();
+  }
+
   /** Returns the tables of a database, or nothing if it does not exist. */
   public Optional<List<TableName>> tablesOf(String database) {
     if (select("EXISTS DATABASE " + Sql.name(database)).get(0).number(0) == 0) {
@@ -115,7 +124,7 @@ public final class Catalog {
     try {
       return new ConsistentReads(server, table, engine).select(count).get(0).number(0);
     } catch (ServerFault fault) {
-      throw fault.isUnknownTable() ? fault.asPassing() : fault;
+      throw fault.isUnknownTable() ? fault.passingFor(ServerFault.DDL_DELAY) : fault;
     }
   }
 

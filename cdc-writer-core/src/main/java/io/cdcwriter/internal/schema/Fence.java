@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.schema;
 
+import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.HashMap;
@@ -19,17 +20,20 @@ import org.jspecify.annotations.Nullable;
  * about other people's DDL, and DDL during an insert can damage it without an error. Thread-safe.
  */
 public final class Fence {
-  /** Fingerprints as they were at some moment after {@code since}, a {@link System#nanoTime()}. */
+  /** Fingerprints as they were at some moment after {@code since}, a time of the clock. */
   public record Sighting(long since, Map<Place, Set<String>> fingerprints) {}
 
   private final Catalog catalog;
   private final Map<TableName, Set<Place>> watched = new ConcurrentHashMap<>();
   private final Map<Object, Lookout> lookouts = new ConcurrentHashMap<>();
   private final LongAdder queries = new LongAdder();
-  private volatile long latest = System.nanoTime();
+  private final Clock clock;
+  private volatile long latest;
 
-  public Fence(Catalog catalog) {
+  public Fence(Catalog catalog, Clock clock) {
     this.catalog = catalog;
+    this.clock = clock;
+    latest = clock.nanos();
   }
 
   /** Has later queries cover these places, in place of those given for the table before. */
@@ -64,7 +68,7 @@ public final class Fence {
   }
 
   private Sighting query(List<Place> places) {
-    long since = System.nanoTime();
+    long since = clock.nanos();
     String cluster = places.get(0).cluster();
     Set<TableName> names =
         Stream.concat(places.stream(), watched.values().stream().flatMap(Set::stream))
@@ -77,7 +81,7 @@ public final class Fence {
   }
 
   private Sighting size(Place state, String engine) {
-    long since = System.nanoTime();
+    long since = clock.nanos();
     long rows = catalog.stateRows(state.name(), engine);
     return new Sighting(since, Map.of(state, Set.of(Long.toString(rows))));
   }

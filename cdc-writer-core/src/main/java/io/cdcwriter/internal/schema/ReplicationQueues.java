@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.schema;
 
+import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.sql.Sql;
@@ -39,7 +40,7 @@ final class ReplicationQueues {
 
   private record Replica(String shard, String name) {}
 
-  private final long startedAt = System.nanoTime();
+  private final long startedAt = Clock.SYSTEM.nanos();
   private final boolean remote;
 
   /** For each shard, the last entry of its log when the wait began. */
@@ -65,7 +66,7 @@ final class ReplicationQueues {
     Statement status = Statement.of("sync", sql).with(Place.SKIP_UNREACHABLE).with(parameters);
     try {
       for (int polls = 0; !queues.isOver(server.select(status)); polls++) {
-        if (System.nanoTime() - queues.startedAt > ConsistentReads.CATCH_UP_LIMIT.toNanos()) {
+        if (Clock.SYSTEM.nanos() - queues.startedAt > ConsistentReads.CATCH_UP_LIMIT.toNanos()) {
           server.failOver();
           throw behind(table.name());
         }
@@ -77,7 +78,7 @@ final class ReplicationQueues {
   }
 
   private boolean isOver(List<Row> statuses) {
-    boolean delayShows = System.nanoTime() - startedAt > DELAY_SHOWS;
+    boolean delayShows = Clock.SYSTEM.nanos() - startedAt > DELAY_SHOWS;
     Map<String, Long> answers = new HashMap<>();
     Map<String, Long> logs = new HashMap<>();
     for (Row status : statuses) {

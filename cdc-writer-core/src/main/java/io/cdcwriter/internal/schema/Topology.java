@@ -150,7 +150,9 @@ public final class Topology {
   public ServerFault onlyElsewhere(TableName table) {
     server.failOver();
     return ServerFault.notYet(
-        table + " exists on another replica and not on this one, where it has to be created too");
+            table
+                + " exists on another replica and not on this one, where it has to be created too")
+        .passingFor(ServerFault.DDL_DELAY);
   }
 
   /** Whether the database runs its DDL on every server by itself, and refuses ON CLUSTER. */

@@ -17,7 +17,7 @@ public record Connection(
     @Nullable InetSocketAddress proxy,
     boolean compress,
     Duration requestTimeout) {
-  static final int MAX_REQUESTS = 32;
+  public static final int MAX_REQUESTS = 32;
 
   /** Every statement names its databases, and this one always exists. */
   static final String DATABASE = "system";

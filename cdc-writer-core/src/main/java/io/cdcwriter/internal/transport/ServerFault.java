@@ -4,6 +4,7 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.clickhouse.ErrorClassifier;
 import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.clickhouse.ErrorClassifier.Verdict;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -12,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A failed request, classified. The server's text is kept only where it cannot quote a value. */
 public final class ServerFault extends CdcException {
+  public static final Duration FOR_EVER = Duration.ofDays(100 * 365);
+
+  /** How long a replica may take to run the DDL that the others have. */
+  public static final Duration DDL_DELAY = Duration.ofMinutes(5);
+
   private static final long serialVersionUID = 1;
 
   private static final int UNKNOWN_TABLE = 60;
@@ -44,6 +50,7 @@ public final class ServerFault extends CdcException {
   private final int code;
   private final boolean inView;
   private boolean unfit;
+  private Duration patience = FOR_EVER;
   private final transient Verdict verdict;
 
   private ServerFault(
@@ -95,24 +102,54 @@ public final class ServerFault extends CdcException {
 
   /** The servers are not yet in the state that a request needs. */
   public static ServerFault notYet(String message) {
-    return outside(message, new Verdict(Action.WAIT, false), null);
+    return notYet(message, null);
+  }
+
+  public static ServerFault notYet(String message, @Nullable Throwable cause) {
+    return outside(message, new Verdict(Action.WAIT, false), cause);
   }
 
   /** Returns this fault as one that waiting may mend. */
   public ServerFault asPassing() {
-    return with(new Verdict(Action.WAIT, mayHaveLanded()));
+    return passingFor(FOR_EVER);
+  }
+
+  /** Returns this fault as one that will not pass, unless it does within this time. */
+  public ServerFault passingFor(Duration time) {
+    ServerFault fault = copy(getMessage(), new Verdict(Action.WAIT, mayHaveLanded()));
+    fault.patience = time;
+    return fault;
   }
 
   /** Returns this fault as that of a request that only prepared the way for a write. */
   public ServerFault beforeSending() {
-    return with(new Verdict(action(), false));
+    return copy(getMessage(), new Verdict(action(), false));
   }
 
-  private ServerFault with(Verdict other) {
-    ServerFault fault =
-        new ServerFault(code, inView, String.valueOf(getMessage()), other, getCause());
+  /** Returns this fault with what failed in front of its message. */
+  public ServerFault in(String failure) {
+    return copy(failure + ": " + getMessage(), verdict);
+  }
+
+  private ServerFault copy(@Nullable String message, Verdict other) {
+    ServerFault fault = new ServerFault(code, inView, String.valueOf(message), other, getCause());
     fault.unfit = unfit;
+    fault.patience = patience;
     return fault;
+  }
+
+  Duration patience() {
+    return patience;
+  }
+
+  @Override
+  public boolean isRetriable() {
+    return action() == Action.WAIT;
+  }
+
+  /** Whether it calls for another attempt, here or at the next endpoint. */
+  public boolean mayPass() {
+    return isRetriable() || unfit;
   }
 
   /** Returns ClickHouse's code, or 0 for a network or proxy fault. */

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.transport;
 
+import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Threads;
 import java.time.Duration;
 import java.util.concurrent.Future;
@@ -23,7 +24,7 @@ final class Watchdog implements AutoCloseable {
     private final Future<?> checks;
 
     private Watch(Duration timeout) {
-      deadline = System.nanoTime() + timeout.toNanos();
+      deadline = Clock.SYSTEM.nanos() + timeout.toNanos();
       // It repeats, because an abort that comes before the request has started is lost.
       checks =
           timer.scheduleWithFixedDelay(
@@ -35,7 +36,7 @@ final class Watchdog implements AutoCloseable {
     }
 
     boolean expired() {
-      return System.nanoTime() - deadline >= 0;
+      return Clock.SYSTEM.nanos() - deadline >= 0;
     }
 
     private void check() {

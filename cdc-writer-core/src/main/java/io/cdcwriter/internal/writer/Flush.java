@@ -1,65 +1,97 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.CdcException;
-import io.cdcwriter.Stats;
 import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.internal.Clock;
+import io.cdcwriter.internal.writer.DefaultTableWriter.Progress;
+import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 
 /** One wait for everything that was written before it began. */
 final class Flush {
-  private final long startedAt = System.nanoTime();
-  private final Map<Lane, Long> lastChunks = new LinkedHashMap<>();
+  private final Clock clock;
+  private final long startedAt;
+  private final Map<DefaultTableWriter, Long> lastNumbers = new LinkedHashMap<>();
 
-  Flush(List<Lane> lanes) {
-    lanes.forEach(lane -> lastChunks.put(lane, lane.inbox.release(Long.MAX_VALUE)));
+  /** The wait has run out, and delivery goes on. */
+  private static final class TimedOut extends CdcException {
+    private static final long serialVersionUID = 1;
+
+    TimedOut(String message) {
+      super(message);
+    }
+
+    @Override
+    public boolean isRetriable() {
+      return true;
+    }
+  }
+
+  Flush(Collection<DefaultTableWriter> tables, Clock clock) {
+    this.clock = clock;
+    startedAt = clock.nanos();
+    tables.forEach(table -> lastNumbers.put(table, table.sendAll()));
   }
 
   void within(long nanos) {
-    await(lane -> startedAt + nanos);
+    await(progress -> startedAt + nanos);
   }
 
   /** Gives up on a table only when it has taken no step for this long. */
   void whileMoving(long nanos) {
-    await(lane -> startedAt + Math.max(0, lane.progress.movedAt() - startedAt) + nanos);
+    await(progress -> startedAt + Math.max(0, progress.movedAt() - startedAt) + nanos);
   }
 
-  private void await(ToLongFunction<Lane> deadline) {
-    // All are sent first, so that one fence serves every table.
-    lastChunks.forEach(
-        (lane, last) ->
-            lane.progress.await(lane.progress::sent, last, () -> deadline.applyAsLong(lane)));
-    lastChunks.forEach(Lane::hurry);
-    lastChunks.forEach(
-        (lane, last) ->
-            lane.progress.await(lane.progress::settled, last, () -> deadline.applyAsLong(lane)));
-    CdcException first = null;
-    for (Map.Entry<Lane, Long> entry : lastChunks.entrySet()) {
-      TableStoppedException failure = entry.getKey().progress.failure();
-      if (failure != null && first == null) {
-        first = Lane.again(failure);
-      } else if (failure != null && first != null) {
-        first.addSuppressed(Lane.again(failure));
+  private void await(ToLongFunction<Progress> deadline) {
+    // All are sent first, so that one check serves every table.
+    lastNumbers.forEach(
+        (table, last) -> table.await(progress -> progress.sent() >= last, deadline));
+    lastNumbers.forEach(DefaultTableWriter::settleThrough);
+    lastNumbers.forEach(
+        (table, last) -> table.await(progress -> progress.settled() >= last, deadline));
+    forEach(
+        lastNumbers.keySet(),
+        table -> {
+          TableStoppedException failure = table.progress().failure();
+          if (failure != null) {
+            throw DefaultTableWriter.again(failure);
+          }
+        });
+    lastNumbers.forEach(this::requireSettled);
+  }
+
+  /** Visits every table, and then throws the first stop, with the others suppressed. */
+  static void forEach(Collection<DefaultTableWriter> tables, Consumer<DefaultTableWriter> action) {
+    TableStoppedException first = null;
+    for (DefaultTableWriter table : tables) {
+      try {
+        action.accept(table);
+      } catch (TableStoppedException stop) {
+        if (first == null) {
+          first = stop;
+        } else {
+          first.addSuppressed(stop);
+        }
       }
     }
     if (first != null) {
       throw first;
     }
-    lastChunks.forEach(this::requireSettled);
   }
 
-  private void requireSettled(Lane lane, long last) {
-    if (lane.progress.settled() < last) {
-      Stats.Table stats = lane.stats();
-      throw new CdcException(
+  private void requireSettled(DefaultTableWriter table, long last) {
+    if (table.progress().settled() < last) {
+      String problem = table.stats().problem();
+      throw new TimedOut(
           "%s: %s changes are not settled after %s ms%s. The safe offset has not passed them."
               .formatted(
-                  lane.name,
-                  lane.inbox.load().changes(),
-                  (System.nanoTime() - startedAt) / 1_000_000,
-                  stats.problem() == null ? "" : " (" + stats.problem() + ")"));
+                  table.name,
+                  table.unsettledChanges(),
+                  (clock.nanos() - startedAt) / 1_000_000,
+                  problem == null ? "" : " (" + problem + ")"));
     }
   }
 }

@@ -1,4 +1,4 @@
-/** What callers touch: threads, the memory budget, offsets and stats. */
+/** The queue of batches that each table has, and the threads that work on it. */
 @NullMarked
 package io.cdcwriter.internal.writer;
 

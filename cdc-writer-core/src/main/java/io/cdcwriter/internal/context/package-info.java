@@ -1,0 +1,5 @@
+/** What the tables and audits of one writer share. */
+@NullMarked
+package io.cdcwriter.internal.context;
+
+import org.jspecify.annotations.NullMarked;

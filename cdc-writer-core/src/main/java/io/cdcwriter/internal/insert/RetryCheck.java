@@ -1,0 +1,147 @@
+package io.cdcwriter.internal.insert;
+
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.insert.InsertState.Unknown;
+import io.cdcwriter.internal.insert.InsertState.Unverified;
+import io.cdcwriter.internal.insert.LookUp.Found;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says what an insert needs after an unknown outcome: nothing, a resend, or a new token. If that
+ * cannot be known, it stops the table in doubt.
+ *
+ * @param rows names the insert's rows in messages
+ */
+record RetryCheck(
+    Services services,
+    TableEvents events,
+    Schema schema,
+    OrphanTokens orphans,
+    DeduplicationWindow window,
+    Insert insert,
+    String rows) {
+  private static final String ORPHANED =
+      "a server may have failed after it logged their token and before it stored them";
+
+  /** How long a look-up that the insert can do without is repeated. */
+  private static final long GLANCE = TimeUnit.SECONDS.toNanos(3);
+
+  OrphanTokens.@Nullable Drops dropsBeforeResend(Unknown unknown) {
+    return schema.duplicatesMatter() && orphanIsLikely(unknown)
+        ? orphans.dropsSoFar().orElse(null)
+        : null;
+  }
+
+  /** Returns nothing if the server would recognise a resend, or if a second copy does no harm. */
+  Optional<Outcome> insteadOfResend(Unknown unknown) {
+    if (!schema.duplicatesMatter()) {
+      return Optional.empty();
+    }
+    return window
+        .doubt(insert.columns(), unknown.sentAt())
+        .map(
+            doubt -> {
+              String reason = "their insert may have been stored, and " + doubt;
+              if (!window.cannotCountSince(unknown.sentAt()) || lookUp().obstacle().isPresent()) {
+                throw inDoubt(reason);
+              }
+              return checked(findAllOrNone(reason));
+            });
+  }
+
+  Outcome afterResend(Unverified resend) {
+    return checked(schema.duplicatesMatter() ? isStoredOnce(resend) : isStored(resend));
+  }
+
+  private Outcome checked(boolean stored) {
+    if (!stored) {
+      events.warn(
+          "{}: sending {} under a new token, since the server may have kept only the old one",
+          rows);
+    }
+    return new Outcome.Checked(stored);
+  }
+
+  /** Errs towards no. The resend under the old token has stopped a late first attempt. */
+  private boolean isStored(Unverified resend) {
+    return !orphans.canArise()
+        || (!orphanIsLikely(resend.before()) && glance(resend).filter(Found::exact).isPresent());
+  }
+
+  /** Returns false only if none of the rows is stored, as a second copy would count. */
+  private boolean isStoredOnce(Unverified resend) {
+    if (resend.before().renewals() > 0) {
+      if (!lookUp().run().exact()) {
+        throw inDoubt("they could not be found, not even after an insert under a new token");
+      }
+      return true;
+    }
+    if (orphanIsLikely(resend.before())) {
+      OrphanTokens.Drops drops = resend.dropsBefore();
+      return (drops != null && orphans.nothingDroppedSince(drops)) || findAllOrNone(ORPHANED);
+    }
+    // A failed commit's error can be lost like any reply. A delete is likelier, so none is resent.
+    Optional<Found> found = orphans.canArise() && !hasTtl() ? glance(resend) : Optional.empty();
+    if (found.isPresent() && !found.get().each()) {
+      throw unexplained(found.get(), ORPHANED);
+    }
+    return true;
+  }
+
+  /** Returns true for all and false for none. Anything else is in doubt. */
+  private boolean findAllOrNone(String reason) {
+    Optional<String> obstacle = lookUp().obstacle();
+    if (obstacle.isPresent()) {
+      throw inDoubt(reason + ", and " + obstacle.get());
+    }
+    Found found = lookUp().run();
+    if (!found.exact() && (found.rows() > 0 || hasTtl())) {
+      throw unexplained(found, reason);
+    }
+    return found.exact();
+  }
+
+  /** Looks the rows up, unless that is impossible, denied or slow. */
+  private Optional<Found> glance(Unverified resend) {
+    try {
+      return lookUp().obstacle().isPresent() ? Optional.empty() : Optional.of(lookUp().run());
+    } catch (ServerFault fault) {
+      long limit = Math.min(GLANCE, services.settings().retryFor().toNanos() / 2);
+      if (fault.isRetriable() && services.clock().nanos() - resend.resentAt() < limit) {
+        throw fault;
+      }
+      events.warn(
+          "{}: a retried insert could not be checked: {}", String.valueOf(fault.getMessage()));
+      return Optional.empty();
+    }
+  }
+
+  private LookUp lookUp() {
+    return new LookUp(services.server(), schema, insert.block());
+  }
+
+  private boolean orphanIsLikely(Unknown unknown) {
+    return orphans.canArise()
+        && (unknown.commitMayHaveFailed() || orphans.serverStartedSince(unknown.sentAt()));
+  }
+
+  private boolean hasTtl() {
+    return !schema.storage().ttls().isEmpty();
+  }
+
+  private Stop unexplained(Found found, String reason) {
+    return inDoubt(
+        "the table has %s rows that equal the %s sent, so %s, unless a delete, an update or a TTL came since"
+            .formatted(found.rows(), insert.block().rows(), reason));
+  }
+
+  private Stop inDoubt(String reason) {
+    return Stop.inDoubt(rows, reason, null);
+  }
+}

@@ -1,0 +1,247 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.encode.Grouping;
+import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.encode.Winners;
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.insert.InsertPolicy;
+import io.cdcwriter.internal.rehearse.Bisection;
+import io.cdcwriter.internal.rehearse.Bisection.Rejection;
+import io.cdcwriter.internal.rehearse.DryRun;
+import io.cdcwriter.internal.resolve.ReadBack;
+import io.cdcwriter.internal.resolve.Resolver;
+import io.cdcwriter.internal.resolve.StoredRows;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.stage.Slice;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes a batch again and again, until a pass finds no more bad rows. Stores nothing. */
+final class BatchEncoder {
+  private final Services services;
+  private final DryRun dryRun;
+  private final InsertPolicy policy;
+  private final Batch batch;
+  private final RowEncoder encoder;
+  private final Binding binding;
+  private final Slice slice;
+  private final BadRows badRows;
+  private final boolean ahead;
+  private final Consumer<Event> report;
+  private final InsertSplitter splitter;
+  private final List<Insert> inserts = new ArrayList<>();
+  private @Nullable Resolver resolver;
+  private Map<Integer, String> unfounded = Map.of();
+  private long superseded;
+  private long changedValues;
+
+  /** One that works ahead of the batch's turn gives up at the first bad row. */
+  BatchEncoder(
+      Services services,
+      SchemaCheck.Table table,
+      Batch batch,
+      RowEncoder encoder,
+      BadRows badRows,
+      boolean ahead,
+      Consumer<Event> report) {
+    this.services = services;
+    this.batch = batch;
+    this.encoder = encoder;
+    this.badRows = badRows;
+    this.ahead = ahead;
+    this.report = report;
+    dryRun = table.dryRun();
+    policy = table.policy();
+    binding = encoder.binding();
+    slice = encoder.slice();
+    splitter = new InsertSplitter(encoder, policy, dryRun);
+  }
+
+  /**
+   * Returns nothing if the bad rows that were found rule out sending the rest.
+   *
+   * @param truncated how many changes were left out for a truncate
+   */
+  Optional<Event.Encoded> run(List<String> fields, int truncated) {
+    if (ReadBack.mayApply(binding, slice)) {
+      ReadBack readBack = new ReadBack(services.server());
+      resolver = new Resolver(encoder, readBack, batch.builtOn(), this::sortingKeyHashes);
+    }
+    while (badRows.tolerates(slice)) {
+      int bad = slice.bad().size();
+      encode();
+      if (slice.bad().size() == bad && passesDryRun()) {
+        // Only now: a patch may lack its row just because a bad change had removed it.
+        unfounded.forEach(slice::refuse);
+        return badRows.tolerates(slice) ? Optional.of(result(fields, truncated)) : Optional.empty();
+      }
+      inserts.forEach(insert -> insert.block().release());
+      inserts.clear();
+      if (ahead) {
+        break;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Event.Encoded result(List<String> fields, int truncated) {
+    List<String> columns =
+        inserts.stream().flatMap(insert -> insert.columns().stream()).distinct().toList();
+    StoredRows builtOn =
+        resolver != null && ReadBack.carriesValues(slice.chunk()) ? resolver.stored() : null;
+    Impact.Usage usage = new Impact.Usage(fields, columns);
+    return new Event.Encoded(
+        new Encoding(
+            slice, policy, usage, builtOn, superseded + truncated, changedValues, splitter),
+        List.copyOf(inserts));
+  }
+
+  private void encode() {
+    if (resolver == null) {
+      encodeWinners();
+      return;
+    }
+    Resolver.Resolution resolution = resolver.resolve();
+    unfounded = resolution.unfounded();
+    superseded = resolution.superseded();
+    // Counted on the changes, since several rows may repeat one value.
+    changedValues = encoder.check(Rows.of(slice));
+    encode(resolution.rows(), false);
+  }
+
+  /** Encodes each change's own row, but for those that a newer one replaces. */
+  private void encodeWinners() {
+    Rows rows = Rows.of(slice);
+    Optional<BitSet> search = Winners.superseded(binding, rows, services.pool());
+    BitSet losers = search.orElseGet(BitSet::new);
+    int lost = losers.cardinality();
+    superseded = lost;
+    // Checked all the same, so that whether a row is bad does not depend on its batch.
+    changedValues = lost == 0 ? 0 : encoder.check(rows.where(losers::get, lost));
+    encode(
+        lost == 0 ? rows : rows.where(row -> !losers.get(row), rows.size() - lost),
+        search.isPresent());
+    for (Insert insert : inserts) {
+      insert.block().columns().forEach(column -> changedValues += column.data().changedValues());
+    }
+  }
+
+  private void encode(Rows rows, boolean distinctKeys) {
+    if (rows.size() > 0) {
+      for (Rows group : Grouping.of(encoder, rows, this::evaluate)) {
+        inserts.add(new Insert(group, encoder.encode(group), distinctKeys));
+      }
+    }
+  }
+
+  private List<@Nullable Object> evaluate(List<Column> literals) {
+    String values =
+        literals.stream()
+            .map(
+                column ->
+                    "CAST(%s, %s)".formatted(column.expression(), Sql.text(column.type().text())))
+            .collect(Collectors.joining(", "));
+    Statement query = Statement.of("defaults", "SELECT " + values).with(DryRun.SETTINGS);
+    return services.server().select(query).get(0).values();
+  }
+
+  private List<Long> sortingKeyHashes(Rows rows) {
+    NativeBlock block = encoder.encode(rows);
+    try {
+      return dryRun.hashes(block, String.join(", ", binding.schema().storage().sortingKey()));
+    } finally {
+      block.release();
+    }
+  }
+
+  /** Also splits the inserts that it finds to touch too many partitions. */
+  private boolean passesDryRun() {
+    // Rows that land before a bad one would be doubled, or be half of a move.
+    boolean mustNotLandHalfway = policy.duplicatesMatter() || resolver != null;
+    boolean mayLandHalfway = inserts.size() > 1 || policy.failsLate();
+    if (!(policy.rehearse() || batch.history().suspect() || (mayLandHalfway && mustNotLandHalfway))
+        || dryRun.knownObstacle().isPresent()) {
+      return true;
+    }
+    List<Long> partitions = new ArrayList<>();
+    List<Rejection> rejections = new ArrayList<>();
+    int searchedThrough = Integer.MAX_VALUE;
+    for (Insert insert : inserts) {
+      DryRun.Outcome outcome = dryRun.run(insert.block());
+      partitions.add(outcome.partitions());
+      if (outcome.rejection() != null) {
+        if (ahead) {
+          return false;
+        }
+        List<Rejection> found = search(insert.rows(), outcome.rejection());
+        rejections.addAll(found);
+        if (found.size() == badRows.searchLimit()) {
+          searchedThrough = Math.min(searchedThrough, found.get(found.size() - 1).change());
+        }
+      }
+    }
+    blame(rejections, searchedThrough);
+    for (int i = inserts.size() - 1; i >= 0 && rejections.isEmpty(); i--) {
+      inserts.addAll(i, splitter.fit(inserts.remove(i), partitions.get(i)));
+    }
+    return rejections.isEmpty();
+  }
+
+  private List<Rejection> search(Rows rows, ServerFault failure) {
+    Optional<ServerFault> tableFault = dryRun.obstacle();
+    if (tableFault.isPresent()) {
+      throw new Stop("it fails even on no rows: " + tableFault.get().getMessage(), failure);
+    }
+    List<Rejection> found = new ArrayList<>();
+    try {
+      Bisection.search(dryRun, encoder, rows, badRows.searchLimit(), found);
+    } catch (ServerFault fault) {
+      // A long search would otherwise never get past a server that often turns queries away.
+      if (resolver == null) {
+        blame(found, Integer.MAX_VALUE);
+      }
+      report.accept(new Event.Rejected(Map.copyOf(slice.bad())));
+      throw fault;
+    }
+    if (found.isEmpty()) {
+      // No row fails alone, so smaller batches will pass.
+      throw new RowEncoder.TooLarge();
+    }
+    return found;
+  }
+
+  /** A row that took its values from a rejected one may be sound without it, so it waits a pass. */
+  private void blame(List<Rejection> rejections, int searchedThrough) {
+    Set<Object> tainted = new HashSet<>();
+    rejections.sort(Comparator.comparingInt(Rejection::change));
+    for (Rejection rejection : rejections) {
+      Image image = rejection.image();
+      if (rejection.change() > searchedThrough || !tainted.add(rejection.lineage())) {
+        continue;
+      }
+      if (resolver != null && image != null && image.kind() == Image.Kind.OPTIONAL_TOMBSTONE) {
+        resolver.retreat(rejection.change());
+      } else {
+        slice.refuse(rejection.change(), rejection.reason());
+      }
+    }
+  }
+}

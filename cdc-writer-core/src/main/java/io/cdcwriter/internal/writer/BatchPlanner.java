@@ -1,0 +1,105 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Alterer;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.bind.Plan;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.encode.Screen;
+import io.cdcwriter.internal.resolve.ReadBack;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.stage.Slice;
+import io.cdcwriter.internal.state.Truncation;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Finds out what a batch needs next: a check, DDL, a stop, or just to be encoded. */
+record BatchPlanner(
+    Services services, TableConfig config, Ddl ddl, Truncation truncation, BadRows badRows) {
+
+  /** Stores nothing. A search for bad rows that is cut short reports how far it has come. */
+  Event plan(Batch batch, SchemaCheck.Table table, boolean ahead, Consumer<Event> report) {
+    Set<Command> checked = ((BatchState.Ready) batch.state()).checked();
+    Batch.Delivery earlier = batch.history().delivery();
+    Slice slice =
+        new Slice(
+            batch.changes(),
+            batch.from(),
+            batch.to(),
+            earlier == null ? Set.of() : earlier.setAside());
+    batch.history().rejected().forEach(slice::refuse);
+    Schema schema = table.schema();
+    Plan plan = Plan.of(schema, config, slice);
+    if (!services.schemas().isProven(schema, plan.unplaced())) {
+      if (!checked.contains(Command.CHECK_COLUMNS)) {
+        return new Event.Needs(Command.CHECK_COLUMNS);
+      }
+      services.schemas().prove(schema, plan.unplaced());
+    }
+    if (!plan.isReady()) {
+      if (ahead) {
+        return new Event.Needs(Command.ENCODE);
+      }
+      // A bad row must cause no DDL and no stop, so the rows are checked against the table to be.
+      validate(plan, slice).check(Rows.of(slice));
+      plan = Plan.of(schema, config, slice);
+    }
+    if (!plan.isReady()) {
+      return new Event.Blamed(badRows.tolerates(slice) ? alter(plan) : stopAtBadRow(batch, slice));
+    }
+    RowEncoder encoder = validate(plan, slice);
+    List<Integer> truncated = truncation.older(encoder);
+    if (!truncated.isEmpty() && !checked.contains(Command.CHECK_SKIPPED)) {
+      return new Event.Needs(Command.CHECK_SKIPPED);
+    }
+    truncated.forEach(slice::skip);
+    if (ahead && ReadBack.mayApply(encoder.binding(), slice)) {
+      return new Event.Needs(Command.ENCODE);
+    }
+    Optional<Event.Encoded> encoded =
+        new BatchEncoder(services, table, batch, encoder, badRows, ahead, report)
+            .run(plan.fields(), truncated.size());
+    if (encoded.isPresent() && slice.bad().isEmpty()) {
+      return encoded.get();
+    }
+    if (ahead) {
+      return new Event.Needs(Command.ENCODE);
+    }
+    return new Event.Blamed(
+        encoded.isEmpty() || earlier != null ? stopAtBadRow(batch, slice) : encoded.get());
+  }
+
+  /** Binds a slice to its table, and marks the changes that have the wrong shape. */
+  private RowEncoder validate(Plan plan, Slice slice) {
+    long maxBytes = 2 * services.settings().batchBytes();
+    RowEncoder encoder =
+        new RowEncoder(new Binding(plan, slice.chunk()), slice, services.pool(), maxBytes);
+    new Screen(encoder).run();
+    return encoder;
+  }
+
+  private Event alter(Plan plan) {
+    return plan.halt()
+        .<Event>map(halt -> new Event.Failed(new Stop(halt.reason())))
+        .orElseGet(() -> new Event.NeedsDdl(new Alterer(plan, ddl)));
+  }
+
+  private Event stopAtBadRow(Batch batch, Slice slice) {
+    int first = slice.bad().firstKey();
+    if (batch.history().delivery() != null) {
+      String reason =
+          "DDL ran while they were written, and the table now refuses %s: %s"
+              .formatted(batch.changes().change(first), slice.bad().get(first));
+      return new Event.Failed(Stop.inDoubt(batch.toString(), reason, null));
+    }
+    return badRows.hasSink() || first == batch.from()
+        ? new Event.Failed(badRows.refusal(slice))
+        : new Event.SplitAt(first);
+  }
+}

@@ -1,0 +1,411 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.memory.Budget;
+import io.cdcwriter.internal.stage.Slice;
+import io.cdcwriter.internal.transport.Backoff;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.writer.Batch.Delivery;
+import io.cdcwriter.internal.writer.Batch.History;
+import io.cdcwriter.internal.writer.BatchState.Acknowledged;
+import io.cdcwriter.internal.writer.BatchState.Open;
+import io.cdcwriter.internal.writer.BatchState.Ready;
+import io.cdcwriter.internal.writer.BatchState.Sending;
+import io.cdcwriter.internal.writer.BatchState.SettingAside;
+import io.cdcwriter.internal.writer.BatchState.Splitting;
+import io.cdcwriter.internal.writer.Transitions.Moment;
+import io.cdcwriter.internal.writer.Transitions.Step;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table's batches, in order: first those that are acknowledged, then the head, which is being
+ * written, then the rest. It says which commands may start, and applies their events. It does no
+ * I/O, reads no clock and is not thread-safe.
+ */
+final class BatchQueue {
+  static final long CHECK_INTERVAL = TimeUnit.SECONDS.toNanos(1);
+
+  /** A place in the queue. */
+  static final class Entry {
+    private Batch batch;
+    private @Nullable Entry next;
+    private boolean busy;
+
+    private Entry(Batch batch) {
+      this.batch = batch;
+    }
+  }
+
+  /**
+   * A command that has started.
+   *
+   * @param notBefore how recent a check has to be
+   * @param unsettled whether any batch is acknowledged
+   * @param changes how many changes of the table had been seen
+   */
+  record Task(
+      Entry entry, Batch batch, Command command, long notBefore, boolean unsettled, long changes) {}
+
+  private final Transitions transitions;
+  private final Budget budget;
+  private final Consumer<Buffered> onSettled;
+
+  private @Nullable Entry first;
+  private @Nullable Entry head;
+  private @Nullable Entry last;
+  private int running;
+  private boolean checking;
+  private long changes;
+  private long lastAcknowledgedAt;
+  private long sentBytes;
+
+  /** When the last check ended; null if the table has to be checked before anything else. */
+  private @Nullable Long checkedAt;
+
+  private @Nullable Stop stop;
+  private boolean stopReported;
+
+  BatchQueue(Transitions transitions, Budget budget, Consumer<Buffered> onSettled) {
+    this.transitions = transitions;
+    this.budget = budget;
+    this.onSettled = onSettled;
+  }
+
+  /** Returns the changes that more can be added to. */
+  @Nullable Buffered open() {
+    return last != null && last.batch.state() instanceof Open ? last.batch.source() : null;
+  }
+
+  void append(Buffered changes) {
+    Entry entry = new Entry(new Batch(changes, 0, 0, new Open(), History.NONE, null));
+    if (last != null) {
+      last.next = entry;
+    }
+    first = first == null ? entry : first;
+    head = head == null ? entry : head;
+    last = entry;
+  }
+
+  void seal() {
+    if (last != null && open() != null) {
+      last.batch = transitions.seal(last.batch);
+    }
+  }
+
+  /**
+   * What callers and other tables are asking for.
+   *
+   * @param sendThrough the last changes that go without waiting to fill a batch
+   * @param settleThrough the last changes that are checked as soon as they are sent
+   * @param latestCheck when any table's check last began, which may serve this one too
+   */
+  record Demand(long sendThrough, long settleThrough, long latestCheck) {}
+
+  /** Starts a command, if one may. Call it until none does. */
+  @Nullable Task poll(long now, Demand demand) {
+    if (first == null || checking) {
+      return null;
+    }
+    if (stop != null) {
+      return running > 0 || stopReported ? null : start(first, Command.STOP, now);
+    }
+    if (head != null && (head.busy || isUnderWay(head.batch))) {
+      return pollWhileSending(head, now);
+    }
+    if (isWaiting(first, now)) {
+      return null;
+    }
+    if (first.batch.state() instanceof Acknowledged oldest) {
+      boolean urgent =
+          first.batch.source().number <= demand.settleThrough
+              && (head == null || head.batch.source().number > demand.settleThrough);
+      if (urgent || checkedAt == null || first.batch.backoff() != null) {
+        return start(first, Command.CHECK, lastAcknowledgedAt);
+      }
+      if (now - demand.latestCheck >= CHECK_INTERVAL || demand.latestCheck - oldest.at() >= 0) {
+        return start(first, Command.CHECK, oldest.at());
+      }
+    }
+    if (head != null && head.batch.state() instanceof Open) {
+      // It has gone on filling until now, so a slow server gets large batches.
+      if (head.batch.source().number > demand.sendThrough) {
+        return null;
+      }
+      seal();
+    }
+    return head == null || isWaiting(head, now) ? null : startHead(head, now);
+  }
+
+  private Task startHead(Entry head, long now) {
+    Command command = head.batch.state().command();
+    if (command.isCheck()) {
+      return start(head, command, now);
+    }
+    if (first != head && (head.batch.buildsOnEarlierRows() || command == Command.ALTER)) {
+      return start(head, Command.CHECK, lastAcknowledgedAt);
+    }
+    boolean encodes = head.batch.state() instanceof Ready;
+    if (checkedAt == null || (encodes && now - checkedAt > CHECK_INTERVAL)) {
+      return start(head, Command.CHECK, now - CHECK_INTERVAL);
+    }
+    Command work = head.batch.isTruncate() ? Command.TRUNCATE : Command.ENCODE;
+    return start(head, encodes ? work : command, now);
+  }
+
+  /** The schema stays as it is until the head is acknowledged, or has nothing stored. */
+  private @Nullable Task pollWhileSending(Entry head, long now) {
+    Batch batch = head.batch;
+    Backoff backoff = batch.backoff();
+    if (!head.busy && !isWaiting(head, now)) {
+      // A table that the server keeps turning away need not hold back its earlier offsets.
+      boolean salvages =
+          first != head
+              && backoff != null
+              && backoff.fault().code() != 0
+              && now - backoff.since() > CHECK_INTERVAL
+              && (checkedAt == null || backoff.since() - checkedAt > 0);
+      checkedAt = salvages ? Long.valueOf(now) : checkedAt;
+      return start(head, salvages ? Command.SALVAGE : batch.state().command(), now);
+    }
+    Entry next = head.next;
+    boolean encodesAhead =
+        head.busy
+            && batch.state().command() == Command.SEND
+            && next != null
+            && !next.busy
+            && next.batch.state().command() == Command.ENCODE_AHEAD;
+    return next != null && encodesAhead ? start(next, Command.ENCODE_AHEAD, now) : null;
+  }
+
+  private static boolean isUnderWay(Batch batch) {
+    BatchState state = batch.state();
+    return state instanceof Sending || state instanceof Splitting || state instanceof SettingAside;
+  }
+
+  private static boolean isWaiting(Entry entry, long now) {
+    Backoff backoff = entry.batch.backoff();
+    return backoff != null && backoff.until() - now > 0;
+  }
+
+  private Task start(Entry entry, Command command, long notBefore) {
+    entry.busy = true;
+    running++;
+    checking = command.isCheck();
+    return new Task(entry, entry.batch, command, notBefore, first != head, changes);
+  }
+
+  /** Returns how long it is until {@link #poll} may start something unasked, if it ever will. */
+  OptionalLong untilDue(long now, long latestCheck) {
+    if (first == null || stop != null || running > 0) {
+      return OptionalLong.empty();
+    }
+    LongStream.Builder times = LongStream.builder();
+    for (Entry entry : new Entry[] {first, head}) {
+      Backoff backoff = entry == null ? null : entry.batch.backoff();
+      if (backoff != null && backoff.until() - now > 0) {
+        times.add(backoff.until() - now);
+      }
+    }
+    if (first != head && latestCheck + CHECK_INTERVAL - now > 0) {
+      times.add(latestCheck + CHECK_INTERVAL - now);
+    }
+    return times.build().min();
+  }
+
+  /** Applies an event of a running task, and returns the fault that it retries, if any. */
+  @Nullable ServerFault apply(Task task, Event event, Moment moment) {
+    if (event instanceof Event.Changed change) {
+      changed(change);
+      return null;
+    }
+    if (event instanceof Event.Confirmed confirmed) {
+      settle(confirmed.since());
+      checkedAt = moment.now();
+    }
+    Entry entry = task.entry;
+    Step step = transitions.next(entry.batch, task.command, event, moment);
+    replace(entry, step.batches());
+    if (task.command == Command.ENCODE_AHEAD && task.changes != changes) {
+      replace(entry, List.of(transitions.afterChange(entry.batch)));
+    }
+    if (event instanceof Event.Delivered) {
+      head = entry.next;
+      lastAcknowledgedAt = moment.now();
+      sentBytes += bytesEndingWith(entry.batch);
+    }
+    stop(step.stop());
+    return step.retried();
+  }
+
+  void finish(Task task) {
+    task.entry.busy = false;
+    running--;
+    checking &= !task.command.isCheck();
+    stopReported |= task.command == Command.STOP;
+  }
+
+  private void replace(Entry entry, List<Batch> batches) {
+    Batch old = entry.batch;
+    Set<UUID> kept = new HashSet<>();
+    for (Batch batch : batches) {
+      budget.add(batch.bytes());
+      batch.state().inserts().forEach(insert -> kept.add(insert.id()));
+    }
+    for (Insert insert : old.state().inserts()) {
+      if (!kept.contains(insert.id())) {
+        insert.block().release();
+      }
+    }
+    budget.release(old.bytes());
+    if (!batches.isEmpty()) {
+      entry.batch = batches.get(0);
+    }
+    if (batches.size() > 1) {
+      Entry second = new Entry(batches.get(1));
+      second.next = entry.next;
+      entry.next = second;
+      last = last == entry ? second : last;
+    }
+  }
+
+  private void settle(long since) {
+    while (first != null
+        && first.batch.state() instanceof Acknowledged acknowledged
+        && since - acknowledged.at() >= 0) {
+      Batch settled = first.batch;
+      replace(first, List.of(settled.with(History.NONE)));
+      sentBytes -= bytesEndingWith(settled);
+      first = first.next;
+      last = first == null ? null : last;
+      if (settled.to() == settled.changes().size()) {
+        onSettled.accept(settled.source());
+      }
+    }
+  }
+
+  private static long bytesEndingWith(Batch batch) {
+    return batch.to() == batch.changes().size() ? batch.source().charged : 0;
+  }
+
+  private void changed(Event.Changed change) {
+    changes++;
+    checkedAt = null;
+    for (Entry entry = head; entry != null; entry = entry.next) {
+      replace(entry, List.of(transitions.afterChange(entry.batch)));
+    }
+    for (Entry entry = first; entry != null && entry != head; entry = entry.next) {
+      Delivery delivery = Objects.requireNonNull(entry.batch.history().delivery());
+      Optional<String> damage = change.damage().apply(delivery.usage());
+      if (damage.isPresent()) {
+        rewriteFrom(entry, change, damage.get());
+        return;
+      }
+    }
+  }
+
+  /** Later batches go again too, because of equal versions the last one written wins. */
+  private void rewriteFrom(Entry damaged, Event.Changed change, String damage) {
+    long count = 0;
+    Batch end = damaged.batch;
+    for (Entry entry = damaged; entry != null && entry != head; entry = entry.next) {
+      end = entry.batch;
+      count += end.size();
+      sentBytes -= bytesEndingWith(end);
+      replace(entry, List.of(transitions.rewrite(end, change, entry.next == head)));
+    }
+    head = damaged;
+    Batch start = damaged.batch;
+    String rows =
+        Slice.describe(
+            count, start.changes().version(start.from()), end.changes().version(end.to() - 1));
+    stop(transitions.refuseRewrite(start, change, rows, damage).orElse(null));
+  }
+
+  /** Keeps the first cause, unless a later one rules out resuming. */
+  void stop(@Nullable Stop cause) {
+    if (cause == null || (stop != null && cause.isResumable())) {
+      return;
+    }
+    // A replay would build on a damaged patched row, so one that awaits its rewrite is in doubt.
+    stop =
+        head == null || head.batch.builtOn() == null
+            ? cause
+            : cause.doubting(
+                head.batch.toString(),
+                "DDL ran while they were written, and they were not written again");
+  }
+
+  /** Returns why the table is stopping or has stopped. */
+  @Nullable Stop cause() {
+    return stop;
+  }
+
+  boolean hasStopped() {
+    return stopReported;
+  }
+
+  /** Goes on after a stop. */
+  void resume() {
+    for (Entry entry = first; entry != null; entry = entry.next) {
+      replace(entry, List.of(transitions.resume(entry.batch)));
+    }
+    stop = null;
+    stopReported = false;
+    checkedAt = null;
+  }
+
+  /** Forgets the batches of a table that has stopped. */
+  void clear() {
+    for (; first != null; first = first.next) {
+      replace(first, List.of());
+    }
+    head = null;
+    last = null;
+    sentBytes = 0;
+  }
+
+  /** Returns the oldest changes that are not settled. */
+  @Nullable Buffered oldest() {
+    return first == null ? null : first.batch.source();
+  }
+
+  /** Returns the oldest changes that are not wholly acknowledged. */
+  @Nullable Buffered oldestUnsent() {
+    return head == null ? null : head.batch.source();
+  }
+
+  /** Returns the memory of the changes that are only waiting for a check. */
+  long sentBytes() {
+    return sentBytes;
+  }
+
+  /** Returns the fault that is being waited out. */
+  Optional<ServerFault> fault() {
+    return Stream.of(first, head)
+        .map(entry -> entry == null ? null : entry.batch.backoff())
+        .filter(Objects::nonNull)
+        .map(Backoff::fault)
+        .findFirst();
+  }
+
+  List<Batch> batches() {
+    List<Batch> batches = new ArrayList<>();
+    for (Entry entry = first; entry != null; entry = entry.next) {
+      batches.add(entry.batch);
+    }
+    return batches;
+  }
+}

@@ -1,0 +1,109 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.Settings;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.insert.InsertState;
+import io.cdcwriter.internal.insert.Outcome;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.state.Truncation;
+import io.cdcwriter.internal.writer.BatchQueue.Task;
+import io.cdcwriter.internal.writer.BatchState.Altering;
+import io.cdcwriter.internal.writer.BatchState.Encoded;
+import io.cdcwriter.internal.writer.BatchState.Sending;
+import io.cdcwriter.internal.writer.BatchState.SettingAside;
+import io.cdcwriter.internal.writer.BatchState.Splitting;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/** Does one table's I/O. It runs a command once, and reports what happened. */
+final class CommandRunner {
+  private final Services services;
+  private final TableEvents events;
+  private final Truncation truncation;
+  private final SchemaCheck schema;
+  private final BadRows badRows;
+  private final BatchPlanner planner;
+
+  /** Inspects the table. */
+  CommandRunner(Services services, Schema loaded, TableConfig config, TableEvents events) {
+    this.services = services;
+    this.events = events;
+    Settings settings = services.settings();
+    Ddl ddl = services.ddl(events::ranDdl);
+    // A truncate reads the whole table, so it gets as long as a request with all its retries.
+    Duration timeout = settings.retry().limit().plus(settings.connection().requestTimeout());
+    truncation = new Truncation(loaded.name(), ddl, timeout);
+    schema = new SchemaCheck(services, loaded, config, events, truncation);
+    badRows = new BadRows(loaded.name(), services, events);
+    planner = new BatchPlanner(services, config, ddl, truncation, badRows);
+  }
+
+  void run(Task task, Consumer<Event> report) {
+    Batch batch = task.batch();
+    switch (task.command()) {
+      case ENCODE -> report.accept(planner.plan(batch, schema.table(), false, report));
+      case ENCODE_AHEAD -> report.accept(encodeAhead(batch, report));
+      case ALTER -> {
+        ((Altering) batch.state()).alterer().run(() -> schema.reload(report), events::found);
+        report.accept(new Event.Needs(Command.ENCODE));
+      }
+      case TRUNCATE -> {
+        Version version = Objects.requireNonNull(batch.changes().version(batch.from()));
+        truncation.apply(schema.table().schema(), version);
+        report.accept(new Event.Delivered());
+      }
+      case SEND -> report.accept(send(batch));
+      case SPLIT -> {
+        Splitting state = (Splitting) batch.state();
+        Encoding.Splitter splitter = state.sending().encoding().splitter();
+        report.accept(new Event.Split(splitter.split(state.inserts().get(0), state.byPartition())));
+      }
+      case SET_ASIDE -> {
+        setAside(batch);
+        report.accept(new Event.Delivered());
+      }
+      case SALVAGE, STOP -> schema.salvage(report);
+      default -> schema.check(task, report);
+    }
+  }
+
+  private Event encodeAhead(Batch batch, Consumer<Event> report) {
+    try {
+      return planner.plan(batch, schema.table(), true, report);
+    } catch (RuntimeException e) {
+      // The batch meets the same obstacle in its turn, where it can be dealt with.
+      return new Event.Needs(Command.ENCODE);
+    }
+  }
+
+  private Event send(Batch batch) {
+    Sending sending =
+        batch.state() instanceof Encoded encoded ? encoded.start() : (Sending) batch.state();
+    Insert insert = sending.inserts().get(0);
+    long startedAt = services.clock().nanos();
+    Outcome outcome = schema.table().inserter().attempt(insert, sending.first(), batch.toString());
+    boolean duplicatesMatter = sending.encoding().policy().duplicatesMatter();
+    if (sending.first().after(outcome, startedAt, duplicatesMatter) instanceof InsertState.Stored) {
+      long since = batch.backoff() == null ? startedAt : batch.backoff().since();
+      Duration took = Duration.ofNanos(services.clock().nanos() - since);
+      events.inserted(insert.rows().size(), insert.bytes(), took);
+    }
+    return new Event.Attempted(outcome, startedAt);
+  }
+
+  private void setAside(Batch batch) {
+    Encoding encoding = ((SettingAside) batch.state()).encoding();
+    if (batch.history().delivery() == null) {
+      badRows.setAside(encoding.changes());
+      events.delivered(encoding.superseded(), encoding.changedValues());
+    } else {
+      events.warn("{}: {} were written again, because DDL may have damaged them", batch);
+    }
+  }
+}

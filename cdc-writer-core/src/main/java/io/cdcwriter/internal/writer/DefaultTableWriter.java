@@ -1,0 +1,413 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.Change;
+import io.cdcwriter.Finding;
+import io.cdcwriter.RowWriter;
+import io.cdcwriter.Stats;
+import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.TableWriter;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.Threads;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.codec.Snapshot;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.Settings;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.stage.Chunk;
+import io.cdcwriter.internal.stage.TypedRow;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.writer.BatchQueue.Task;
+import io.cdcwriter.internal.writer.Transitions.Moment;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One open table. It takes changes from any thread, and runs the commands that its queue starts.
+ */
+final class DefaultTableWriter implements TableWriter {
+  private static final long STALL = TimeUnit.SECONDS.toNanos(10);
+
+  /**
+   * How far the changes have come, by the numbers of their buffers.
+   *
+   * @param bytes the memory that unsettled changes take
+   * @param sentBytes the part of it that is only waiting for a check
+   * @param openBytes the part of it in a batch that nobody has asked for yet
+   * @param movedAt when a command last succeeded
+   */
+  record Progress(
+      long sent,
+      long settled,
+      long bytes,
+      long sentBytes,
+      long openBytes,
+      long movedAt,
+      boolean retrying,
+      @Nullable TableStoppedException failure) {}
+
+  final String name;
+  final TableConfig config;
+
+  private final Services services;
+  private final Settings settings;
+  private final Dispatcher dispatcher;
+  private final Backpressure backpressure;
+  private final OffsetTracker offsets;
+  private final TableEvents events;
+  private final CommandRunner runner;
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition moved = lock.newCondition();
+  private final BatchQueue queue;
+  private final Snapshot copier;
+  private long opened;
+  private long settled;
+  private long bytes;
+  private long sendThrough;
+  private long settleThrough;
+  private long movedAt;
+  private boolean closing;
+  private @Nullable TableStoppedException failure;
+  private @Nullable Future<?> timer;
+
+  DefaultTableWriter(
+      Services services,
+      Dispatcher dispatcher,
+      Backpressure backpressure,
+      OffsetTracker offsets,
+      Schema schema,
+      TableConfig config,
+      TableEvents events) {
+    this.services = services;
+    this.dispatcher = dispatcher;
+    this.backpressure = backpressure;
+    this.offsets = offsets;
+    this.config = config;
+    this.events = events;
+    name = schema.name().toString();
+    settings = services.settings();
+    runner = new CommandRunner(services, schema, config, events);
+    Retry retry = settings.retry().within(settings.retryFor());
+    queue =
+        new BatchQueue(
+            new Transitions(retry, schema.hasReplicas()), services.budget(), this::settle);
+    copier = new Snapshot(settings.memoryBudget() / 4);
+    movedAt = services.clock().nanos();
+  }
+
+  @Override
+  public void write(Change change) {
+    add(change, Chunk::add, change.operation() == Change.Operation.TRUNCATE);
+  }
+
+  @Override
+  public RowWriter rowWriter(String... fields) {
+    return new TypedRow(List.of(fields), row -> add(row, Chunk::add, false));
+  }
+
+  private <T> void add(T change, BiPredicate<Chunk, T> copy, boolean alone) {
+    if (!services.budget().hasRoom()) {
+      backpressure.awaitRoom(this);
+    }
+    lock.lock();
+    try {
+      if (closing) {
+        throw DefaultCdcWriter.closedError();
+      }
+      if (failure != null) {
+        throw again(failure);
+      }
+      Buffered open = alone ? null : queue.open();
+      boolean opens = open == null || !copy.test(open.changes, change);
+      if (open == null || opens) {
+        Chunk changes = new Chunk(services.pool(), copier, settings.batchBytes());
+        if (!copy.test(changes, change)) {
+          throw new IllegalStateException("An empty buffer takes any change");
+        }
+        open = new Buffered(++opened, changes, offsets.open(), services.clock().nanos());
+        queue.seal();
+        queue.append(open);
+      }
+      if (charge(open) || alone) {
+        queue.seal();
+        advance();
+      } else if (opens) {
+        advance();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Counts a buffer's memory, and returns whether it is full. */
+  private boolean charge(Buffered open) {
+    Chunk changes = open.changes;
+    // A refused row is held as it came, and is of unknown size, so nothing joins it in memory.
+    boolean holdsRefused = !changes.refused().isEmpty();
+    long size = holdsRefused ? Math.max(changes.bytes(), settings.memoryBudget()) : changes.bytes();
+    if (size != open.charged) {
+      services.budget().add(size - open.charged);
+      bytes += size - open.charged;
+      open.charged = size;
+    }
+    return changes.size() >= settings.batchRows() || holdsRefused || changes.isFull();
+  }
+
+  private void settle(Buffered buffered) {
+    offsets.settle(buffered.ticket);
+    settled = buffered.number;
+    free(buffered);
+  }
+
+  private void free(Buffered buffered) {
+    buffered.changes.release();
+    bytes -= buffered.charged;
+    services.budget().release(buffered.charged);
+  }
+
+  /** Starts whatever may start, and sets the timer for what may start later. */
+  private void advance() {
+    long now = services.clock().nanos();
+    Buffered open = queue.open();
+    long lingers = open == null ? 0 : open.openedAt + settings.linger().toNanos() - now;
+    sendThrough = lingers > 0 ? sendThrough : opened;
+    long latestCheck = services.fence().latest();
+    BatchQueue.Demand demand = new BatchQueue.Demand(sendThrough, settleThrough, latestCheck);
+    for (Task task = queue.poll(now, demand); task != null; task = queue.poll(now, demand)) {
+      Task started = task;
+      dispatcher.execute(() -> run(started));
+    }
+    if (timer != null) {
+      timer.cancel(false);
+    }
+    long due = queue.untilDue(now, latestCheck).orElse(Long.MAX_VALUE);
+    due = lingers > 0 ? Math.min(due, lingers) : due;
+    timer = due == Long.MAX_VALUE ? null : dispatcher.schedule(() -> update(() -> {}), due);
+    moved.signalAll();
+  }
+
+  private void run(Task task) {
+    Stop stop = locked(queue::cause);
+    try {
+      boolean serverIsAway =
+          stop != null && stop.getCause() instanceof CdcException e && e.isRetriable();
+      if (task.command() != Command.STOP || (task.unsettled() && !serverIsAway)) {
+        runner.run(task, event -> report(task, event));
+      }
+    } catch (RuntimeException | Error e) {
+      if (!dispatcher.isShutDown() && task.command() != Command.STOP) {
+        report(task, new Event.Failed(e));
+      }
+    }
+    TableStoppedException stopped =
+        stop != null && task.command() == Command.STOP ? stop.of(name) : null;
+    if (stopped != null) {
+      events.stopped(stopped);
+    }
+    update(
+        () -> {
+          queue.finish(task);
+          failure = stopped != null ? stopped : failure;
+        });
+    backpressure.settleIfNeeded();
+  }
+
+  /** The listener is told outside the lock, and before anything else can start for the batch. */
+  private void report(Task task, Event event) {
+    ServerFault retried =
+        locked(
+            () -> {
+              long now = services.clock().nanos();
+              long sent = queue.sentBytes();
+              ServerFault fault =
+                  queue.apply(
+                      task, event, new Moment(now, ThreadLocalRandom.current().nextDouble()));
+              backpressure.sent(queue.sentBytes() - sent);
+              movedAt = queue.fault().isEmpty() ? now : movedAt;
+              return fault;
+            });
+    if (retried != null) {
+      events.retrying(retried);
+    }
+  }
+
+  /** Has all changes so far sent without waiting to fill a batch, and returns the last number. */
+  long sendAll() {
+    update(() -> sendThrough = opened);
+    return locked(() -> sendThrough);
+  }
+
+  /** Has the changes up to this number checked as soon as they are sent. */
+  void settleThrough(long number) {
+    update(() -> settleThrough = Math.max(settleThrough, number));
+  }
+
+  @Override
+  public void resume() {
+    update(
+        () -> {
+          Stop stop = queue.cause();
+          if (closing) {
+            throw DefaultCdcWriter.closedError();
+          }
+          if (failure != null && stop != null) {
+            if (!stop.isResumable()) {
+              throw stop.of(name);
+            }
+            queue.resume();
+            failure = null;
+            movedAt = services.clock().nanos();
+          }
+        });
+  }
+
+  /** Frees a stopped table's memory. Its tickets stay open, so no offset passes its changes. */
+  void discard() {
+    update(
+        () -> {
+          Stop stop = queue.cause();
+          if (failure != null && stop != null) {
+            queue.stop(stop.needingReplay());
+            failure = Objects.requireNonNull(queue.cause()).of(name);
+            backpressure.sent(-queue.sentBytes());
+            List<Buffered> held = queue.batches().stream().map(Batch::source).distinct().toList();
+            queue.clear();
+            held.forEach(this::free);
+          }
+        });
+  }
+
+  void refuseChanges() {
+    update(() -> closing = true);
+  }
+
+  /** Stops the table if the writer has closed with its changes unsettled. */
+  void abandon() {
+    TableStoppedException stop =
+        locked(
+            () -> {
+              if (failure != null || settled == opened) {
+                return null;
+              }
+              queue.stop(new Stop("the writer was closed before its changes had settled"));
+              failure = Objects.requireNonNull(queue.cause()).of(name);
+              moved.signalAll();
+              return failure;
+            });
+    if (stop != null) {
+      events.stopped(stop);
+    }
+  }
+
+  Progress progress() {
+    return locked(
+        () -> {
+          Buffered unsent = queue.oldestUnsent();
+          Buffered open = queue.open();
+          return new Progress(
+              unsent == null ? opened : unsent.number - 1,
+              settled,
+              bytes,
+              queue.sentBytes(),
+              open != null && open.number > sendThrough ? open.charged : 0,
+              movedAt,
+              queue.fault().isPresent(),
+              failure);
+        });
+  }
+
+  /** Waits until the condition holds or the table stops, or else until the deadline. */
+  void await(Predicate<Progress> condition, ToLongFunction<Progress> deadline) {
+    lock.lock();
+    try {
+      for (Progress now = progress();
+          now.failure == null && !condition.test(now);
+          now = progress()) {
+        long left = deadline.applyAsLong(now) - services.clock().nanos();
+        if (left <= 0) {
+          return;
+        }
+        long unused = moved.awaitNanos(Math.min(left, BatchQueue.CHECK_INTERVAL));
+      }
+    } catch (InterruptedException e) {
+      throw Threads.interrupted();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  long unsettledChanges() {
+    return locked(
+        () -> queue.batches().stream().map(Batch::changes).distinct().mapToLong(Chunk::size).sum());
+  }
+
+  Stats.Table stats() {
+    return locked(
+        () -> {
+          long now = services.clock().nanos();
+          Buffered oldest = queue.oldest();
+          long age = oldest == null ? 0 : now - oldest.openedAt;
+          long idle = Math.min(age - settings.linger().toNanos(), now - movedAt);
+          String problem =
+              failure != null
+                  ? failure.getMessage()
+                  : queue.fault().map(Throwable::getMessage).orElse(null);
+          if (problem == null && idle > STALL) {
+            long seconds = TimeUnit.NANOSECONDS.toSeconds(idle);
+            problem = "a request or the dead-letter sink has been silent for " + seconds + " s";
+          }
+          Stats.State busy = oldest == null ? Stats.State.IDLE : Stats.State.WRITING;
+          Stats.State state =
+              failure != null ? Stats.State.STOPPED : problem != null ? Stats.State.STALLED : busy;
+          return events.stats(state, problem, bytes, Duration.ofNanos(age));
+        });
+  }
+
+  @Override
+  public List<Finding> findings() {
+    return events.findings();
+  }
+
+  /** Returns a copy with the caller's own stack, which the caller may add to. */
+  static TableStoppedException again(TableStoppedException failure) {
+    return new TableStoppedException(
+        failure.table(),
+        String.valueOf(failure.getMessage()),
+        failure.inDoubt(),
+        failure.badRow().orElse(null),
+        failure.getCause());
+  }
+
+  private void update(Runnable change) {
+    lock.lock();
+    try {
+      change.run();
+      advance();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private <T extends @Nullable Object> T locked(Supplier<T> read) {
+    lock.lock();
+    try {
+      return read.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+}

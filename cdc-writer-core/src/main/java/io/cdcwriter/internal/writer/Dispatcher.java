@@ -1,0 +1,49 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.internal.Threads;
+import io.cdcwriter.internal.transport.Connection;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** The threads that all tables share: a bounded pool for commands, and one timer. */
+final class Dispatcher {
+  private final ExecutorService workers = Threads.pool("table", Connection.MAX_REQUESTS);
+  private final ScheduledExecutorService timer = Threads.timer("timer");
+
+  void execute(Runnable work) {
+    try {
+      workers.execute(work);
+    } catch (RejectedExecutionException e) {
+      requireShutDown(e);
+    }
+  }
+
+  Future<?> schedule(Runnable task, long nanos) {
+    try {
+      return timer.schedule(task, nanos, TimeUnit.NANOSECONDS);
+    } catch (RejectedExecutionException e) {
+      requireShutDown(e);
+      return CompletableFuture.completedFuture(null);
+    }
+  }
+
+  /** Closing has reported the work that is left, so there is nobody to tell. */
+  private void requireShutDown(RejectedExecutionException rejection) {
+    if (!isShutDown()) {
+      throw rejection;
+    }
+  }
+
+  boolean isShutDown() {
+    return timer.isShutdown();
+  }
+
+  void shutDown() {
+    Threads.stop(timer);
+    Threads.stop(workers);
+  }
+}

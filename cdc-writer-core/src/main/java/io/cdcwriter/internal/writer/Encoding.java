@@ -1,0 +1,29 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.insert.InsertPolicy;
+import io.cdcwriter.internal.resolve.StoredRows;
+import io.cdcwriter.internal.stage.Slice;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a batch's inserts were encoded from.
+ *
+ * @param changes with the bad rows marked
+ * @param superseded how many changes were left out for a newer one
+ */
+record Encoding(
+    Slice changes,
+    InsertPolicy policy,
+    Impact.Usage usage,
+    @Nullable StoredRows builtOn,
+    long superseded,
+    long changedValues,
+    Splitter splitter) {
+
+  /** Encodes an insert's rows again, as several inserts. */
+  interface Splitter {
+    List<Insert> split(Insert insert, boolean byPartition);
+  }
+}

@@ -1,0 +1,168 @@
+package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.Finding;
+import io.cdcwriter.UnsafeTableException;
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.insert.InsertPolicy;
+import io.cdcwriter.internal.insert.Inserter;
+import io.cdcwriter.internal.rehearse.DryRun;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Fence;
+import io.cdcwriter.internal.schema.Place;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.state.Truncation;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.writer.BatchQueue.Task;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Keeps one table's schema and truncates current, and says what has changed. Nobody tells us about
+ * other people's DDL. One command uses it at a time, but any may ask for the {@link #table()}.
+ */
+final class SchemaCheck {
+  /** How long a table may be missing, as between two renames, before it counts as dropped. */
+  private static final Duration MAY_BE_MISSING = Duration.ofSeconds(10);
+
+  /** A schema that the guard has passed, and the means to write under it. */
+  record Table(Schema schema, InsertPolicy policy, DryRun dryRun, Inserter inserter) {}
+
+  private final Services services;
+  private final TableConfig config;
+  private final TableEvents events;
+  private final Truncation truncation;
+  private volatile Table table;
+  private Schema loaded;
+  private long loadedAt;
+
+  /**
+   * Inspects the table.
+   *
+   * @throws UnsafeTableException it has errors that the caller has not accepted
+   */
+  SchemaCheck(
+      Services services,
+      Schema schema,
+      TableConfig config,
+      TableEvents events,
+      Truncation truncation) {
+    this.services = services;
+    this.config = config;
+    this.events = events;
+    this.truncation = truncation;
+    loaded = schema;
+    table = inspect();
+    loadedAt = services.clock().nanos();
+  }
+
+  Table table() {
+    return table;
+  }
+
+  private Table inspect() {
+    List<Finding> findings = services.inspector().findings(loaded, config);
+    List<Finding> errors =
+        findings.stream()
+            .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+            .filter(finding -> !config.accepts(finding.code()))
+            .toList();
+    if (!errors.isEmpty()) {
+      throw new UnsafeTableException(loaded.name().toString(), errors);
+    }
+    findings.forEach(events::found);
+    services.fence().watch(loaded.name(), places());
+    InsertPolicy policy = InsertPolicy.of(loaded);
+    DryRun dryRun = new DryRun(services.server(), loaded);
+    return new Table(loaded, policy, dryRun, new Inserter(services, events, loaded, policy));
+  }
+
+  private Set<Place> places() {
+    Set<Place> places = new HashSet<>(loaded.fingerprints().keySet());
+    places.addAll(truncation.places(loaded));
+    return places;
+  }
+
+  void check(Task task, Consumer<Event> report) {
+    Command command = task.command();
+    if (command == Command.CHECK_TRUNCATES || command == Command.CHECK_SKIPPED) {
+      truncation.expire();
+    }
+    long since = task.notBefore() - loadedAt > 0 ? task.notBefore() : loadedAt;
+    Fence.Sighting sighting = services.fence().look(places(), since);
+    if (command == Command.CHECK_COLUMNS || !matches(sighting)) {
+      reload(report);
+    }
+    if (table.schema.version() != loaded.version()) {
+      table = inspect();
+    }
+    Version floor = truncation.floor();
+    truncation.refresh(loaded, sighting.fingerprints(), task.unsettled());
+    if (!Objects.equals(floor, truncation.floor())) {
+      report.accept(Event.Changed.HARMLESS);
+    }
+    if (command == Command.CHECK_SKIPPED) {
+      truncation.sweepOnce(loaded);
+      events.warn(
+          "{}: skipping changes that are older than its truncate at version {}",
+          String.valueOf(truncation.floor()));
+    }
+    report.accept(new Event.Confirmed(sighting.since()));
+  }
+
+  /** Confirms the schema if it is current. If that cannot be seen, a later check will tell. */
+  void salvage(Consumer<Event> report) {
+    try {
+      Fence.Sighting sighting = services.fence().look(places(), services.clock().nanos());
+      if (table.schema.version() == loaded.version()
+          && matches(sighting)
+          && truncation.isCurrent(loaded, sighting.fingerprints())) {
+        report.accept(new Event.Confirmed(sighting.since()));
+      }
+    } catch (CdcException e) {
+      events.warn("{}: its last inserts could not be settled: {}", String.valueOf(e.getMessage()));
+    }
+  }
+
+  private boolean matches(Fence.Sighting sighting) {
+    return sighting.fingerprints().entrySet().containsAll(loaded.fingerprints().entrySet());
+  }
+
+  Schema reload(Consumer<Event> report) {
+    long now = services.clock().nanos();
+    Schema old = loaded;
+    Schema fresh = load();
+    loaded = fresh;
+    loadedAt = now;
+    if (fresh.version() != old.version()) {
+      report.accept(
+          new Event.Changed(
+              usage -> Impact.of(old, fresh, usage),
+              !old.identity().equals(fresh.identity()),
+              old.columns().keySet().equals(fresh.columns().keySet()),
+              old.duplicatesMatter() || fresh.duplicatesMatter()));
+    }
+    return fresh;
+  }
+
+  private Schema load() {
+    try {
+      return services.schemas().reload(loaded.name());
+    } catch (Catalog.Missing missing) {
+      if (services.catalog().isDetached(loaded.name())) {
+        throw ServerFault.notYet("the table is detached");
+      }
+      // Another replica may have it, and this one may be behind with their DDL.
+      services.server().failOver();
+      throw ServerFault.notYet(String.valueOf(missing.getMessage()))
+          .passingFor(loaded.hasReplicas() ? ServerFault.DDL_DELAY : MAY_BE_MISSING);
+    }
+  }
+}
