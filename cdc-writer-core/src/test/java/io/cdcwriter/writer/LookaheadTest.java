@@ -74,6 +74,8 @@ class LookaheadTest extends WriterTestBase {
     CdcWriter cdc = queue(upsert(1, "id", 1), upsert(2, "id", 2));
 
     assertThat(stopOn(cdc)).hasMessageContaining("403");
-    assertThat(cdc.stats().bufferedBytes()).isZero();
+    // Only the changes themselves are kept, for a resume.
+    assertThat(cdc.stats().bufferedBytes())
+        .isEqualTo(cdc.stats().tables().get(t()).bufferedBytes());
   }
 }

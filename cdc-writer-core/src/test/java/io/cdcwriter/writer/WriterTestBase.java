@@ -73,7 +73,10 @@ abstract class WriterTestBase extends TableTestBase {
   }
 
   CdcWriter open(ClickHouseCdc.Builder builder) {
-    CdcWriter writer = builder.build();
+    return closeAfterTest(builder.build());
+  }
+
+  CdcWriter closeAfterTest(CdcWriter writer) {
     writers.add(writer);
     return writer;
   }

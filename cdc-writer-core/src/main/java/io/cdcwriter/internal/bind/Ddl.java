@@ -96,6 +96,10 @@ public record Ddl(Server server, Topology topology, boolean allowed, Consumer<St
     List<Row> copies = topology.tablesOnAllReplicas(placement, fields, List.of(table));
     for (Row copy : copies) {
       if (copy.text(0).startsWith("Replicated") && !placement.cluster().isEmpty()) {
+        if (topology.isBeingDropped(table)) {
+          throw ServerFault.notYet("a replica has not yet dropped " + table)
+              .passingFor(ServerFault.DDL_DELAY);
+        }
         Fragment create = Fragment.of(copy.text(2));
         String body = create.slice(create.find(0, Set.of("(")), create.size()).toString();
         run(

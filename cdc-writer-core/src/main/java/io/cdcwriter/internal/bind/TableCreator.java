@@ -23,7 +23,7 @@ public final class TableCreator {
   private TableCreator() {}
 
   public static void create(TableName table, SourceSchema source, TableConfig config, Ddl ddl) {
-    ServerTypes server = new ServerTypes(ddl.retry().call(() -> ddl.server().version()).text());
+    ServerTypes server = new ServerTypes(ddl.server().version().text());
     Map<String, ColumnType> types = new LinkedHashMap<>();
     source.fields().stream()
         .filter(field -> !config.excludes(field.name(), Set.of()))

@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.insert;
 
 import io.cdcwriter.internal.Clock;
+import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Place;
@@ -8,14 +9,21 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 
 /** Tells whether the server would still recognise an insert that may have landed. */
 final class DeduplicationWindow {
@@ -24,50 +32,84 @@ final class DeduplicationWindow {
    */
   private static final long BLUR = TimeUnit.SECONDS.toNanos(2);
 
-  /** Each insert leaves a part of one block, which stays listed this long after it is merged. */
+  private static final long BASELINE_INTERVAL = TimeUnit.MINUTES.toNanos(1);
+
+  /** By default the part that an insert leaves stays listed this long after it is merged. */
   private static final long PARTS_LISTED_SECONDS = 420;
 
-  /** Assumed of other writers where the parts cannot be counted. */
+  /** Assumed of other writers where their inserts cannot be counted. */
   private static final int INSERTS_PER_SECOND = 10;
 
-  /** Counts the inserts since a time that have a part here, or may have. */
-  private static final String PARTS =
+  /**
+   * For each series of block numbers: how many there are, how many are in parts from before a time,
+   * and how many parts of one insert may be, or surely are, from after it.
+   */
+  private static final String BLOCKS =
       """
-      SELECT greatest(uniqExact(partition_id, min_block_number) - %1$s,
-        uniqExactIf(partition_id, min_block_number, modification_time > now() - %2$s))
-      FROM %3$s WHERE %4$s AND min_block_number = max_block_number
-        AND modification_time >= now() - %2$s - 1 GROUP BY hostName()\
-      """;
-
-  /** Counts the blocks since a time that are only within merged parts. It errs upwards. */
-  private static final String MERGED =
-      """
-      SELECT sum(blocks) FROM (SELECT hostName() AS host, greatest(0, max(max_block_number) + 1
-          - maxIf(max_block_number + 1, modification_time < now() - %1$s - 1)
-          - uniqExactIf(min_block_number, min_block_number = max_block_number
-            AND modification_time >= now() - %1$s - 1)) AS blocks
-        FROM %2$s WHERE %3$s GROUP BY host, %4$s) GROUP BY host\
+      SELECT shardNum() AS shard, %1$s AS series, max(max_block_number + 1),
+        maxIf(max_block_number + 1, modification_time < now() - %2$s - 1),
+        uniqExactIf(partition_id, min_block_number,
+          min_block_number = max_block_number AND modification_time >= now() - %2$s - 1),
+        uniqExactIf(partition_id, min_block_number,
+          min_block_number = max_block_number AND modification_time > now() - %2$s)
+      FROM %3$s GROUP BY shard, series\
       """;
 
   /** Waiting for these instead would stall a failover for as long as the failed replica is down. */
   private static final String UNFETCHED =
-      "SELECT inserts_in_queue + greatest(0, toInt64(log_max_index) - log_pointer + 1) FROM %s WHERE %s";
+      "SELECT max(inserts_in_queue + greatest(0, toInt64(log_max_index) - log_pointer + 1)) FROM ";
+
+  private record Series(Place table, long shard, String name) {}
 
   private final Server server;
   private final Clock clock;
   private final Schema schema;
   private final InsertPolicy policy;
+  private final List<Target> tables;
   private final Deque<Long> recentInserts = new ArrayDeque<>();
+
+  /** How many blocks there were at a recent time. Merges blur the parts, but not this. */
+  private final Map<Series, Long> baseline = new HashMap<>();
+
+  private long baselineAt;
+  private long insertsSinceBaseline;
 
   DeduplicationWindow(Server server, Clock clock, Schema schema, InsertPolicy policy) {
     this.server = server;
     this.clock = clock;
     this.schema = schema;
     this.policy = policy;
+    tables =
+        schema
+            .root()
+            .reached()
+            .filter(table -> table.keepsDuplicates() && table.window() > 0)
+            .toList();
+    baselineAt = clock.nanos() - BASELINE_INTERVAL;
   }
 
-  void inserted() {
+  /** Comes before an insert's first attempt. */
+  void prepare() {
+    if (clock.nanos() - baselineAt >= BASELINE_INTERVAL) {
+      Map<Series, Long> blocks = new HashMap<>();
+      for (Target table : tables) {
+        try {
+          blocks(table, 0).forEach(row -> blocks.put(series(table, row), row.number(2)));
+        } catch (ServerFault fault) {
+          // Without a baseline the count only errs further upwards, so the insert need not wait.
+          break;
+        }
+      }
+      baseline.clear();
+      baseline.putAll(blocks);
+      baselineAt = clock.nanos();
+      insertsSinceBaseline = 0;
+    }
+  }
+
+  void inserted(boolean atFirstAttempt) {
     long now = clock.nanos();
+    insertsSinceBaseline += atFirstAttempt ? 1 : 0;
     recentInserts.addLast(now);
     while (now - recentInserts.getFirst() > BLUR) {
       recentInserts.removeFirst();
@@ -96,10 +138,7 @@ final class DeduplicationWindow {
       return Optional.of(
           "the server's clock fills the partition key, so a resend may land beside the first attempt");
     }
-    return schema
-        .root()
-        .reached()
-        .filter(table -> table.keepsDuplicates() && table.window() > 0)
+    return tables.stream()
         .filter(table -> mayHavePassed(table, firstSentAt))
         .map(
             table ->
@@ -117,39 +156,66 @@ final class DeduplicationWindow {
                 > 0);
   }
 
+  /** Errs upwards. */
   private long insertsSince(long time, Target table) {
     long seconds = secondsSince(time);
     long own =
         recentInserts.stream().filter(at -> time - at < BLUR).count()
             * (table.definition().partitionKey().isEmpty() ? 1 : policy.partitions());
-    String cluster = table.place().cluster();
-    String parts = Place.systemTable(cluster, "parts");
-    TableName name = table.place().name();
-    String where =
-        "database = %s AND table = %s".formatted(Sql.text(name.database()), Sql.text(name.table()));
-    try {
-      long inserts = most(PARTS.formatted(own, seconds, parts, where));
-      if (table.definition().engine().hasReplicas()) {
-        // Blocks are numbered within a partition here, and a replica may fetch them merged.
-        return inserts
-            + most(UNFETCHED.formatted(Place.systemTable(cluster, "replicas"), where))
-            + most(MERGED.formatted(seconds, parts, where, "partition_id"));
-      }
-      return inserts
-          + (cannotCountSince(time) ? most(MERGED.formatted(seconds, parts, where, "table")) : 0);
-    } catch (ServerFault fault) {
-      if (!fault.isDenied()) {
-        throw fault;
-      }
-      return seconds * INSERTS_PER_SECOND;
-    }
+    AtomicLong counted = new AtomicLong();
+    boolean denied =
+        Catalog.isDenied(
+            () -> {
+              blocks(table, seconds).stream()
+                  .collect(Collectors.groupingBy(row -> row.number(0)))
+                  .forEach(
+                      (shard, rows) ->
+                          counted.accumulateAndGet(count(table, rows, own), Math::max));
+              if (table.definition().engine().hasReplicas()) {
+                counted.addAndGet(select(UNFETCHED + from(table, "replicas")).get(0).number(0));
+              }
+            });
+    return Math.max(counted.get(), denied ? seconds * INSERTS_PER_SECOND : 0);
   }
 
-  private long most(String sql) {
-    return server.select(Statement.of("window", sql)).stream()
-        .mapToLong(host -> host.number(0))
-        .max()
-        .orElse(0);
+  private long count(Target table, List<Row> allSeries, long ownInBlur) {
+    long listed =
+        Math.max(
+            sum(allSeries, row -> row.number(4)) - ownInBlur, sum(allSeries, row -> row.number(5)));
+    // Merged parts may be gone, and a replica may have fetched them merged.
+    long merged = sum(allSeries, row -> row.number(2) - row.number(3) - row.number(4));
+    long sinceBaseline =
+        sum(allSeries, row -> row.number(2) - baseline.getOrDefault(series(table, row), 0L));
+    // An insert need not reach every shard, or a view's target.
+    long ours = table == schema.root() ? insertsSinceBaseline : 0;
+    return Math.max(listed, Math.min(listed + merged, sinceBaseline - ours));
+  }
+
+  private static long sum(List<Row> rows, ToLongFunction<Row> count) {
+    return rows.stream().mapToLong(row -> Math.max(0, count.applyAsLong(row))).sum();
+  }
+
+  private static Series series(Target table, Row row) {
+    return new Series(table.place(), row.number(0), row.text(1));
+  }
+
+  /** Replicas number their blocks within each partition, and other tables across all. */
+  private List<Row> blocks(Target table, long seconds) {
+    String series = table.definition().engine().hasReplicas() ? "partition_id" : "table";
+    return select(BLOCKS.formatted(series, seconds, from(table, "parts")));
+  }
+
+  private static String from(Target table, String systemTable) {
+    TableName name = table.place().name();
+    return "%s WHERE database = %s AND table = %s"
+        .formatted(
+            Place.systemTable(table.place().cluster(), systemTable),
+            Sql.text(name.database()),
+            Sql.text(name.table()));
+  }
+
+  private List<Row> select(String sql) {
+    return server.select(Statement.of("window", sql));
   }
 
   private long secondsSince(long time) {

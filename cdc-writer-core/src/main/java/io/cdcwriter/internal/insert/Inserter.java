@@ -57,11 +57,13 @@ public final class Inserter {
    * @throws Stop it cannot be known whether they are stored
    */
   public Outcome attempt(Insert insert, InsertState state, String rows) {
-    if (state instanceof InsertState.Unsent unsent) {
-      return send(insert, unsent.renewals(), false, null);
-    }
+
     RetryCheck check = new RetryCheck(services, events, schema, orphans, window, insert, rows);
     try {
+      if (state instanceof InsertState.Unsent unsent) {
+        window.prepare();
+        return send(insert, unsent.renewals(), false, null);
+      }
       if (state instanceof InsertState.Unverified unverified) {
         return check.afterResend(unverified);
       }
@@ -84,7 +86,7 @@ public final class Inserter {
               services
                   .server()
                   .insert(schema.name(), insert.block(), settings(insert, renewals, session)));
-      window.inserted();
+      window.inserted(!resending);
       return new Outcome.Accepted(drops);
     } catch (ServerFault fault) {
       boolean leftRows = leavesRows(fault);

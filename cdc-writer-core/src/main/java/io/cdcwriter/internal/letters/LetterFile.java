@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
+import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Threads;
 import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
@@ -88,9 +89,9 @@ public final class LetterFile {
 
   /** Without the lock, a line that another writer has begun would look torn. */
   private static void lock(FileChannel file) throws IOException {
-    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(LOCK_SECONDS);
+    long deadline = Clock.SYSTEM.nanos() + TimeUnit.SECONDS.toNanos(LOCK_SECONDS);
     while (!tryLock(file)) {
-      if (System.nanoTime() - deadline > 0) {
+      if (Clock.SYSTEM.nanos() - deadline > 0) {
         throw new IOException("Another writer has held its lock for " + LOCK_SECONDS + " s");
       }
       Threads.sleep(TimeUnit.MILLISECONDS.toNanos(2));

@@ -20,8 +20,7 @@ import java.util.function.Consumer;
  * was acknowledged before the call, whichever replica answers. Each call is one attempt.
  */
 public final class ConsistentReads {
-  /** After this a lagging replica counts as failed, so that the next URL is tried. */
-  static final Duration CATCH_UP_LIMIT = Duration.ofSeconds(5);
+  private static final Duration SESSION_IDLE_LIMIT = Duration.ofSeconds(10);
 
   /** A profile could otherwise hand the work to replicas that have not caught up. */
   private static final Map<String, String> NO_OTHER_REPLICAS =
@@ -89,7 +88,7 @@ public final class ConsistentReads {
     if (local.isEmpty()) {
       request.accept(sent);
     } else {
-      new Session(server, CATCH_UP_LIMIT, (session, first) -> sync(session))
+      new Session(server, SESSION_IDLE_LIMIT, (session, first) -> sync(session))
           .send(session -> request.accept(sent.with(session)));
     }
   }
@@ -99,7 +98,10 @@ public final class ConsistentReads {
     for (TableName table : local) {
       Statement sync =
           Statement.of("sync", "SYSTEM SYNC REPLICA " + table.sql() + " LIGHTWEIGHT")
-              .with(Map.of("receive_timeout", String.valueOf(CATCH_UP_LIMIT.toSeconds())));
+              .with(
+                  Map.of(
+                      "receive_timeout",
+                      String.valueOf(Math.max(1, server.catchUpLimit().toSeconds() - 1))));
       try {
         server.select(sync.with(session));
       } catch (ServerFault fault) {

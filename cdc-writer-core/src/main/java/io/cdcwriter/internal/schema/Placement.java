@@ -25,6 +25,6 @@ public record Placement(boolean replicated, String cluster) {
   public String engineForAllShards(String plain, UUID id) {
     return cluster.isEmpty()
         ? engineForEachShard(plain)
-        : "Replicated%s('/clickhouse/cdc-writer/%s', '{server_uuid}')".formatted(plain, id);
+        : "Replicated%s('/clickhouse/cdc-writer/%s', '{shard}-{replica}')".formatted(plain, id);
   }
 }

@@ -66,7 +66,7 @@ final class ReplicationQueues {
     Statement status = Statement.of("sync", sql).with(Place.SKIP_UNREACHABLE).with(parameters);
     try {
       for (int polls = 0; !queues.isOver(server.select(status)); polls++) {
-        if (Clock.SYSTEM.nanos() - queues.startedAt > ConsistentReads.CATCH_UP_LIMIT.toNanos()) {
+        if (Clock.SYSTEM.nanos() - queues.startedAt > server.catchUpLimit().toNanos()) {
           server.failOver();
           throw behind(table.name());
         }

@@ -49,6 +49,9 @@ public final class Topology {
   private final Cache<String, Map<URI, Set<Row>>> answers =
       Caffeine.newBuilder().expireAfterWrite(REMEMBERED).executor(Runnable::run).build();
 
+  private final Cache<String, Boolean> neighbours =
+      Caffeine.newBuilder().expireAfterWrite(REMEMBERED).executor(Runnable::run).build();
+
   /** The cluster is the one that the caller has named, or empty. */
   public Topology(Server server, String namedCluster, int urls) {
     this.server = server;
@@ -58,6 +61,24 @@ public final class Topology {
 
   /** Whether the URLs have been seen to lead to more than one server. */
   public boolean reachesSeveralServers() {
+    // A server that is in no cluster is not probed. Another one behind it shows at a failover.
+    return server.serversMet().size() > 1 || (mayHaveNeighbours() && probeForSeveral());
+  }
+
+  private boolean mayHaveNeighbours() {
+    return neighbours.get(
+        "",
+        unused -> {
+          AtomicLong hosts = new AtomicLong(2);
+          String from =
+              "FROM (SELECT DISTINCT host_address, port FROM system.clusters WHERE cluster IN"
+                  + " (SELECT cluster FROM system.clusters WHERE is_local))";
+          Catalog.isDenied(() -> hosts.set(count(from)));
+          return hosts.get() > 1;
+        });
+  }
+
+  private boolean probeForSeveral() {
     lastReached.putAll(askEach("SELECT " + Server.ID));
     return lastReached.values().stream().flatMap(Set::stream).distinct().count() > 1;
   }
@@ -74,7 +95,7 @@ public final class Topology {
    * @throws Stop it needs replicas, and no cluster is known to hold them
    */
   public Placement placement(String database, String dataDatabase) {
-    boolean several = reachesSeveralServers();
+    boolean several = probeForSeveral();
     if (replicatesDdl(database)) {
       if (several) {
         Catalog.isDenied(() -> requireOneShard(memberships(), database));
@@ -85,7 +106,7 @@ public final class Topology {
       return new Placement(true, namedCluster);
     }
     long replicas = Math.max(several ? 2 : 1, mostReplicas(dataDatabase));
-    if (replicas == 1 && lastReached.size() >= urls) {
+    if (replicas == 1 && !mayHaveNeighbours()) {
       return Placement.ONE_SERVER;
     }
     Optional<String> cluster = findCluster(Math.max(2, replicas));
@@ -93,10 +114,41 @@ public final class Topology {
       throw new Stop(
           (several ? "the URLs lead to several servers" : dataDatabase + " has Replicated tables")
               + ", so a new table needs replicas, and no one cluster is seen to hold them. Name it"
-              + " with cluster(…)");
+              + " with cluster(…), or let the user SELECT from system.clusters and system.replicas");
     }
-    // A URL that is down may be a replica's, but not if this server is in no cluster.
-    return cluster.map(name -> new Placement(true, name)).orElse(Placement.ONE_SERVER);
+    // A server that is down may be one that the URLs lead to.
+    return cluster
+        .filter(name -> replicas > 1 || lastReached.size() < urls || hasServerDown(name))
+        .map(name -> new Placement(true, name))
+        .orElse(Placement.ONE_SERVER);
+  }
+
+  private boolean hasServerDown(String cluster) {
+    String sql =
+        "SELECT (SELECT count() FROM %s) < (SELECT count() FROM system.clusters WHERE cluster = %s)"
+            .formatted(Place.systemTableOfAllReplicas(cluster, "one"), Sql.text(cluster));
+    return askCluster(sql).filter(rows -> rows.get(0).number(0) == 1).isPresent();
+  }
+
+  /** Returns nothing if the user, or the cluster's own login, may not ask the other servers. */
+  private Optional<List<Row>> askCluster(String sql) {
+    try {
+      return Optional.of(server.select(Statement.of("topology", sql).with(Place.SKIP_UNREACHABLE)));
+    } catch (ServerFault fault) {
+      if (fault.code() == 0) {
+        throw fault;
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** Whether a server has still to run a DROP that may concern the table. */
+  public boolean isBeingDropped(TableName table) {
+    String sql =
+        ("SELECT 1 FROM system.distributed_ddl_queue WHERE status != 'Finished' AND position(query, %s)"
+                + " AND (startsWith(query, 'DROP DATABASE') OR startsWith(query, 'DROP') AND position(query, %s))")
+            .formatted(Sql.text(table.database()), Sql.text(table.table()));
+    return askCluster(sql).filter(rows -> !rows.isEmpty()).isPresent();
   }
 
   /** Places a table, if its shard has more servers than have ever created it. */
@@ -126,21 +178,17 @@ public final class Topology {
         "SELECT "
             + fields
             + Catalog.tablesNamed(Place.systemTableOfAllReplicas(cluster, "tables"), names);
-    try {
-      return server.select(Statement.of("topology", sql).with(Place.SKIP_UNREACHABLE));
-    } catch (ServerFault fault) {
-      if (fault.code() == 0) {
-        throw fault;
-      }
-      // The user, or the cluster's own login, may not ask the other servers.
-      return tablesOnEachServer(fields, names);
-    }
+    return askCluster(sql).orElseGet(() -> tablesOnEachServer(fields, names));
   }
 
   /** Returns these fields of the named tables, from every server that the URLs lead to. */
   public List<Row> tablesOnEachServer(String fields, List<TableName> names) {
     String sql = "SELECT " + fields + Catalog.tablesNamed("system.tables", names);
-    Statement query = Statement.of("topology", sql);
+    return fromEachServer(Statement.of("topology", sql));
+  }
+
+  /** Returns a small query's distinct rows, from every server that the URLs lead to. */
+  public List<Row> fromEachServer(Statement query) {
     return reachesSeveralServers()
         ? server.askEach(query).values().stream().flatMap(Set::stream).distinct().toList()
         : server.select(query);
@@ -151,7 +199,7 @@ public final class Topology {
     server.failOver();
     return ServerFault.notYet(
             table
-                + " exists on another replica and not on this one, where it has to be created too")
+                + " exists on another server and not on this one. If it has no replicas, write through that server once")
         .passingFor(ServerFault.DDL_DELAY);
   }
 

@@ -1,7 +1,6 @@
 package io.cdcwriter.internal.state;
 
 import io.cdcwriter.Version;
-import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.ConsistentReads;
@@ -11,50 +10,101 @@ import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
-import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The versions at which tables were truncated, as the state table holds them. Users store its keys
- * and values, so their form must not change.
+ * and values, so their form must not change. Each call is one attempt.
  *
  * <p>A key holds the table's identity, so that a new table of the same name starts clean. A fixed
- * Keeper path does not tell the two apart. There the version is followed by marks of the table that
- * it belongs to: its uuid on one replica, and the creation of its Keeper node, which all share.
+ * Keeper path does not tell the two apart, so there a second entry marks the table that a version
+ * belongs to.
  */
 public record TruncateLog(StateTable state, Ddl ddl) {
+  private static final String TRUNCATE = "truncate ";
+  private static final String MARKS = "marks of ";
+
+  /**
+   * What tells a table from another on its Keeper path.
+   *
+   * @param uuids its uuid on one replica of each shard
+   * @param servers those replicas
+   * @param nodes when its Keeper nodes were created; none if the user may not see that
+   */
+  private record Marks(Set<String> uuids, Set<String> servers, Set<String> nodes) {
+    static Marks parse(List<String> fields) {
+      List<Set<String>> sets =
+          fields.stream()
+              .map(field -> field.isEmpty() ? Set.<String>of() : Set.of(field.split(",")))
+              .toList();
+      return new Marks(sets.get(0), sets.get(1), sets.get(2));
+    }
+
+    boolean differ(Marks other) {
+      return Collections.disjoint(uuids, other.uuids)
+          && (nodes.isEmpty() || other.nodes.isEmpty()
+              ? !Collections.disjoint(servers, other.servers)
+              : Collections.disjoint(nodes, other.nodes));
+    }
+
+    String text() {
+      return Stream.of(uuids, servers, nodes)
+          .map(set -> String.join(",", set))
+          .collect(Collectors.joining(" "));
+    }
+  }
+
   public static TruncateLog of(TableName table, Ddl ddl) {
     return new TruncateLog(new StateTable(table.database(), ddl), ddl);
   }
 
   private static String key(Schema schema) {
-    return "truncate " + schema.name() + " " + schema.identity();
+    return TRUNCATE + schema.name() + " " + schema.identity();
   }
 
   /** Returns the version of the table's latest truncate, by any process. */
   public Optional<Version> latest(Schema schema) {
-    return latest(schema, state.values(key(schema)));
+    return latest(key(schema), schema);
   }
 
-  private Optional<Version> latest(Schema schema, Collection<String> values) {
-    List<List<String>> entries = values.stream().map(value -> List.of(value.split(" "))).toList();
-    if (entries.stream().anyMatch(entry -> entry.size() > 1)) {
-      // Entries without marks are older than those, and so are lower or belong to an earlier table.
-      Set<String> marks = marks(schema);
-      entries = entries.stream().filter(entry -> !Collections.disjoint(entry, marks)).toList();
+  private Optional<Version> latest(String key, Schema schema) {
+    NavigableSet<BigInteger> versions = new TreeSet<>();
+    Map<BigInteger, List<Marks>> marked = new HashMap<>();
+    for (Row entry : state.where("key IN (" + Sql.texts(List.of(key, MARKS + key)) + ")")) {
+      List<String> fields = List.of(entry.text(1).split(" ", -1));
+      BigInteger version = new BigInteger(fields.get(0));
+      versions.add(version);
+      if (fields.size() > 1) {
+        marked
+            .computeIfAbsent(version, unused -> new ArrayList<>())
+            .add(Marks.parse(fields.subList(1, 4)));
+      }
     }
-    return entries.stream()
-        .map(entry -> Version.of(new BigInteger(entry.get(0))))
+    if (versions.isEmpty()) {
+      return Optional.empty();
+    }
+    Optional<Marks> own = marks(schema);
+    if (own.isEmpty() || !marked.containsKey(versions.last())) {
+      // An earlier release has stored it. From now on it ends with its table too.
+      own.ifPresent(marks -> Catalog.isDenied(() -> add(key, schema, Version.of(versions.last()))));
+      return Optional.of(Version.of(versions.last()));
+    }
+    return marked.entrySet().stream()
+        .filter(entry -> !entry.getValue().stream().allMatch(own.get()::differ))
+        .map(entry -> Version.of(entry.getKey()))
         .max(Comparator.naturalOrder());
   }
 
@@ -63,24 +113,20 @@ public record TruncateLog(StateTable state, Ddl ddl) {
   }
 
   private void add(String key, Schema schema, Version version) {
-    List<String> entry = new ArrayList<>(List.of(version.toString()));
-    entry.addAll(marks(schema));
-    state.add(key, String.join(" ", entry));
+    Map<String, String> entries = new HashMap<>(Map.of(key, version.toString()));
+    marks(schema).ifPresent(marks -> entries.put(MARKS + key, version + " " + marks.text()));
+    state.add(entries);
   }
 
   /** Hands a table's truncates to its copy, also those made through a Distributed table. */
   public void carry(Schema table, Schema copy) {
     String suffix = " " + table.identity();
-    state.where("key LIKE 'truncate %' AND endsWith(key, " + Sql.text(suffix) + ")").stream()
-        .collect(
-            Collectors.groupingBy(
-                row -> row.text(0), Collectors.mapping(row -> row.text(1), Collectors.toList())))
-        .forEach(
-            (key, values) -> {
-              String name = key.substring(0, key.length() - suffix.length());
-              latest(table, values)
-                  .ifPresent(version -> add(name + " " + copy.identity(), copy, version));
-            });
+    String condition =
+        "startsWith(key, %s) AND endsWith(key, %s)".formatted(Sql.text(TRUNCATE), Sql.text(suffix));
+    for (String key : state.where(condition).stream().map(row -> row.text(0)).distinct().toList()) {
+      String name = key.substring(0, key.length() - suffix.length());
+      latest(key, table).ifPresent(version -> add(name + " " + copy.identity(), copy, version));
+    }
   }
 
   /**
@@ -101,42 +147,36 @@ public record TruncateLog(StateTable state, Ddl ddl) {
     return !earlier.identity().equals(schema.identity()) && !select(kept).isEmpty();
   }
 
-  private Set<String> marks(Schema schema) {
-    Set<String> marks = new TreeSet<>();
+  /** Returns nothing for a table whose identity is enough. */
+  private Optional<Marks> marks(Schema schema) {
+    Marks marks = new Marks(new TreeSet<>(), new TreeSet<>(), new TreeSet<>());
     for (Target table : schema.root().withShards().toList()) {
       if (table.definition().hasFixedKeeperPath()) {
-        marksOf(table.place()).forEach(row -> marks.add(row.text(0)));
+        addMarks(table.place(), marks);
       }
     }
-    return marks;
+    return Optional.of(marks).filter(found -> !found.uuids.isEmpty());
   }
 
-  private List<Row> marksOf(Place table) {
-    String sql =
+  private void addMarks(Place table, Marks marks) {
+    String tables = Place.systemTable(table.cluster(), "tables");
+    for (Row row :
+        select(
+            "SELECT toString(uuid), toString(serverUUID())"
+                + Catalog.tablesNamed(tables, List.of(table.name())))) {
+      marks.uuids.add(row.text(0));
+      marks.servers.add(row.text(1));
+    }
+    String nodes =
         """
-        SELECT toString(uuid)%s UNION ALL
         SELECT concat(toString(czxid), '@', toString(toUInt32(ctime))) FROM %s WHERE name = 'log'
           AND path IN (SELECT zookeeper_path FROM system.replicas WHERE database = %s AND table = %s)\
         """
             .formatted(
-                Catalog.tablesNamed(
-                    Place.systemTable(table.cluster(), "tables"), List.of(table.name())),
                 Place.systemTable(table.cluster(), "zookeeper"),
                 Sql.text(table.name().database()),
                 Sql.text(table.name().table()));
-    try {
-      return select(sql);
-    } catch (ServerFault fault) {
-      if (!fault.isDenied()) {
-        throw fault;
-      }
-      throw new Stop(
-          ("a truncate of %s must not outlive it, and only Keeper tells it from a later table with the"
-                  + " same path. Allow that: GRANT SELECT ON system.replicas TO <user>; GRANT SELECT ON"
-                  + " system.zookeeper TO <user>")
-              .formatted(table.name()),
-          fault);
-    }
+    Catalog.isDenied(() -> select(nodes).forEach(row -> marks.nodes.add(row.text(0))));
   }
 
   private List<Row> select(String sql) {

@@ -20,6 +20,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One address, written to through client-v2 with its own retries switched off. */
 final class Endpoint implements AutoCloseable {
@@ -29,6 +30,7 @@ final class Endpoint implements AutoCloseable {
 
   private final URI uri;
   private final Client client;
+  private final AtomicBoolean reconnects = new AtomicBoolean();
 
   Endpoint(URI uri, Connection connection) {
     this.uri = uri;
@@ -70,6 +72,9 @@ final class Endpoint implements AutoCloseable {
   void insert(TableName table, NativeBlock block, Map<String, String> settings, Watch watch) {
     InsertSettings request = new InsertSettings().setQueryId(newQueryId(watch));
     settings.forEach(request::serverSetting);
+    if (reconnects.getAndSet(false)) {
+      request.httpHeader("Connection", "close");
+    }
     String columns =
         " (" + Sql.names(block.columns().stream().map(NativeBlock.Column::name).toList()) + ")";
     // client-v2 puts the statement in the URL, which proxies limit. The server reads the body as
@@ -91,6 +96,11 @@ final class Endpoint implements AutoCloseable {
         throw Faults.foreignReply(uri, 200);
       }
     }
+  }
+
+  /** client-v2 has no way to close an idle connection. */
+  void closeNextConnection() {
+    reconnects.set(true);
   }
 
   private String newQueryId(Watch watch) {

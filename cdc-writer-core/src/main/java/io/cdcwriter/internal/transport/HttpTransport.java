@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.transport;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cdcwriter.clickhouse.ErrorClassifier;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.codec.NativeBlock;
@@ -10,16 +12,19 @@ import java.io.OutputStream;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Sends every request to one endpoint, under a deadline, and moves to the next when it fails. */
@@ -34,6 +39,12 @@ public final class HttpTransport implements Server {
   private final QueryClient queries;
   private final Map<Endpoint, PinnedSettings> pinned = new ConcurrentHashMap<>();
   private final AtomicInteger current = new AtomicInteger();
+  private final Cache<UUID, Boolean> recentDelays =
+      Caffeine.newBuilder()
+          .maximumSize(100)
+          .expireAfterWrite(Duration.ofMinutes(5))
+          .executor(Runnable::run)
+          .build();
   private final Semaphore connections = new Semaphore(Connection.MAX_REQUESTS, true);
   private final Watchdog watchdog = new Watchdog();
   private volatile boolean hasSucceeded;
@@ -99,6 +110,19 @@ public final class HttpTransport implements Server {
   @Override
   public void failOver() {
     current.updateAndGet(index -> (index + 1) % endpoints.size());
+    recentDelays.put(UUID.randomUUID(), true);
+  }
+
+  @Override
+  public Duration catchUpLimit() {
+    recentDelays.cleanUp();
+    long rounds = Math.min(4, recentDelays.estimatedSize() / endpoints.size());
+    return Collections.min(List.of(Duration.ofSeconds(5 << rounds), requestTimeout));
+  }
+
+  @Override
+  public Set<String> serversMet() {
+    return pinned.values().stream().map(PinnedSettings::serverId).collect(Collectors.toSet());
   }
 
   private PinnedSettings settings(Endpoint endpoint) {
@@ -189,6 +213,14 @@ public final class HttpTransport implements Server {
   }
 
   private ServerFault failOver(Endpoint endpoint, ServerFault fault) {
+    if (fault.isTimeout()) {
+      recentDelays.put(UUID.randomUUID(), true);
+    }
+    if (fault.code() == Session.NOT_FOUND) {
+      // A balancer that picks a server for each connection would otherwise repeat its choice.
+      queries.closeIdleConnections();
+      endpoint.closeNextConnection();
+    }
     if (fault.blamesEndpoint()) {
       int failed = endpoints.indexOf(endpoint);
       current.compareAndSet(failed, (failed + 1) % endpoints.size());

@@ -75,6 +75,7 @@ final class PinnedSettings {
   private final URI address;
   private final Function<Statement, Row> ask;
   private final ServerVersion version;
+  private final String serverId;
   private final Set<String> known;
   private volatile boolean writesChecked;
 
@@ -87,7 +88,7 @@ final class PinnedSettings {
     this.address = address;
     this.ask = ask;
     // One row, which no limit of a profile can shorten.
-    String sql = "SELECT version(), groupArray(name) FROM system.settings";
+    String sql = "SELECT version(), groupArray(name), " + Server.ID + " FROM system.settings";
     Row row = ask.apply(Statement.of("settings", sql).with(WHOLE_REPLY));
     version = ServerVersion.parse(row.text(0));
     if (!version.atLeast(24, 8)) {
@@ -96,11 +97,16 @@ final class PinnedSettings {
           null);
     }
     known = Set.copyOf(row.texts(1));
+    serverId = row.text(2);
     requireDelivered(forSelect(Statement.of("settings", sql).with(newToken())));
   }
 
   ServerVersion version() {
     return version;
+  }
+
+  String serverId() {
+    return serverId;
   }
 
   Map<String, String> forSelect(Statement query) {

@@ -41,7 +41,9 @@ public record Retry(
             limit.toNanos() - (now - last.since()),
             fault.patience().toNanos() - (now - limitedSince));
     int blamed = last.blamed() + (fault.blamesEndpoint() ? 1 : 0);
-    boolean failsOver = fault.blamesEndpoint() && blamed < endpoints;
+    // An endpoint that cannot be used is no reason to give up on one that is only away.
+    boolean anotherMayReturn = endpoints > 1 && last.fault().isRetriable() && left > 0;
+    boolean failsOver = fault.blamesEndpoint() && (blamed < endpoints || anotherMayReturn);
     if (!failsOver && (!fault.isRetriable() || left <= 0)) {
       return Optional.empty();
     }

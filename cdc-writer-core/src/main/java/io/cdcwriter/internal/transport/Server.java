@@ -3,6 +3,7 @@ package io.cdcwriter.internal.transport;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.sql.TableName;
 import java.net.URI;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +44,12 @@ public interface Server extends AutoCloseable {
    * @return the distinct rows for each URL; no entry for one that could not be reached
    */
   Map<URI, Set<Row>> askEach(Statement query);
+
+  /** Returns the {@link #ID} of the server that first answered at each URL that has been used. */
+  Set<String> serversMet();
+
+  /** Returns how long to wait for a replica to catch up. It grows while none manages to. */
+  Duration catchUpLimit();
 
   /** Has later requests go to the next URL. */
   void failOver();

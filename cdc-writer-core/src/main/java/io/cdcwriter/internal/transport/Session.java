@@ -22,7 +22,7 @@ public final class Session {
   private static final String TIMEOUT = "session_timeout";
   static final Set<String> PARAMETERS = Set.of(ID, CHECK, TIMEOUT);
 
-  private static final int NOT_FOUND = 372;
+  static final int NOT_FOUND = 372;
   private static final int LOCKED = 373;
   private static final int MAX_ROUNDS = 8;
 

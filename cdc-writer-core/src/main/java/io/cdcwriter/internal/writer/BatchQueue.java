@@ -42,7 +42,6 @@ final class BatchQueue {
   static final class Entry {
     private Batch batch;
     private @Nullable Entry next;
-    private boolean busy;
 
     private Entry(Batch batch) {
       this.batch = batch;
@@ -54,10 +53,8 @@ final class BatchQueue {
    *
    * @param notBefore how recent a check has to be
    * @param unsettled whether any batch is acknowledged
-   * @param changes how many changes of the table had been seen
    */
-  record Task(
-      Entry entry, Batch batch, Command command, long notBefore, boolean unsettled, long changes) {}
+  record Task(Entry entry, Batch batch, Command command, long notBefore, boolean unsettled) {}
 
   private final Transitions transitions;
   private final Budget budget;
@@ -66,9 +63,7 @@ final class BatchQueue {
   private @Nullable Entry first;
   private @Nullable Entry head;
   private @Nullable Entry last;
-  private int running;
-  private boolean checking;
-  private long changes;
+  private final List<Task> running = new ArrayList<>();
   private long lastAcknowledgedAt;
   private long sentBytes;
 
@@ -77,6 +72,7 @@ final class BatchQueue {
 
   private @Nullable Stop stop;
   private boolean stopReported;
+  private boolean resumed;
 
   BatchQueue(Transitions transitions, Budget budget, Consumer<Buffered> onSettled) {
     this.transitions = transitions;
@@ -116,14 +112,14 @@ final class BatchQueue {
 
   /** Starts a command, if one may. Call it until none does. */
   @Nullable Task poll(long now, Demand demand) {
-    if (first == null || checking) {
-      return null;
+    if (!running.isEmpty()) {
+      return pollBeside(running.get(0), now);
     }
-    if (stop != null) {
-      return running > 0 || stopReported ? null : start(first, Command.STOP, now);
+    if (first == null || stop != null) {
+      return first == null || stopReported ? null : start(first, Command.STOP, now);
     }
-    if (head != null && (head.busy || isUnderWay(head.batch))) {
-      return pollWhileSending(head, now);
+    if (head != null && isUnderWay(head.batch)) {
+      return isWaiting(head, now) ? null : continueHead(head, now);
     }
     if (isWaiting(first, now)) {
       return null;
@@ -133,7 +129,7 @@ final class BatchQueue {
           first.batch.source().number <= demand.settleThrough
               && (head == null || head.batch.source().number > demand.settleThrough);
       if (urgent || checkedAt == null || first.batch.backoff() != null) {
-        return start(first, Command.CHECK, lastAcknowledgedAt);
+        return start(first, Command.CHECK, checkedAt == null ? now : lastAcknowledgedAt);
       }
       if (now - demand.latestCheck >= CHECK_INTERVAL || demand.latestCheck - oldest.at() >= 0) {
         return start(first, Command.CHECK, oldest.at());
@@ -159,35 +155,38 @@ final class BatchQueue {
     }
     boolean encodes = head.batch.state() instanceof Ready;
     if (checkedAt == null || (encodes && now - checkedAt > CHECK_INTERVAL)) {
-      return start(head, Command.CHECK, now - CHECK_INTERVAL);
+      return start(head, Command.CHECK, checkedAt == null && resumed ? now : now - CHECK_INTERVAL);
     }
     Command work = head.batch.isTruncate() ? Command.TRUNCATE : Command.ENCODE;
     return start(head, encodes ? work : command, now);
   }
 
-  /** The schema stays as it is until the head is acknowledged, or has nothing stored. */
-  private @Nullable Task pollWhileSending(Entry head, long now) {
-    Batch batch = head.batch;
-    Backoff backoff = batch.backoff();
-    if (!head.busy && !isWaiting(head, now)) {
-      // A table that the server keeps turning away need not hold back its earlier offsets.
-      boolean salvages =
-          first != head
-              && backoff != null
-              && backoff.fault().code() != 0
-              && now - backoff.since() > CHECK_INTERVAL
-              && (checkedAt == null || backoff.since() - checkedAt > 0);
-      checkedAt = salvages ? Long.valueOf(now) : checkedAt;
-      return start(head, salvages ? Command.SALVAGE : batch.state().command(), now);
-    }
-    Entry next = head.next;
-    boolean encodesAhead =
-        head.busy
-            && batch.state().command() == Command.SEND
+  /** Says what may run at the same time: the next batch is encoded while the head is sent. */
+  private @Nullable Task pollBeside(Task other, long now) {
+    Entry next = other.entry.next;
+    return running.size() == 1
+            && other.command == Command.SEND
+            && stop == null
             && next != null
-            && !next.busy
-            && next.batch.state().command() == Command.ENCODE_AHEAD;
-    return next != null && encodesAhead ? start(next, Command.ENCODE_AHEAD, now) : null;
+            && next.batch.state().command() == Command.ENCODE_AHEAD
+            && !isWaiting(next, now)
+        ? start(next, Command.ENCODE_AHEAD, now)
+        : null;
+  }
+
+  /** The schema stays as it is until the head is acknowledged, or has nothing stored. */
+  private Task continueHead(Entry head, long now) {
+    Backoff backoff = head.batch.backoff();
+    // A table that the server keeps turning away need not hold back its earlier offsets.
+    if (first != head
+        && backoff != null
+        && backoff.fault().code() != 0
+        && now - backoff.since() > CHECK_INTERVAL
+        && (checkedAt == null || backoff.since() - checkedAt > 0)) {
+      checkedAt = now;
+      return start(head, Command.SALVAGE, now);
+    }
+    return start(head, head.batch.state().command(), now);
   }
 
   private static boolean isUnderWay(Batch batch) {
@@ -201,15 +200,14 @@ final class BatchQueue {
   }
 
   private Task start(Entry entry, Command command, long notBefore) {
-    entry.busy = true;
-    running++;
-    checking = command.isCheck();
-    return new Task(entry, entry.batch, command, notBefore, first != head, changes);
+    Task task = new Task(entry, entry.batch, command, notBefore, first != head);
+    running.add(task);
+    return task;
   }
 
   /** Returns how long it is until {@link #poll} may start something unasked, if it ever will. */
   OptionalLong untilDue(long now, long latestCheck) {
-    if (first == null || stop != null || running > 0) {
+    if (first == null || stop != null || !running.isEmpty()) {
       return OptionalLong.empty();
     }
     LongStream.Builder times = LongStream.builder();
@@ -238,9 +236,6 @@ final class BatchQueue {
     Entry entry = task.entry;
     Step step = transitions.next(entry.batch, task.command, event, moment);
     replace(entry, step.batches());
-    if (task.command == Command.ENCODE_AHEAD && task.changes != changes) {
-      replace(entry, List.of(transitions.afterChange(entry.batch)));
-    }
     if (event instanceof Event.Delivered) {
       head = entry.next;
       lastAcknowledgedAt = moment.now();
@@ -251,10 +246,13 @@ final class BatchQueue {
   }
 
   void finish(Task task) {
-    task.entry.busy = false;
-    running--;
-    checking &= !task.command.isCheck();
-    stopReported |= task.command == Command.STOP;
+    running.removeIf(other -> other.entry == task.entry);
+    if (task.command == Command.STOP) {
+      stopReported = true;
+      for (Entry entry = first; entry != null; entry = entry.next) {
+        replace(entry, List.of(transitions.stopped(entry.batch)));
+      }
+    }
   }
 
   private void replace(Entry entry, List<Batch> batches) {
@@ -301,7 +299,7 @@ final class BatchQueue {
   }
 
   private void changed(Event.Changed change) {
-    changes++;
+
     checkedAt = null;
     for (Entry entry = head; entry != null; entry = entry.next) {
       replace(entry, List.of(transitions.afterChange(entry.batch)));
@@ -359,11 +357,9 @@ final class BatchQueue {
 
   /** Goes on after a stop. */
   void resume() {
-    for (Entry entry = first; entry != null; entry = entry.next) {
-      replace(entry, List.of(transitions.resume(entry.batch)));
-    }
     stop = null;
     stopReported = false;
+    resumed = true;
     checkedAt = null;
   }
 

@@ -321,8 +321,8 @@ class Transitions {
     return batch.with(batch.history().withDelivery(kept)).in(ready(batch));
   }
 
-  /** Returns a stopped table's batch as it goes on. Bytes that may have landed stay as they are. */
-  Batch resume(Batch batch) {
+  /** Returns a batch as it waits for a resume. Bytes that may have landed stay as they are. */
+  Batch stopped(Batch batch) {
     BatchState state = batch.state();
     boolean stays =
         (state instanceof Splitting split ? split.sending() : state) instanceof Sending sending

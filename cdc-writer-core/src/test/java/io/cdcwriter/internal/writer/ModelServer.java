@@ -1,7 +1,29 @@
 package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.insert.InsertPolicy;
+import io.cdcwriter.internal.insert.InsertState;
+import io.cdcwriter.internal.insert.Outcome;
+import io.cdcwriter.internal.resolve.StoredRows;
+import io.cdcwriter.internal.stage.Slice;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
 import io.cdcwriter.internal.writer.BatchState.Sending;
-
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A model of one table, and of the commands that work on it. A row has the columns a and b, of
@@ -172,7 +194,8 @@ final class ModelServer {
   }
 
   private Outcome attempt(BatchState state) {
-    Sending sending = state instanceof BatchState.Encoded encoded ? encoded.start() : (Sending) state;
+    Sending sending =
+        state instanceof BatchState.Encoded encoded ? encoded.start() : (Sending) state;
     Insert insert = sending.inserts().get(0);
     InsertState known = sending.first();
     if (known instanceof InsertState.Unverified resend) {

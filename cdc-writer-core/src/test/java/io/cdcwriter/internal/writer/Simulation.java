@@ -1,12 +1,34 @@
 package io.cdcwriter.internal.writer;
+
+import io.cdcwriter.Change;
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.codec.Snapshot;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.memory.Budget;
+import io.cdcwriter.internal.stage.Chunk;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
-import io.cdcwriter.internal.writer.BatchState.Sending;
 import io.cdcwriter.internal.writer.BatchState.Acknowledged;
-import io.cdcwriter.internal.writer.Transitions.Moment;
+import io.cdcwriter.internal.writer.BatchState.Sending;
 import io.cdcwriter.internal.writer.ModelServer.Source;
 import io.cdcwriter.internal.writer.ModelServer.Stored;
+import io.cdcwriter.internal.writer.Transitions.Moment;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
-
 
 /**
  * Plays one seeded schedule against a queue and a {@link ModelServer}. A source writes, commands
@@ -96,8 +118,10 @@ final class Simulation {
 
   private void write() {
     int kind = server.appendOnly ? 9 : random.nextInt(16);
-    Operation operation = kind == 0 ? Operation.TRUNCATE : kind < 4 ? Operation.PATCH : Operation.UPSERT;
-    boolean ties = operation == Operation.UPSERT && operation == lastOperation && random.nextBoolean();
+    Operation operation =
+        kind == 0 ? Operation.TRUNCATE : kind < 4 ? Operation.PATCH : Operation.UPSERT;
+    boolean ties =
+        operation == Operation.UPSERT && operation == lastOperation && random.nextBoolean();
     version += ties ? 0 : 1;
     lastOperation = operation;
     boolean bad = operation == Operation.UPSERT && random.nextInt(10) == 0;
@@ -108,7 +132,8 @@ final class Simulation {
       queue.append(new Buffered(++opened, changes, offsets.open(), now));
     }
     sources.computeIfAbsent(queue.open(), unused -> new ArrayList<>()).add(source);
-    Map<String, Object> row = operation == Operation.TRUNCATE ? Map.of() : Map.of("id", source.key());
+    Map<String, Object> row =
+        operation == Operation.TRUNCATE ? Map.of() : Map.of("id", source.key());
     queue.open().changes.add(Change.of(operation, Version.of(version), null, row));
     if (operation == Operation.TRUNCATE) {
       queue.seal();
@@ -174,8 +199,8 @@ final class Simulation {
             .allMatch(
                 other ->
                     other.task.entry() != task.entry()
-                        && (other.task.command() == Command.ENCODE_AHEAD
-                            || command == Command.ENCODE_AHEAD)),
+                        && other.task.command() == Command.SEND
+                        && command == Command.ENCODE_AHEAD),
         "two commands run that must not");
     require(
         (command != Command.ENCODE && command != Command.TRUNCATE)

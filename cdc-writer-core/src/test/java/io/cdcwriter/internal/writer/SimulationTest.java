@@ -1,5 +1,19 @@
 package io.cdcwriter.internal.writer;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.insert.Outcome;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.testkit.harness.Step;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class SimulationTest {
   @Test
@@ -40,7 +54,8 @@ class SimulationTest {
     assertThatThrownBy(
             () -> {
               for (long seed = 1; seed <= 20_000; seed++) {
-                new Simulation(seed, (retry, replicas) -> new Faulty(fault, retry, replicas)).play();
+                new Simulation(seed, (retry, replicas) -> new Faulty(fault, retry, replicas))
+                    .play();
               }
             })
         .isInstanceOf(AssertionError.class)
@@ -63,10 +78,10 @@ class SimulationTest {
     }
 
     @Override
-    Batch resume(Batch batch) {
+    Batch stopped(Batch batch) {
       return fault == Planted.RESUMES_FROM_THE_START && batch.state() instanceof BatchState.Sending
           ? batch.in(BatchState.Ready.NEW)
-          : super.resume(batch);
+          : super.stopped(batch);
     }
 
     @Override
@@ -94,7 +109,8 @@ class SimulationTest {
     @Override
     Batch rewrite(Batch batch, Event.Changed change, boolean isLast) {
       Event.Changed replaced = new Event.Changed(change.damage(), true, false, false);
-      return super.rewrite(batch, fault == Planted.READS_DAMAGED_ROWS_BACK ? replaced : change, isLast);
+      return super.rewrite(
+          batch, fault == Planted.READS_DAMAGED_ROWS_BACK ? replaced : change, isLast);
     }
   }
 }
