@@ -187,7 +187,7 @@ final class DeduplicationWindow {
     long sinceBaseline =
         sum(allSeries, row -> row.number(2) - baseline.getOrDefault(series(table, row), 0L));
     // An insert need not reach every shard, or a view's target.
-    long ours = table == schema.root() ? insertsSinceBaseline : 0;
+    long ours = table.place().equals(schema.root().place()) ? insertsSinceBaseline : 0;
     return Math.max(listed, Math.min(listed + merged, sinceBaseline - ours));
   }
 

@@ -4,7 +4,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What is known of an insert. Its token changes only once a check has shown that it must. */
 public sealed interface InsertState {
-  InsertState NEW = new Unsent(0);
+  static InsertState initial() {
+    return new Unsent(0);
+  }
 
   /** Nothing is stored under its token, which is the one after so many others. */
   record Unsent(int renewals) implements InsertState {}
@@ -19,7 +21,7 @@ public sealed interface InsertState {
   record Stored() implements InsertState {}
 
   default boolean mayHaveLanded() {
-    return !equals(NEW);
+    return !equals(initial());
   }
 
   /** Returns the state after an attempt that began at the given time. A pure function. */

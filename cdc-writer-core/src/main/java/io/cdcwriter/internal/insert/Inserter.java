@@ -11,7 +11,6 @@ import io.cdcwriter.internal.transport.ServerFault;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Makes attempts at the inserts of one table, one at a time, and says how each has ended. */
@@ -36,13 +35,13 @@ public final class Inserter {
 
   /** Stores an insert from the caller's thread. */
   public void store(Insert insert, String rows, Retry retry) {
-    AtomicReference<InsertState> state = new AtomicReference<>(InsertState.NEW);
+    InsertState[] state = {InsertState.initial()};
     retry.run(
         () -> {
-          while (!(state.get() instanceof InsertState.Stored)) {
+          while (!(state[0] instanceof InsertState.Stored)) {
             long startedAt = services.clock().nanos();
-            Outcome outcome = attempt(insert, state.get(), rows);
-            state.set(state.get().after(outcome, startedAt, policy.duplicatesMatter()));
+            Outcome outcome = attempt(insert, state[0], rows);
+            state[0] = state[0].after(outcome, startedAt, policy.duplicatesMatter());
             if (outcome instanceof Outcome.Failed failed) {
               throw failed.fault();
             }

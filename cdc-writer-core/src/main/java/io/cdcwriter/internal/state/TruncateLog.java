@@ -54,10 +54,11 @@ public record TruncateLog(StateTable state, Ddl ddl) {
     }
 
     boolean differ(Marks other) {
+      boolean keeperTells = !nodes.isEmpty() && !other.nodes.isEmpty();
       return Collections.disjoint(uuids, other.uuids)
-          && (nodes.isEmpty() || other.nodes.isEmpty()
-              ? !Collections.disjoint(servers, other.servers)
-              : Collections.disjoint(nodes, other.nodes));
+          && (keeperTells
+              ? Collections.disjoint(nodes, other.nodes)
+              : !Collections.disjoint(servers, other.servers));
     }
 
     String text() {

@@ -70,7 +70,7 @@ sealed interface BatchState {
     }
 
     Sending start() {
-      return new Sending(encoding, inserts, InsertState.NEW, 0);
+      return new Sending(encoding, inserts, InsertState.initial(), 0);
     }
   }
 

@@ -157,7 +157,7 @@ class Transitions {
   private static BatchState send(Encoding encoding, List<Insert> inserts, int stored) {
     return inserts.isEmpty()
         ? new SettingAside(encoding, stored)
-        : new Sending(encoding, inserts, InsertState.NEW, stored);
+        : new Sending(encoding, inserts, InsertState.initial(), stored);
   }
 
   private static List<Insert> rest(Sending sending) {
