@@ -34,7 +34,8 @@ final class ProcessEngine implements Engine {
     Path script = directory.resolve("supervisor.py");
     Files.writeString(script, ServerConfig.resource("supervisor.py"));
     for (Map.Entry<String, String> file : config.entrySet()) {
-      Files.writeString(directory.resolve(file.getKey()), file.getValue());
+      String text = file.getValue().replace("@DIRECTORY@", directory.toString());
+      Files.writeString(directory.resolve(file.getKey()), text);
     }
     log = directory.resolve("server.log");
     List<String> command =

@@ -1,4 +1,6 @@
 <distributed_ddl><path>/clickhouse/task_queue/ddl</path></distributed_ddl>
+<async_load_databases>1</async_load_databases>
+<tables_loader_background_pool_size>1</tables_loader_background_pool_size>
 <background_pool_size>4</background_pool_size>
 <background_merges_mutations_concurrency_ratio>8</background_merges_mutations_concurrency_ratio>
 <background_schedule_pool_size>16</background_schedule_pool_size>

@@ -1,5 +1,5 @@
 <clickhouse>
-  <path>store/</path>
+  <path>@DIRECTORY@/store/</path>
   <logger><level>error</level><console>1</console></logger>
   <listen_host>127.0.0.1</listen_host>
   <http_port>@HTTP_PORT@</http_port>

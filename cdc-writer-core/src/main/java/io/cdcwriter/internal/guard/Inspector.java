@@ -82,9 +82,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
   /** Makes one attempt. Errors come first. */
   public List<Finding> findings(Schema schema, TableConfig config) {
     List<Finding> findings =
-        new ArrayList<>(
-            Rules.findings(
-                schema, config.keyColumns(schema), table -> retry.call(() -> clusterOf(table))));
+        new ArrayList<>(Rules.findings(schema, config.keyColumns(schema), this::clusterOf));
     if (!schema.views().isEmpty()
         && findings.stream().noneMatch(finding -> finding.code() == Code.HIDDEN_BY_GRANTS)) {
       new DryRun(server, schema)

@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.rehearse;
 
-
 import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.codec.ColumnEncoder;
 import io.cdcwriter.internal.codec.NativeBlock;

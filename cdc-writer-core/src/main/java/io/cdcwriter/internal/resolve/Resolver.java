@@ -43,9 +43,7 @@ public final class Resolver {
     ReadBack.requireRoom(encoder);
     this.encoder = encoder;
     this.sortingKeyHashes = sortingKeyHashes;
-    expiry =
-        new Expiry(
-            encoder, new DryRun(readBack.server(), readBack.retry(), encoder.binding().schema()));
+    expiry = new Expiry(encoder, new DryRun(readBack.server(), encoder.binding().schema()));
     // First, so that no bad value spreads to the patches that would build on it.
     encoder.check(Rows.of(encoder.slice()));
     edits = Edit.all(encoder);

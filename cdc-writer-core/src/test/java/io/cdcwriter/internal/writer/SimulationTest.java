@@ -7,7 +7,6 @@ import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.insert.Outcome;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
-import io.cdcwriter.testkit.harness.Step;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;

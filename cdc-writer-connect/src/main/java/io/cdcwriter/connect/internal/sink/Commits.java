@@ -57,7 +57,7 @@ final class Commits implements AutoCloseable {
   /** Gives the writer a few seconds to settle. What it settled is read from the offsets. */
   void flushBriefly() {
     if (flush == null || flush.isDone()) {
-      flush = flusher.submit(cdc::flush);
+      flush = flusher.submit(() -> cdc.flush());
     }
     try {
       flush.get(FLUSH_WAIT_SECONDS, TimeUnit.SECONDS);
