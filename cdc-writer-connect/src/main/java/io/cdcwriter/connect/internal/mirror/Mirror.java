@@ -33,6 +33,9 @@ final class Mirror {
   private @Nullable Version earlyCut;
   private @Nullable Version sweptFor;
 
+  /** Whether this writer found the table unclaimed, and has yet to apply an early truncate. */
+  private boolean unclaimed;
+
   Mirror(TableHistory history, Opener opener) {
     this.history = history;
     this.opener = opener;
@@ -45,8 +48,8 @@ final class Mirror {
   void write(Event event, SourcePosition place, Change change) {
     List<String> key = List.copyOf(event.key().keySet());
     if (schema == null || !event.type().equals(type) || !schema.key().equals(key)) {
+      schema = event.type().declare(key);
       type = event.type();
-      schema = type.declare(key);
     }
     doubtfulNulls.warn(event);
     Owner claimant = new Owner(event.table(), key, VersionBits.epoch(place.position()));
@@ -55,11 +58,12 @@ final class Mirror {
       if (writer == null) {
         writer = opener.open(key, schema);
       }
-      boolean unclaimed = history.key().isEmpty();
+      unclaimed |= history.key().isEmpty();
       history.claim(event, key, place.position());
       earlyCut = history.latestCut().orElse(null);
       if (unclaimed) {
         applyEarlyCut(writer);
+        unclaimed = false;
       }
       owner = claimant;
     }

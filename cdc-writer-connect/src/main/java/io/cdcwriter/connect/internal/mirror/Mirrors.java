@@ -42,19 +42,24 @@ public final class Mirrors {
     sourceEntries = new StateEntries(state, "debezium.sources");
   }
 
+  /** Writes the event. If this throws, the same event may be offered again as the next. */
   public synchronized void write(
       @Nullable Event event, StreamContext stream, @Nullable Object origin) {
     if (event == null) {
       return;
     }
     String name = event.op() == Event.Op.SCHEMA ? null : settings.tableNames().apply(event.table());
-    if (name != null) {
+    boolean again = stream.isUnfinished(event);
+    if (name != null && !again) {
       write(event, mirror(name), stream, origin);
     }
     if (settings.versions() == null && Sweeper.follows(event)) {
+      // The writer has the change by now, so if this fails, a second offer must not repeat it.
+      stream.setUnfinished(event);
       new Sweeper(log(event).snapshotLog(), this::mirror, settings.sweep())
-          .follow(event, name, settings.epochs().of(event), stream);
+          .follow(event, name, settings.epochs().of(event), stream, again);
     }
+    stream.setUnfinished(null);
   }
 
   private void write(Event event, Mirror mirror, StreamContext stream, @Nullable Object origin) {

@@ -44,8 +44,9 @@ final class Sweeper {
    * Takes such an event, after it has been written.
    *
    * @param table its mirror, or null if it has none; such events still tell of the snapshot
+   * @param again whether a call for this event has failed, perhaps after some of its notes
    */
-  void follow(Event event, @Nullable String table, int epoch, StreamContext stream) {
+  void follow(Event event, @Nullable String table, int epoch, StreamContext stream, boolean again) {
     boolean mysql = event.connector().equals(Event.MYSQL);
     if (event.isOfWholeSnapshot()) {
       SourcePosition place =
@@ -53,7 +54,7 @@ final class Sweeper {
       if (mysql && !place.startupSnapshot()) {
         noteBlocking(event, place.position());
       }
-      followMarks(event, table, place, stream);
+      followMarks(event, table, place, stream, again);
     } else {
       Version anywhere = VersionBits.postgres(epoch, 0, 0);
       if (log.isNews(StateEntry.OPENING, anywhere, event.text("txId"))) {
@@ -67,12 +68,8 @@ final class Sweeper {
     if (!log.isNews(StateEntry.BLOCKING, position, row.text("ts_ms"))) {
       return;
     }
-    log.refresh();
-    List<StateEntry> proven = log.provenEnds();
-    log.note(StateEntry.BLOCKING, position, row, row.text("ts_ms"));
     List<String> swept =
-        proven.stream()
-            .filter(end -> !log.isProven(end.version(), end.emitted()))
+        log.noteBlocking(position, row).stream()
             .map(end -> end.details().get(0))
             .distinct()
             .toList();
@@ -86,7 +83,11 @@ final class Sweeper {
   }
 
   private void followMarks(
-      Event event, @Nullable String table, SourcePosition place, StreamContext stream) {
+      Event event,
+      @Nullable String table,
+      SourcePosition place,
+      StreamContext stream,
+      boolean again) {
     String marker = event.text("snapshot");
     Version position = place.position();
     boolean last = marker.equals("last");
@@ -113,7 +114,7 @@ final class Sweeper {
       // A first table of one row has no mark at its end. Under Kafka it may just be lagging.
       log.firstTable(position, event.emitted()).ifPresent(first -> finish(first, event, position));
     }
-    if (begins || last) {
+    if (begins || last || again) {
       log.refresh();
       log.provenEnds().stream()
           .filter(end -> VersionBits.samePosition(end.version(), position))

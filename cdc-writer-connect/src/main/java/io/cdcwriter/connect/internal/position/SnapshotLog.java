@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells one server's start-up snapshots from blocking ones, which may be filtered. A single row
@@ -27,6 +28,9 @@ public final class SnapshotLog {
   private final StateEntries entries;
   private final Set<List<Object>> noted = new HashSet<>();
 
+  /** Kept while a note may or may not be stored, since the note hides what it disproves. */
+  private @Nullable List<StateEntry> provenBeforeNote;
+
   SnapshotLog(String server, StateEntries entries) {
     this.server = server;
     this.entries = entries;
@@ -39,6 +43,18 @@ public final class SnapshotLog {
   public void note(String kind, Version position, Event event, String detail) {
     entries.add(new StateEntry(kind, server, position, event.emitted(), List.of(detail)));
     noted.add(List.of(kind, position, detail));
+  }
+
+  /** Notes a row of a blocking MySQL snapshot, and returns the proven ends that it disproves. */
+  public List<StateEntry> noteBlocking(Version position, Event row) {
+    if (provenBeforeNote == null) {
+      refresh();
+      provenBeforeNote = provenEnds();
+    }
+    List<StateEntry> proven = provenBeforeNote;
+    note(StateEntry.BLOCKING, position, row, row.text("ts_ms"));
+    provenBeforeNote = null;
+    return proven.stream().filter(end -> !isProven(end.version(), end.emitted())).toList();
   }
 
   /** Whether no event has told this before. Many rows tell the same, and one note will do. */

@@ -26,6 +26,7 @@ public final class SourceLog {
   private final Set<Version> snapshots = new HashSet<>();
   private @Nullable StateEntry furthest;
   private @Nullable Version saved;
+  private boolean hasUnsavedServer;
   private @Nullable Version compressedFrom;
 
   public SourceLog(String server, StateEntries entries) {
@@ -72,11 +73,11 @@ public final class SourceLog {
         advance(snapshot);
       }
     } else if (event.op() != Event.Op.READ) {
-      boolean newServer = !reachedByServerId.containsKey(serverId(place.origin()));
+      hasUnsavedServer |= !reachedByServerId.containsKey(serverId(place.origin()));
       advance(
           new StateEntry(
               StateEntry.REACHED, server, place.position(), event.emitted(), place.origin()));
-      if (newServer || saved == null || isFarBeyond(saved, event, place.position())) {
+      if (hasUnsavedServer || saved == null || isFarBeyond(saved, event, place.position())) {
         save();
       }
     }
@@ -85,6 +86,7 @@ public final class SourceLog {
   /** Stores how far the log has come. */
   public void save() {
     reachedByServerId.values().forEach(entries::add);
+    hasUnsavedServer = false;
     saved = furthest == null ? null : furthest.version();
   }
 

@@ -18,6 +18,7 @@ public final class StreamContext {
 
   private final boolean partition;
   private @Nullable Vacated vacated;
+  private @Nullable Event unfinished;
 
   private String openingTransaction = "";
   private final Set<SourceTable> opened = new HashSet<>();
@@ -35,6 +36,18 @@ public final class StreamContext {
 
   public boolean isPartition() {
     return partition;
+  }
+
+  /** Names the event whose change is written but whose other work has not ended, or none. */
+  public void setUnfinished(@Nullable Event event) {
+    unfinished = event;
+  }
+
+  public boolean isUnfinished(Event event) {
+    return unfinished != null
+        && unfinished.emitted() == event.emitted()
+        && unfinished.source().equals(event.source())
+        && isReplay(unfinished, event);
   }
 
   public void passed(Event event, Version version) {
@@ -72,7 +85,8 @@ public final class StreamContext {
       lastRow = row;
     }
     // The two halves of a change of key share a row number.
-    Event earlier = rows.putIfAbsent(new RowSlot(row, event.op() == Event.Op.CREATE), event);
+    RowSlot slot = new RowSlot(row, event.op() == Event.Op.CREATE);
+    Event earlier = rows.get(slot);
     boolean restarts =
         earlier == null
             ? sawFirstRow && row < lastRow && event.emitted() > lastEmitted
@@ -80,6 +94,7 @@ public final class StreamContext {
     if (restarts) {
       return true;
     }
+    rows.putIfAbsent(slot, event);
     lastRow = row;
     lastEmitted = event.emitted();
     return false;
