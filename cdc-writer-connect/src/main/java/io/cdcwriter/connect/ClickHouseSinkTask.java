@@ -1,5 +1,6 @@
 package io.cdcwriter.connect;
 
+import io.cdcwriter.connect.internal.sink.Position;
 import io.cdcwriter.connect.internal.sink.Sink;
 import io.cdcwriter.connect.internal.sink.SinkSettings;
 import java.util.Collection;
@@ -7,13 +8,18 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
 /** The task of {@link ClickHouseSinkConnector}. It is public only so that Connect can create it. */
 public final class ClickHouseSinkTask extends SinkTask {
+  private static final long FIRST_PAUSE_MS = 100;
+  private static final long LONGEST_PAUSE_MS = 10_000;
+
   private @Nullable Sink sink;
+  private long pauseMs = FIRST_PAUSE_MS;
 
   public ClickHouseSinkTask() {}
 
@@ -24,12 +30,21 @@ public final class ClickHouseSinkTask extends SinkTask {
 
   @Override
   public void start(Map<String, String> settings) {
+    Position.requireKnown(SinkRecord.class);
     sink = new Sink(new SinkSettings(settings), context.errantRecordReporter());
   }
 
   @Override
   public void put(Collection<SinkRecord> records) {
-    Objects.requireNonNull(sink).put(records);
+    try {
+      Objects.requireNonNull(sink).put(records);
+      pauseMs = FIRST_PAUSE_MS;
+    } catch (RetriableException e) {
+      // Without a timeout, Connect would wait for its next commit before it tries again.
+      context.timeout(pauseMs);
+      pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
+      throw e;
+    }
   }
 
   @Override

@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A write waits and throws as {@link TableWriter#write} does. It also throws {@link
  * RefusedEventException} for an event that cannot be read, and {@link io.cdcwriter.CdcException}
- * with a remedy where the stream cannot safely go on, as after a MySQL failover.
+ * with a remedy where the stream cannot safely go on, as after a MySQL failover. An event whose
+ * write threw may be offered again, as the next one.
  */
 public final class DebeziumWriter implements AutoCloseable {
   private final EventReader reader = new EventReader();
@@ -36,6 +37,7 @@ public final class DebeziumWriter implements AutoCloseable {
     mirrors =
         new Mirrors(
             builder.cdc,
+            builder.cdc.sourceState(builder.database),
             new MirrorSettings(
                 builder.database,
                 builder.tableNames,
@@ -67,6 +69,16 @@ public final class DebeziumWriter implements AutoCloseable {
    */
   public void write(JsonEvent event, Object origin) {
     mirrors.write(reader.read(event), stream, origin);
+  }
+
+  /**
+   * {@linkplain TableWriter#resume() Resumes} the mirrors that have stopped, and no other table of
+   * the {@link CdcWriter}. Then go on with the event whose write threw, if there was one.
+   *
+   * @throws io.cdcwriter.TableStoppedException a mirror cannot go on; the others were resumed
+   */
+  public void resume() {
+    mirrors.resume();
   }
 
   /**

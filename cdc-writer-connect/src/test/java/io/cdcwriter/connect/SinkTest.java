@@ -6,21 +6,28 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cdcwriter.connect.internal.sink.Sink;
-import io.cdcwriter.connect.internal.sink.SinkSettings;
+import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.connect.internal.sink.Position;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
+import io.cdcwriter.testkit.Feature;
+import io.cdcwriter.testkit.Reply;
+import io.cdcwriter.testkit.Requires;
 import io.cdcwriter.testkit.TestDatabase;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -28,7 +35,10 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.apache.kafka.connect.sink.SinkTaskContext;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -37,7 +47,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 class SinkTest {
   private static final Map<String, String> PLAIN = Map.of("input.format", "json");
 
-  private final TestDatabase db;
+  private TestDatabase db;
   private final Source source = new Source(TEXT);
   private final List<Task> tasks = new ArrayList<>();
   private final Map<Long, String> queue = new ConcurrentSkipListMap<>();
@@ -47,33 +57,47 @@ class SinkTest {
         return CompletableFuture.completedFuture(null);
       };
 
-  SinkTest(TestDatabase db) {
+  @BeforeEach
+  void useDatabase(TestDatabase db) {
     this.db = db;
   }
 
   @AfterEach
   void stopTasks() {
-    tasks.forEach(task -> task.sink.close());
+    tasks.forEach(task -> task.sink.stop());
   }
 
   /** A task that owns one partition of the topic {@code t}. */
   private final class Task {
-    final Sink sink;
+    final SinkTask sink = new ClickHouseSinkTask();
+    final List<Long> pauses = new ArrayList<>();
     final TopicPartition partition = new TopicPartition("t", tasks.size());
     long next;
 
     Task(Map<String, String> extra, ErrantRecordReporter reporter) {
       Map<String, String> settings = new HashMap<>(extra);
       settings.putIfAbsent("clickhouse.url", db.url());
-      settings.put("clickhouse.user", db.user());
-      settings.put("clickhouse.password", db.password());
+      settings.putIfAbsent("clickhouse.user", db.user());
+      settings.putIfAbsent("clickhouse.password", db.password());
       settings.put("clickhouse.database", db.name());
-      sink = new Sink(new SinkSettings(settings), reporter);
+      InvocationHandler context =
+          (self, method, args) ->
+              method.getName().equals("timeout") ? (Object) pauses.add((Long) args[0]) : reporter;
+      Class<?>[] types = {SinkTaskContext.class};
+      sink.initialize(
+          (SinkTaskContext) Proxy.newProxyInstance(getClass().getClassLoader(), types, context));
+      sink.start(settings);
       tasks.add(this);
     }
 
     SinkRecord record(Object key, Object value) {
       return new SinkRecord("t", partition.partition(), null, key, null, value, next++);
+    }
+
+    SinkRecord record(JsonEvent event) {
+      SinkRecord record = record(event.key(), event.value());
+      event.headers().forEach(record.headers()::addString);
+      return record;
     }
 
     SinkRecord row(String json) {
@@ -82,9 +106,7 @@ class SinkTest {
 
     Task put(JsonEvent... events) {
       for (JsonEvent event : events) {
-        SinkRecord record = record(event.key(), event.value());
-        event.headers().forEach(record.headers()::addString);
-        sink.put(List.of(record));
+        sink.put(List.of(record(event)));
       }
       return this;
     }
@@ -92,7 +114,7 @@ class SinkTest {
     /** Returns the offset that Connect may commit now, or 0. */
     long commit() {
       OffsetAndMetadata safe =
-          sink.safeOffsets(Map.of(partition, new OffsetAndMetadata(next))).get(partition);
+          sink.preCommit(Map.of(partition, new OffsetAndMetadata(next))).get(partition);
       return safe == null ? 0 : safe.offset();
     }
 
@@ -201,9 +223,161 @@ class SinkTest {
     try {
       task.sink.put(List.of());
       return null;
+    } catch (RetriableException e) {
+      return null;
     } catch (ConnectException e) {
       return e;
     }
+  }
+
+  @Test
+  void aTableThatLacksAColumnGoesOnOnceItIsAdded() {
+    createLog();
+    Task task = new Task(PLAIN, null);
+    task.sink.put(List.of(task.row("{'id':1,'s':'a'}"), task.row("{'id':2,'s':'b','n':7}")));
+    assertThat(task.commit()).isZero();
+    List<SinkRecord> batch = List.of(task.row("{'id':3,'s':'c','n':8}"));
+    for (int attempt = 0; attempt < 9; attempt++) {
+      assertWaits(task, batch, "ADD COLUMN");
+    }
+
+    db.execute("ALTER TABLE t ADD COLUMN n UInt8");
+    Await.until("the batch is taken", () -> accepts(task, batch));
+    task.settle();
+
+    assertThat(db.rows("SELECT * FROM t ORDER BY id"))
+        .containsExactly("1\ta\t0", "2\tb\t7", "3\tc\t8");
+    assertThat(task.pauses).startsWith(100L, 200L, 400L).endsWith(10_000L);
+  }
+
+  private static void assertWaits(Task task, List<SinkRecord> batch, String reason) {
+    assertThatThrownBy(() -> task.sink.put(batch))
+        .isInstanceOf(RetriableException.class)
+        .hasMessageContaining(reason);
+  }
+
+  @Test
+  @Requires(Feature.FULL_SERVER)
+  void aMirrorGoesOnOnceAGrantIsRestored() {
+    String user = db.name();
+    db.execute(
+        "CREATE USER " + user,
+        "GRANT SELECT, INSERT, CREATE, ALTER ON %s.* TO %1$s".formatted(user));
+    try {
+      Task task = new Task(Map.of("clickhouse.user", user, "clickhouse.password", ""), null);
+      task.put(source.postgres(10).create(1, "'s':'large'")).settle();
+      db.execute("REVOKE INSERT ON %s FROM %s".formatted(db.table("t"), user));
+      List<JsonEvent> halves = source.postgres(30).move(1, 2, "'s':" + LARGE);
+      task.put(source.postgres(20).create(3, "'s':'held'"), halves.get(0));
+      assertThat(task.commit()).isEqualTo(1);
+      List<SinkRecord> batch = List.of(task.record(halves.get(1)));
+      assertWaits(task, batch, "INSERT");
+
+      db.execute("GRANT INSERT ON %s TO %s".formatted(db.table("t"), user));
+      Await.until("the batch is taken", () -> accepts(task, batch));
+      task.settle();
+      assertThat(rows()).containsExactly("2\tlarge", "3\theld");
+    } finally {
+      db.execute("DROP USER " + user);
+    }
+  }
+
+  @Test
+  void aLimitEndsTheWaitForAStoppedTableAndForTheServer() {
+    createLog();
+    try (FaultProxy proxy = FaultProxy.to(db.url())) {
+      Map<String, String> limited =
+          Map.of(
+              "input.format",
+              "json",
+              "clickhouse.url",
+              proxy.url(),
+              "clickhouse.retry.for.ms",
+              "300");
+      proxy.always(FaultProxy.inserts(), Fault.beforeCommit(Reply.error(202, "Too many queries")));
+      Map.of("{'id':1,'n':7}", "ADD COLUMN", "{'id':1}", "Too many queries")
+          .forEach(
+              (row, reason) -> {
+                Task task = new Task(limited, null);
+                task.sink.put(List.of(task.row(row)));
+                Await.until("the task fails", () -> task.commit() == 0 && failure(task) != null);
+                assertThat(failure(task)).hasMessageContaining(reason);
+              });
+    }
+    assertThat(db.rows("SELECT id FROM t")).isEmpty();
+  }
+
+  @Test
+  void rowsInDoubtFailTheTask() {
+    db.execute("CREATE TABLE t (id UInt8) ENGINE = MergeTree ORDER BY id");
+    try (FaultProxy proxy = FaultProxy.to(db.url())) {
+      proxy.once(FaultProxy.inserts(), Fault.afterCommit(Reply.error(99_999, "Never heard of")));
+      Task task =
+          new Task(
+              Map.of(
+                  "input.format",
+                  "json",
+                  "clickhouse.url",
+                  proxy.url(),
+                  "table.accept.findings",
+                  "NO_DEDUPLICATION"),
+              null);
+      task.sink.put(List.of(task.row("{'id':1}")));
+      Await.until("the task fails", () -> task.commit() == 0 && failure(task) != null);
+      assertThat(failure(task).getCause())
+          .matches(stop -> ((TableStoppedException) stop).inDoubt());
+    }
+    assertThat(db.rows("SELECT id FROM t")).containsExactly("1");
+  }
+
+  @Test
+  void anOutageInTheMiddleOfABatchKeepsTheTaskPollingAndAKeyChangeWhole() {
+    try (FaultProxy proxy = FaultProxy.to(db.url())) {
+      Task task = new Task(Map.of("clickhouse.url", proxy.url()), null);
+      task.put(source.postgres(10).create(1, "'s':'large'"));
+      List<JsonEvent> halves = source.postgres(20).move(1, 2, "'s':" + LARGE);
+      task.put(halves.get(0));
+      List<SinkRecord> batch =
+          List.of(
+              task.record(halves.get(1)),
+              task.record(source.table("u").postgres(30).create(5, "'s':'u'")));
+      proxy.always(FaultProxy.sqlContains("debezium.table.u"), Fault.reset());
+      assertWaits(task, batch, "_cdc_writer_state");
+      task.next = 2;
+      Await.until("the task commits", () -> task.commit() > 0);
+      assertThat(task.commit()).isEqualTo(1);
+
+      proxy.heal();
+      task.sink.put(batch);
+      task.next = 4;
+      task.settle();
+    }
+    assertThat(rows()).containsExactly("2\tlarge");
+    assertThat(db.rows("SELECT id, s FROM u")).containsExactly("5\tu");
+  }
+
+  @Test
+  void aTopicThatTurnsUnreadableFailsTheTask() {
+    createLog();
+    Task task =
+        new Task(Map.of("input.format", "json", "clickhouse.bad.rows.tolerated", "3"), reporter);
+    for (int id = 0; id < 5; id++) {
+      task.sink.put(List.of(task.row("{"), task.row("{'id':" + id + "}")));
+    }
+    task.settle();
+    List<SinkRecord> batch = Stream.generate(() -> task.row("{")).limit(10).toList();
+
+    assertThatThrownBy(() -> task.sink.put(batch))
+        .isExactlyInstanceOf(ConnectException.class)
+        .hasMessageContainingAll("t-0 at offset 13", "clickhouse.bad.rows.share");
+    assertThat(queue.keySet()).containsExactly(0L, 2L, 4L, 6L, 8L, 10L, 11L, 12L);
+    assertThat(db.rows("SELECT id FROM t ORDER BY id")).containsExactly("0", "1", "2", "3", "4");
+  }
+
+  @Test
+  void aWorkerWhoseRecordsLackTheirOriginalTopicIsRefused() {
+    assertThatThrownBy(() -> Position.requireKnown(ConnectRecord.class))
+        .hasMessageContaining("3.6");
   }
 
   @Test
@@ -273,7 +447,7 @@ class SinkTest {
     Await.until("the task commits", () -> task.commit() > 0);
     assertThat(task.commit()).isEqualTo(1);
 
-    task.sink.release(List.of(task.partition));
+    task.sink.close(List.of(task.partition));
     task.next = 1;
     task.put(halves.get(0), halves.get(1)).settle();
     assertThat(rows()).containsExactly("2\tlarge");

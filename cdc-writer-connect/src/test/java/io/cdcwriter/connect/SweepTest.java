@@ -76,7 +76,7 @@ class SweepTest {
         MirrorSettings settings =
             new SinkSettings(Map.of("clickhouse.url", db.url(), "clickhouse.database", db.name()))
                 .mirrors();
-        new Mirrors(cdc, settings)
+        new Mirrors(cdc, cdc.sourceState(db.name()), settings)
             .write(new EventReader().read(event), new StreamContext(true), null);
       }
     }

@@ -87,6 +87,12 @@ final class Mirror {
     truncateIfKnown(place.version());
   }
 
+  void resume() {
+    if (writer != null) {
+      writer.resume();
+    }
+  }
+
   /** Deletes the rows that the snapshot at this position did not send again. */
   void sweep(Version snapshot) {
     if (snapshot.equals(sweptFor)) {

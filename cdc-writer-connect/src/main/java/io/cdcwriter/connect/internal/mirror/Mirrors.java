@@ -4,6 +4,7 @@ import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceState;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.RefusedEventException;
@@ -34,11 +35,11 @@ public final class Mirrors {
   private final Map<String, Mirror> mirrors = new HashMap<>();
   private final Map<String, SourceLog> logs = new HashMap<>();
 
-  public Mirrors(CdcWriter cdc, MirrorSettings settings) {
+  public Mirrors(CdcWriter cdc, SourceState state, MirrorSettings settings) {
     this.cdc = cdc;
     this.settings = settings;
     changes = new Changes(settings.placeholder());
-    state = cdc.sourceState(settings.database());
+    this.state = state;
     sourceEntries = new StateEntries(state, "debezium.sources");
   }
 
@@ -122,6 +123,21 @@ public final class Mirrors {
           }
           settings.tableOptions().accept(table, options);
         });
+  }
+
+  /** Resumes each stopped mirror. If some cannot go on, it throws for the first of them. */
+  public synchronized void resume() {
+    TableStoppedException first = null;
+    for (Mirror mirror : mirrors.values()) {
+      try {
+        mirror.resume();
+      } catch (TableStoppedException e) {
+        first = first == null ? e : first;
+      }
+    }
+    if (first != null) {
+      throw first;
+    }
   }
 
   /** Stores what is known of each log. The next event reads it again, with other tasks' notes. */

@@ -1,32 +1,22 @@
 package io.cdcwriter.connect.internal.sink;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Offsets;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds the offsets that a task may commit, without ever keeping it long from polling. */
-final class Commits implements AutoCloseable {
+final class Commits {
   private static final Logger LOG = LoggerFactory.getLogger(Commits.class);
-  private static final long FLUSH_WAIT_SECONDS = 5;
 
   private final CdcWriter cdc;
   private final RecordWriter records;
-  private final ExecutorService flusher =
-      Executors.newSingleThreadExecutor(work -> new Thread(work, "cdc-writer-sink-flush"));
   private Offsets<Map<TopicPartition, OffsetAndMetadata>> offsets;
-  private @Nullable Future<?> flush;
 
   Commits(CdcWriter cdc, RecordWriter records) {
     this.cdc = cdc;
@@ -56,20 +46,10 @@ final class Commits implements AutoCloseable {
 
   /** Gives the writer a few seconds to settle. What it settled is read from the offsets. */
   void flushBriefly() {
-    if (flush == null || flush.isDone()) {
-      flush = flusher.submit(() -> cdc.flush());
-    }
     try {
-      flush.get(FLUSH_WAIT_SECONDS, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } catch (ExecutionException | TimeoutException e) {
+      cdc.flush(SinkSettings.MAX_BLOCK);
+    } catch (CdcException e) {
       LOG.debug("Not everything has settled", e);
     }
-  }
-
-  @Override
-  public void close() {
-    flusher.shutdownNow();
   }
 }

@@ -1,11 +1,9 @@
 package io.cdcwriter.connect.internal.sink;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.connect.RefusedEventException;
-import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -16,35 +14,58 @@ import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** Hands bad records to Connect's dead-letter queue, and waits until Kafka has them. */
-record DeadLetterQueue(ErrantRecordReporter reporter) implements DeadLetterSink {
+/**
+ * Hands bad records to Connect's dead-letter queue, and waits until Kafka has them. Kafka's
+ * producer has retried already, so a failure is final.
+ */
+final class DeadLetterQueue implements DeadLetterSink {
   private static final long TIMEOUT_MINUTES = 2;
 
+  private record Report(SinkRecord record, Throwable reason) {}
+
+  private final ErrantRecordReporter reporter;
+  private volatile boolean failed;
+
+  DeadLetterQueue(ErrantRecordReporter reporter) {
+    this.reporter = reporter;
+  }
+
+  boolean hasFailed() {
+    return failed;
+  }
+
   @Override
-  public void store(List<DeadLetter> letters) throws IOException {
-    List<Future<Void>> reports = new ArrayList<>();
-    for (DeadLetter letter : letters) {
-      SinkRecord record = (SinkRecord) Objects.requireNonNull(letter.change().origin());
-      reports.add(reporter.report(record, new DataException(letter.toString())));
-    }
-    await(reports);
+  public void store(List<DeadLetter> letters) {
+    send(letters.stream().map(DeadLetterQueue::report).toList());
   }
 
-  void store(SinkRecord record, RefusedEventException reason) throws IOException {
-    await(List.of(reporter.report(record, reason)));
+  void store(SinkRecord record, RefusedEventException reason) {
+    send(List.of(new Report(record, reason)));
   }
 
-  private static void await(List<Future<Void>> reports) throws IOException {
+  private static Report report(DeadLetter letter) {
+    SinkRecord record = (SinkRecord) Objects.requireNonNull(letter.change().origin());
+    return new Report(record, new DataException(letter.toString()));
+  }
+
+  private void send(List<Report> reports) {
     long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(TIMEOUT_MINUTES);
     try {
-      for (Future<Void> report : reports) {
+      List<Future<Void>> sent =
+          reports.stream().map(report -> reporter.report(report.record, report.reason)).toList();
+      for (Future<Void> report : sent) {
         report.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new InterruptedIOException("Interrupted while waiting for the dead-letter queue");
-    } catch (ExecutionException | TimeoutException e) {
-      throw new IOException("The dead-letter queue did not take a record", e);
+      throw failure(e);
+    } catch (ExecutionException | TimeoutException | RuntimeException e) {
+      throw failure(e);
     }
+  }
+
+  private CdcException failure(Exception cause) {
+    failed = true;
+    return new CdcException("The dead-letter queue did not take a record", cause);
   }
 }

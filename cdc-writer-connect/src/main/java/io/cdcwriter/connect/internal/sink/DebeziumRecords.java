@@ -20,6 +20,9 @@ final class DebeziumRecords implements RecordWriter {
   /** Where a change of key began, since its second half is taken only right after its first. */
   private final Map<TopicPartition, Long> keyChanges = new HashMap<>();
 
+  /** The same as of the last whole batch. A batch that is partly written is replayed whole. */
+  private final Map<TopicPartition, Long> held = new HashMap<>();
+
   DebeziumRecords(Mirrors mirrors) {
     this.mirrors = mirrors;
   }
@@ -40,8 +43,14 @@ final class DebeziumRecords implements RecordWriter {
   }
 
   @Override
+  public void batchTaken() {
+    held.clear();
+    held.putAll(keyChanges);
+  }
+
+  @Override
   public OptionalLong held(TopicPartition partition) {
-    Long offset = keyChanges.get(partition);
+    Long offset = held.get(partition);
     return offset == null ? OptionalLong.empty() : OptionalLong.of(offset);
   }
 
@@ -49,6 +58,7 @@ final class DebeziumRecords implements RecordWriter {
   public void release(Collection<TopicPartition> partitions) {
     partitions.forEach(streams::remove);
     partitions.forEach(keyChanges::remove);
+    partitions.forEach(held::remove);
     mirrors.saveLogs();
   }
 }

@@ -14,6 +14,9 @@ interface RecordWriter {
    */
   void write(SinkRecord record, TopicPartition partition, Object origin);
 
+  /** Tells that a whole batch is written. Only then do the offsets that Connect offers pass it. */
+  default void batchTaken() {}
+
   /** Returns the offset from which the partition must be replayed although it has been written. */
   default OptionalLong held(TopicPartition partition) {
     return OptionalLong.empty();

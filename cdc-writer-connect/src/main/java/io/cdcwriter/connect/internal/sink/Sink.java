@@ -2,22 +2,14 @@ package io.cdcwriter.connect.internal.sink;
 
 import io.cdcwriter.BufferFullException;
 import io.cdcwriter.CdcException;
-import io.cdcwriter.CdcListener;
 import io.cdcwriter.CdcWriter;
-import io.cdcwriter.DeadLetter;
 import io.cdcwriter.Offsets;
-import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
-import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.internal.mirror.Mirrors;
-import io.cdcwriter.internal.transport.ServerFault;
-import java.io.IOException;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -36,18 +28,16 @@ public final class Sink implements AutoCloseable {
   private static final int RECORD_BYTES = 512;
   private static final int STRUCT_BYTES = 4096;
 
-  private record Position(TopicPartition partition, long offset) {
-    @Override
-    public String toString() {
-      return partition + " at offset " + offset;
-    }
-  }
-
   private final CdcWriter cdc;
+
+  /** Serves the source's state. Those calls run on the task's thread, so it gives up early. */
+  private final CdcWriter stateWriter;
+
   private final RecordWriter records;
   private final Commits commits;
   private final @Nullable DeadLetterQueue queue;
-  private final AtomicReference<@Nullable TableStoppedException> stopped = new AtomicReference<>();
+  private final RefusalCeiling ceiling;
+  private final Recovery recovery;
 
   /** The last offsets that were written of a batch which Connect will deliver again. */
   private final Map<TopicPartition, Long> taken = new HashMap<>();
@@ -57,70 +47,57 @@ public final class Sink implements AutoCloseable {
   private final Offsets<Long> keptSettled;
   private long kept;
 
-  private final Duration retryFor;
-  private @Nullable Long outageBegan;
-
   public Sink(SinkSettings settings, @Nullable ErrantRecordReporter reporter) {
     queue = reporter == null ? null : new DeadLetterQueue(reporter);
-    ClickHouseCdc.Builder builder = settings.clickHouse().listener(new StopListener());
+    ceiling = new RefusalCeiling(settings.badShare(), settings.badTolerated());
+    recovery = new Recovery(settings.retryFor().orElse(null), queue);
+    ClickHouseCdc.Builder builder = settings.clickHouse().listener(recovery);
     if (queue != null) {
       builder.deadLetters(queue);
     }
     cdc = builder.build();
+    stateWriter = settings.clickHouse().retryFor(SinkSettings.MAX_BLOCK).build();
     records =
         settings.isDebezium()
-            ? new DebeziumRecords(new Mirrors(cdc, settings.mirrors()))
+            ? new DebeziumRecords(
+                new Mirrors(cdc, stateWriter.sourceState(settings.database()), settings.mirrors()))
             : new PlainRecords(cdc, settings);
     commits = new Commits(cdc, records);
     keptLimit = settings.memoryBytes();
-    retryFor = settings.retryFor();
     keptSettled = cdc.offsets();
   }
 
   public void put(Collection<SinkRecord> batch) {
-    TableStoppedException failure = stopped.get();
-    if (failure != null) {
-      throw failed(failure);
-    }
-    if (!batch.isEmpty()) {
-      awaitRoom();
-    }
     try {
+      recovery.resumeStopped(cdc);
+      if (!batch.isEmpty()) {
+        awaitRoom();
+      }
       batch.forEach(this::put);
       taken.clear();
-      outageBegan = null;
+      records.batchTaken();
+      recovery.succeeded();
     } catch (BufferFullException e) {
+      // The server may only be slow. If it is away, the writer applies the limit itself.
       throw new RetriableException(e.getMessage(), e);
-    } catch (TableStoppedException e) {
-      throw failed(e);
     } catch (CdcException e) {
-      throw mayPass(e)
-          ? new RetriableException(e.getMessage(), e)
-          : new ConnectException(e.getMessage(), e);
+      throw recovery.after(e);
     } finally {
       keptSettled.mark(kept);
     }
   }
 
-  /** The writer gives up on opening a table within seconds, so the task has to try again. */
-  private boolean mayPass(CdcException failure) {
-    if (!(failure.getCause() instanceof ServerFault fault && fault.action() == Action.WAIT)) {
-      return false;
-    }
-    long now = System.nanoTime();
-    outageBegan = outageBegan == null ? now : outageBegan;
-    return now - outageBegan < retryFor.toNanos();
-  }
-
   private void put(SinkRecord record) {
-    TopicPartition partition =
-        new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
-    Position position = new Position(partition, record.originalKafkaOffset());
+    Position position = Position.of(record);
+    TopicPartition partition = position.partition();
     if (position.offset() <= taken.getOrDefault(partition, -1L)) {
       return;
     }
     try {
       records.write(record, partition, queue == null ? position : record);
+      if (record.value() != null) { // A tombstone passes any converter.
+        ceiling.countReadable(partition.topic());
+      }
     } catch (RefusedEventException e) {
       setAside(record, position, e);
     }
@@ -132,9 +109,14 @@ public final class Sink implements AutoCloseable {
     if (queue == null) {
       throw new ConnectException(position + ": " + reason.getMessage(), reason);
     }
+    if (!ceiling.tolerates(position.partition().topic())) {
+      throw new ConnectException(
+          "%s was refused: %s. %s".formatted(position, reason.getMessage(), ceiling.excess()),
+          reason);
+    }
     try {
       queue.store(record, reason);
-    } catch (IOException e) {
+    } catch (CdcException e) {
       throw new ConnectException(position + ": " + e.getMessage(), e);
     }
   }
@@ -162,15 +144,6 @@ public final class Sink implements AutoCloseable {
     return part == null ? 0 : STRUCT_BYTES;
   }
 
-  private static ConnectException failed(TableStoppedException cause) {
-    String place =
-        cause.badRow().map(DeadLetter::change).map(change -> change.origin()).orElse(null)
-                instanceof Position position
-            ? position + ": "
-            : "";
-    return new ConnectException(place + cause.getMessage(), cause);
-  }
-
   public Map<TopicPartition, OffsetAndMetadata> safeOffsets(
       Map<TopicPartition, OffsetAndMetadata> delivered) {
     return commits.safe(delivered);
@@ -188,18 +161,11 @@ public final class Sink implements AutoCloseable {
 
   @Override
   public void close() {
-    commits.close();
+    stateWriter.close();
     try {
       cdc.close();
     } catch (CdcException e) {
       LOG.warn("Records after the committed offsets will be replayed: {}", e.getMessage());
-    }
-  }
-
-  private final class StopListener implements CdcListener {
-    @Override
-    public void onStop(TableStoppedException cause) {
-      stopped.compareAndSet(null, cause);
     }
   }
 }

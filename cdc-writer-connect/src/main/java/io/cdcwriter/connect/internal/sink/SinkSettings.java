@@ -6,6 +6,7 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
 import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
 import static org.apache.kafka.common.config.ConfigDef.Type.CLASS;
+import static org.apache.kafka.common.config.ConfigDef.Type.DOUBLE;
 import static org.apache.kafka.common.config.ConfigDef.Type.INT;
 import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
 import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
@@ -55,6 +56,8 @@ public final class SinkSettings {
   static final String BATCH_ROWS = "clickhouse.batch.rows";
   static final String LINGER = "clickhouse.linger.ms";
   static final String RETRY_FOR = "clickhouse.retry.for.ms";
+  static final String BAD_SHARE = "clickhouse.bad.rows.share";
+  static final String BAD_TOLERATED = "clickhouse.bad.rows.tolerated";
   static final String FORMAT = "input.format";
   static final String ACCEPT_JSON_CONVERTER = "input.accept.json.converter";
   static final String TABLE_NAME = "table.name";
@@ -75,7 +78,7 @@ public final class SinkSettings {
   private static final Pattern NAME_PART = Pattern.compile("\\{(server|database|schema|table)}");
 
   /** Short, so that a task which waits for ClickHouse keeps polling and stays in its group. */
-  private static final Duration MAX_BLOCK = Duration.ofSeconds(5);
+  static final Duration MAX_BLOCK = Duration.ofSeconds(5);
 
   private final AbstractConfig config;
 
@@ -104,7 +107,26 @@ public final class SinkSettings {
         .define(MEMORY, LONG, 128L << 20, Range.atLeast(1 << 20), MEDIUM, "Each task's buffer.")
         .define(BATCH_ROWS, INT, null, LOW, "The most rows in one insert.")
         .define(LINGER, LONG, null, LOW, "How long a batch waits to fill.")
-        .define(RETRY_FOR, LONG, 300_000L, LOW, "How long a failing request is repeated.")
+        .define(
+            RETRY_FOR,
+            LONG,
+            null,
+            LOW,
+            "How long the task waits for ClickHouse or a stopped table before it fails. By default it has no limit.")
+        .define(
+            BAD_SHARE,
+            DOUBLE,
+            0.5,
+            Range.between(0, 1),
+            LOW,
+            "The share of bad records that a table or a topic may have.")
+        .define(
+            BAD_TOLERATED,
+            INT,
+            1000,
+            Range.atLeast(0),
+            LOW,
+            "How many bad records over that share fail the task.")
         .define(
             FORMAT,
             STRING,
@@ -235,8 +257,16 @@ public final class SinkSettings {
     return config.getString(JSON_VERSION).equals("offset");
   }
 
-  Duration retryFor() {
-    return Duration.ofMillis(config.getLong(RETRY_FOR));
+  Optional<Duration> retryFor() {
+    return Optional.ofNullable(config.getLong(RETRY_FOR)).map(Duration::ofMillis);
+  }
+
+  double badShare() {
+    return config.getDouble(BAD_SHARE);
+  }
+
+  int badTolerated() {
+    return config.getInt(BAD_TOLERATED);
   }
 
   long memoryBytes() {
@@ -253,6 +283,7 @@ public final class SinkSettings {
             .url(config.getList(URL).toArray(String[]::new))
             .allowDdl(config.getBoolean(ALLOW_DDL))
             .memoryBudget(memoryBytes())
+            .badRowCeiling(badShare(), badTolerated())
             .maxBlock(MAX_BLOCK)
             .closeTimeout(MAX_BLOCK);
     Password token = config.getPassword(TOKEN);
@@ -264,7 +295,7 @@ public final class SinkSettings {
     Optional.ofNullable(config.getString(CLUSTER)).ifPresent(builder::cluster);
     Optional.ofNullable(config.getInt(BATCH_ROWS)).ifPresent(builder::batchRows);
     Optional.ofNullable(config.getLong(LINGER)).map(Duration::ofMillis).ifPresent(builder::linger);
-    builder.retryFor(retryFor());
+    retryFor().ifPresent(builder::retryFor);
     return builder;
   }
 
