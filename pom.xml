@@ -34,7 +34,8 @@
     <slow.tests>
       **/harness/*Test, **/bench/*Test, **/*Kill*Test, **/*Crash*Test, **/*Heap*Test, **/*Replica*Test, **/*Cluster*Test,
       **/Lts*Test, **/codec/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
-      DemoTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest
+      DemoTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
+      ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest
     </slow.tests>
     <slow.phase>integration-test</slow.phase>
     <!-- An odd zone and locale expose any code that depends on the JVM's. -->
