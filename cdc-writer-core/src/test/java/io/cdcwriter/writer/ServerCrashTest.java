@@ -270,7 +270,8 @@ class ServerCrashTest extends WriterTestBase {
               restart();
             }));
 
-    assertThat(stopOn(writer(), upsert(1, "id", 1, "s", "old", "at", Instant.EPOCH)))
+    // A zero would make the column sparse, which 25.8 cannot read after such a merge.
+    assertThat(stopOn(writer(), upsert(1, "id", 1, "s", "old", "at", Instant.ofEpochSecond(1))))
         .hasMessageContaining("or a TTL came since");
     assertThat(rows("id, s", "t")).containsExactly("1 \\N");
   }

@@ -3,6 +3,7 @@ package io.cdcwriter.writer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
@@ -11,6 +12,7 @@ import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalTime;
 import java.util.Arrays;
 import java.util.List;
@@ -141,6 +143,16 @@ class ServerVersionsTest extends WriterTestBase {
     assertThat(values("id, plain")).contains("2 01:02:00");
   }
 
+  @Test
+  void aDefaultBefore1970KeepsItsFraction() {
+    CdcWriter cdc = mirror(schema());
+    write(cdc, upsert(1, "id", 1));
+    Field at = new Field("at", "Nullable(DateTime64(3, 'UTC'))", Instant.ofEpochMilli(-1250));
+    write(cdc, upsert(2, "id", 2, "at", null).withSchema(schema(at)));
+
+    assertThat(byId("at")).containsExactly("1969-12-31 23:59:58.750", "\\N");
+  }
+
   /** With a Variant, or on 24.8 with vertical merges, this ends in a crash of the server. */
   @Test
   void aColumnCanBeAddedBesideANullableArrayInLargeParts() {
@@ -262,6 +274,20 @@ class ServerVersionsTest extends WriterTestBase {
         .hasMessageContaining(reason);
     assertThat(letters).isEmpty();
     assertThat(byId("id, s")).containsExactly("1 a");
+  }
+
+  @Test
+  void anExperimentalTimeIsWrittenButNotWidened() {
+    assumeTrue(db.server().isAtLeast("25.6") && !db.server().isAtLeast("25.12"));
+    createVersioned(
+        "t Time",
+        "ORDER BY id COMMENT 'Created by cdc-writer' SETTINGS enable_time_time64_type = 1");
+    CdcWriter cdc = writerWithSink();
+    write(cdc, upsert(1, "id", 1, "t", "-30:00:00"));
+
+    assertThat(stopOn(cdc, upsert(2, "id", 2, "t", "0:00:00.5").withSchema(schema(TIME))))
+        .hasMessageContaining("may convert it wrongly");
+    assertThat(byId("t")).containsExactly("-30:00:00");
   }
 
   @Test

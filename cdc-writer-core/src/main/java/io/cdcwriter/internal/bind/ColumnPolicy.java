@@ -98,6 +98,12 @@ record ColumnPolicy(
         || !field.outgrows().test(column)) {
       return new Write(column);
     }
+    if (!types.widensExactly(column.type())) {
+      return halt(
+          column,
+          "needs the type %s, to which ClickHouse %s may convert it wrongly"
+              .formatted(wide, types.version()));
+    }
     return config.mayWiden(column.name(), columns.keySet())
         ? new Widen(column, wide)
         : new Halt(

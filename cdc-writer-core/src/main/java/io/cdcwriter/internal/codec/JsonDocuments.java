@@ -138,11 +138,17 @@ final class JsonDocuments {
   }
 
   /** Patterns are the server's to apply, since its dialect differs from Java's. */
-  private boolean isSkipped(String path, Shape.Json type, boolean leaf) {
+  private boolean isSkipped(String path, Shape.Json type, boolean leaf) throws BadValueException {
     for (String skipped : type.skipped()) {
       if (path.equals(skipped) || path.startsWith(skipped + ".")) {
         return true;
       }
+    }
+    if (sending
+        && type.skipped().stream().anyMatch(path::startsWith)
+        && new ServerTypes(context.rules.serverVersion()).misreadsJson()) {
+      throw new BadValueException(
+          "this server would drop a path that only begins like a SKIP path; use SKIP REGEXP");
     }
     return !sending && leaf && type.skipPatterns().stream().anyMatch(p -> p.matcher(path).find());
   }
@@ -272,6 +278,6 @@ final class JsonDocuments {
       return null;
     }
     Object stored = TypedPaths.stored(value, type, context);
-    return sending ? TypedPaths.spell(stored) : stored;
+    return sending ? TypedPaths.spell(stored, context) : stored;
   }
 }

@@ -48,7 +48,17 @@ public record ServerTypes(String version) {
     if (!isAtLeast(25, 11) && hasSlashInVariant(type)) {
       return unsupported(type, "a Variant with a slash in its type needs ClickHouse 25.11");
     }
+    if (!has(Late.TIME) && hasTimeInJson(type)) {
+      return unsupported(type, "Time in JSON needs ClickHouse 25.12");
+    }
     return type;
+  }
+
+  private static boolean hasTimeInJson(ColumnType type) {
+    return type.shape() instanceof Shape.Json json
+        ? json.typedPaths().values().stream()
+            .anyMatch(path -> path.contains(Shape.Time.class) || hasTimeInJson(path))
+        : type.parts().stream().anyMatch(ServerTypes::hasTimeInJson);
   }
 
   /** The server put the members' names into file names as they were. */
@@ -126,12 +136,24 @@ public record ServerTypes(String version) {
     return settings;
   }
 
+  /** Whether widening keeps a column's values. While Time was experimental, it did not. */
+  public boolean widensExactly(ColumnType type) {
+    return has(Late.TIME) || !type.contains(Shape.Time.class);
+  }
+
   /** Returns what to append to a new table's settings, to stay clear of the server's faults. */
   public String tableSettings() {
     // A sparse column turned -0.0 into 0.
     String sparse = isAtLeast(26, 5) ? "" : ", ratio_of_defaults_for_sparse_serialization = 1";
     // A vertical merge crashes 24.8 if a column with a default was added beside an Array(Nullable).
     return sparse + (isAtLeast(25, 5) ? "" : ", enable_vertical_merge_algorithm = 0");
+  }
+
+  /**
+   * 25.8 takes {@code SKIP a} to cover {@code ab}, and misreads a fraction of a second before 1970.
+   */
+  boolean misreadsJson() {
+    return !isAtLeast(26, 11);
   }
 
   DateRange date32() {

@@ -5,6 +5,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -14,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class TypedPaths {
   /** The server takes the year 0 in text to mean the present year. */
   private static final Instant FIRST = Instant.parse("0001-01-01T00:00:00Z");
-
-  private static final Instant LAST = Instant.parse("9999-12-31T23:59:59.999999999Z");
 
   private interface Append {
     void to(Encoder encoder) throws BadValueException;
@@ -48,7 +47,8 @@ final class TypedPaths {
   }
 
   /** The server reads a long number through a Float64, but reads a string exactly. */
-  static @Nullable Object spell(@Nullable Object stored) throws BadValueException {
+  static @Nullable Object spell(@Nullable Object stored, EncodeContext context)
+      throws BadValueException {
     if (stored instanceof BigDecimal
         || (stored instanceof BigInteger integer && integer.bitLength() > 63)
         || Numbers.isNonFinite(stored)) {
@@ -60,18 +60,28 @@ final class TypedPaths {
     if (stored instanceof List<?> elements) {
       List<@Nullable Object> spelled = new ArrayList<>();
       for (Object element : elements) {
-        spelled.add(spell(element));
+        spelled.add(spell(element, context));
       }
       return spelled;
     }
     if (stored instanceof TypedValue
         || stored instanceof ByteBuffer
         || (stored instanceof Map<?, ?> map && !map.isEmpty())
-        || (stored instanceof Instant instant
-            && (instant.isBefore(FIRST) || instant.isAfter(LAST)))) {
+        || (stored instanceof Instant instant && !isReadable(instant, context))) {
       throw new BadValueException(
           "the server cannot read this value exactly from JSON; give it a column of its own");
     }
     return stored;
+  }
+
+  /** It is sent in UTC, where it may lie outside the range that it fits in the column's zone. */
+  private static boolean isReadable(Instant instant, EncodeContext context) {
+    ServerTypes server = new ServerTypes(context.rules.serverVersion());
+    if (server.misreadsJson() && instant.getEpochSecond() < 0 && instant.getNano() != 0) {
+      return false;
+    }
+    DateRange range = server.dateTime64();
+    LocalDate day = LocalDate.ofInstant(instant, ZoneOffset.UTC);
+    return !instant.isBefore(FIRST) && !day.isBefore(range.first()) && !day.isAfter(range.last());
   }
 }

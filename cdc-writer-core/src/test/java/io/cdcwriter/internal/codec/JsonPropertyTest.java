@@ -82,6 +82,7 @@ class JsonPropertyTest {
     TypeSampler type =
         Stream.generate(samples::scalar)
             .filter(each -> !each.text().equals("BFloat16"))
+            .filter(each -> Server.has("JSON(p " + each.text() + ")"))
             .findFirst()
             .orElseThrow();
     NativeBlock.Column column = Columns.empty("JSON(p " + type.text() + ")", server.rules);

@@ -97,8 +97,12 @@ class JsonTest extends Examples {
     stores("JSON", "{\"a\":null,\"b\":{},\"c.d\":1}", "{\"c\":{\"d\":1}}");
     stores(server.rules, "JSON", "{\"a\":NaN,\"b\":[Infinity,2]}", "{\"b\":[null,2]}", 2);
     stores("JSON", Map.of("at", Instant.EPOCH), "{\"at\":\"1970-01-01T00:00:00Z\"}");
-    stores(
-        "JSON(SKIP a, SKIP REGEXP 'x')", "{\"a\":{\"b\":1e999},\"ab\":1,\"ax\":2}", "{\"ab\":1}");
+    stores("JSON(SKIP a, SKIP REGEXP 'x')", "{\"a\":{\"b\":1e999},\"b\":1,\"x\":2}", "{\"b\":1}");
+    if (Server.isAtLeast("26.11")) {
+      stores("JSON(SKIP a)", "{\"ab\":1}", "{\"ab\":1}");
+    } else {
+      refuses("JSON(SKIP a)", "{\"ab\":1}", "SKIP REGEXP");
+    }
     stores("JSON", "{\"a\":1.0}", "{\"a\":1}");
     assertThat(server.print("dynamicType(v.a)")).containsExactly("Float64");
   }

@@ -91,7 +91,7 @@ final class NestedSamples {
     if (variant && (names.contains("Variant") || names.contains("Dynamic"))) {
       return members.get(1);
     }
-    if (variant && names.contains("/") && !Server.isAtLeast("25.11")) {
+    if (variant && !Server.has("Variant(" + names + ")")) {
       return members.get(1);
     }
     return new TypeSampler(

@@ -31,9 +31,7 @@ import java.util.stream.LongStream;
 final class Server implements AutoCloseable {
   private static final Map<String, String> FIRST_RELEASES =
       Map.of(
-          "JSON", "24.10",
           "BFloat16", "24.11",
-          "Dynamic", "25.6",
           "Time|Time64", "25.6",
           "Geometry", "25.11");
 
@@ -44,9 +42,11 @@ final class Server implements AutoCloseable {
 
   /** Whether the server has this type, and the writer can use it there. */
   static boolean has(String type) {
-    return FIRST_RELEASES.entrySet().stream()
-        .filter(family -> type.matches("(?s).*\\b(" + family.getKey() + ")\\b.*"))
-        .allMatch(family -> isAtLeast(family.getValue()));
+    ServerTypes types = new ServerTypes(ClickHouseServer.shared().version());
+    return types.existing(ColumnType.parse(type)).supported()
+        && FIRST_RELEASES.entrySet().stream()
+            .filter(family -> type.matches("(?s).*\\b(" + family.getKey() + ")\\b.*"))
+            .allMatch(family -> isAtLeast(family.getValue()));
   }
 
   static boolean isAtLeast(String version) {

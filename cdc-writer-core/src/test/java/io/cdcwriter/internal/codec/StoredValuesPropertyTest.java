@@ -48,7 +48,9 @@ class StoredValuesPropertyTest {
       declared = types.any(0);
       wider =
           ColumnType.parse(old.text()).widenedFor(ColumnType.parse(declared.text())).orElse(null);
-    } while (wider == null || !wider.holdsAllOf(ColumnType.parse(declared.text())));
+    } while (wider == null
+        || !new ServerTypes(server.rules.serverVersion()).widensExactly(wider)
+        || !wider.holdsAllOf(ColumnType.parse(declared.text())));
     List<Object> values = Stream.generate(old.samples()).limit(50).map(Sample::value).toList();
     List<Object> before = server.store(Columns.of(old.text(), server.rules, values)).readBack();
 
