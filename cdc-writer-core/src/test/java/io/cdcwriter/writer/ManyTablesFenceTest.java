@@ -79,6 +79,27 @@ class ManyTablesFenceTest extends WriterTestBase {
   }
 
   @Test
+  void listsOddNamesAndTheTablesOfShards(ClickHouseCluster servers) {
+    try (TestDatabase r0 = servers.createDatabase();
+        FaultProxy direct = FaultProxy.to(r0.url());
+        Server server = connect(direct)) {
+      TableName odd = new TableName(r0.name(), "a'\\,]\né`");
+      r0.execute("CREATE TABLE " + odd.sql() + " (id Int8) ENGINE = MergeTree ORDER BY id");
+      List<TableName> names = Stream.concat(names(r0).stream(), Stream.of(odd)).toList();
+      for (String cluster : List.of("", "shards")) {
+        Catalog catalog = new Catalog(server);
+        Place place = new Place(cluster, odd);
+        for (int check = 0; check < 3; check++) {
+          r0.execute("ALTER TABLE %s MODIFY COMMENT '%s'".formatted(odd.sql(), cluster + check));
+          assertThat(catalog.fingerprints(cluster, names).get(place))
+              .hasSize(1)
+              .isEqualTo(catalog.fingerprints(cluster, List.of(odd)).get(place));
+        }
+      }
+    }
+  }
+
+  @Test
   void whatOneReplicaPrintedDoesNotStandForAnother(ClickHouseCluster cluster) {
     try (TestDatabase r0 = cluster.createDatabase();
         FaultProxy balancer = FaultProxy.to(r0.url(), cluster.replica(1).url());

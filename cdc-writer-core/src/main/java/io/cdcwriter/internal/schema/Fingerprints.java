@@ -2,6 +2,7 @@ package io.cdcwriter.internal.schema;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
@@ -13,12 +14,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Hashes the definitions of tables. Printing one costs the server far more than listing the table,
@@ -38,6 +37,8 @@ final class Fingerprints {
   private static final String VIEWS =
       "arraySort(arrayZip(dependencies_database, dependencies_table))";
 
+  private static final String STATE_ROWS = "if(" + Catalog.IS_STATE + ", ifNull(total_rows, 0), 0)";
+
   /**
    * The uuid is left out where {@link Definition#identity()} leaves it out. A replica's own size of
    * a state table proves nothing, so there its engine stands in, and {@link Fence} counts its rows.
@@ -48,13 +49,13 @@ final class Fingerprints {
         %2$s,
         if(engine IN ('Distributed', 'MaterializedView') OR (match(engine, '^(Replicated|Shared)')
           AND position(create_table_query, '{uuid}') = 0), '', toString(uuid)),
-        if(%1$s, ifNull(total_rows, 0), 0))))\
+        %3$s)))\
       """
-          .formatted(Catalog.IS_STATE, VIEWS);
+          .formatted(Catalog.IS_STATE, VIEWS, STATE_ROWS);
 
   private static final String STAMP =
-      "sipHash64(%s, version(), database, name, uuid, metadata_modification_time, %s)"
-          .formatted(Server.ID, VIEWS);
+      "sipHash64(%s, version(), database, name, uuid, metadata_modification_time, %s, %s)"
+          .formatted(Server.ID, VIEWS, STATE_ROWS);
 
   /**
    * Whether the stamp will change with the fingerprint. The time has whole seconds, and is taken a
@@ -65,9 +66,8 @@ final class Fingerprints {
   private static final String STAMP_IS_PROOF =
       """
       toInt64(metadata_modification_time) BETWEEN 1 AND toInt64(least(now(), nowInBlock())) - 5
-        AND NOT startsWith(engine, 'Shared') AND NOT %s\
-      """
-          .formatted(Catalog.IS_STATE);
+        AND NOT startsWith(engine, 'Shared')\
+      """;
 
   /** What {@link #read} needs at the end of a row. */
   static final String FIELDS =
@@ -119,11 +119,16 @@ final class Fingerprints {
       Set<Place> listed = new HashSet<>(page);
       listed.removeAll(printed);
       page.forEach(place -> found.put(place, new HashSet<>()));
-      String sql =
-          Stream.of(select(FIELDS, printed), select("0, " + STAMP + ", ''", listed))
-              .flatMap(Optional::stream)
-              .collect(Collectors.joining("\nUNION ALL "));
-      List<Row> rows = server.select(Statement.of("fence", sql));
+      String tables = Place.systemTable(page.get(0).cluster(), "tables");
+      List<String> selects = new ArrayList<>();
+      if (!printed.isEmpty()) {
+        selects.add(
+            "SELECT database, name, " + FIELDS + Catalog.tablesNamed(tables, names(printed)));
+      }
+      if (!listed.isEmpty()) {
+        selects.add(listing(tables, names(listed)));
+      }
+      List<Row> rows = server.select(Statement.of("fence", String.join("\nUNION ALL ", selects)));
       due.removeAll(printed);
       for (Row row : rows) {
         Place place = new Place(page.get(0).cluster(), new TableName(row.text(0), row.text(1)));
@@ -146,12 +151,19 @@ final class Fingerprints {
     return List.copyOf(unknown);
   }
 
-  private static Optional<String> select(String fields, Set<Place> places) {
-    List<TableName> names = places.stream().map(Place::name).toList();
-    return places.stream()
-        .findAny()
-        .map(place -> Catalog.tablesNamed(Place.systemTable(place.cluster(), "tables"), names))
-        .map(from -> "SELECT database, name, " + fields + from);
+  private static List<TableName> names(Set<Place> places) {
+    return places.stream().map(Place::name).toList();
+  }
+
+  /** The names go as one text, since parsing a long list is a quarter of the server's work. */
+  private static String listing(String tables, List<TableName> names) {
+    String list = Sql.texts(names.stream().map(TableName::table).distinct().toList());
+    return "SELECT database, name, 0, %s, '' FROM %s WHERE database IN (%s) AND name IN CAST(%s, 'Array(String)')"
+        .formatted(
+            STAMP,
+            tables,
+            Sql.texts(names.stream().map(TableName::database).distinct().toList()),
+            Sql.text("[" + list + "]"));
   }
 
   private static List<List<Place>> pages(List<Place> places) {
