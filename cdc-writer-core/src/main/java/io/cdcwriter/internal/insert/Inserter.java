@@ -121,7 +121,7 @@ public final class Inserter {
     if (fault.code() == 0 || fault.isInView()) {
       return fault.mayHaveLanded();
     }
-    return switch (fault.action()) {
+    return switch (fault.mayBeFromExpression() ? Action.ISOLATE : fault.action()) {
       case ISOLATE -> policy.rehearse();
       case SPLIT -> schema.isDistributed() || (fault.mayHaveLanded() && !policy.atomic());
       case WAIT -> schema.isDistributed() || fault.mayHaveLanded();

@@ -1,14 +1,19 @@
 package io.cdcwriter.internal.rehearse;
 
+import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.encode.Image;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.transport.ServerFault;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the rows that make a dry run fail, by halving. */
@@ -20,12 +25,20 @@ public final class Bisection {
     }
   }
 
+  /** A row that fails alone with a code that does not say whose fault that is. */
+  private record Suspect(Rows row, ServerFault fault) {}
+
+  /** How long an error may come and go with no row to blame. */
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
   private final DryRun dryRun;
   private final RowEncoder encoder;
   private final List<Slot> slots;
   private final int limit;
   private final List<Rejection> found;
   private final Set<Object> rejected = new HashSet<>();
+  private final List<Suspect> suspects = new ArrayList<>();
+  private @Nullable Rows passing;
 
   private Bisection(
       DryRun dryRun, RowEncoder encoder, List<Slot> slots, int limit, List<Rejection> found) {
@@ -38,14 +51,47 @@ public final class Bisection {
 
   /**
    * Adds the first rejected rows to a list, in order. There are none if rows fail only together.
+   *
+   * @param others the batch's other inserts, which may show that not every row fails
    */
   public static void search(
-      DryRun dryRun, RowEncoder encoder, Rows failing, int limit, List<Rejection> found) {
+      DryRun dryRun,
+      RowEncoder encoder,
+      Rows failing,
+      List<NativeBlock> others,
+      int limit,
+      List<Rejection> found) {
     List<Slot> listed = encoder.listed(failing);
     List<Slot> read = listed.stream().filter(slot -> dryRun.reads(slot.name())).toList();
     Bisection bisection =
         new Bisection(dryRun, encoder, read.isEmpty() ? listed : read, limit, found);
     bisection.search(failing, failing.size() > 1);
+    if (!bisection.suspects.isEmpty()) {
+      bisection.judgeSuspects(others);
+    }
+  }
+
+  /** A suspect is to blame if it fails both before and after some other row passes. */
+  private void judgeSuspects(List<NativeBlock> others) {
+    ServerFault first = suspects.get(0).fault();
+    if (!(passing != null && attempt(passing, (block, fault) -> {}))
+        && others.stream().allMatch(block -> dryRun.run(block).rejection() != null)
+        && !dryRun.passesOnStoredRow(slots.stream().map(Slot::name).toList())) {
+      throw new Stop("no row passes, so none is blamed: " + first.getMessage(), first);
+    }
+    for (Suspect suspect : suspects) {
+      attempt(
+          suspect.row(),
+          (block, fault) -> {
+            if (fault.code() == suspect.fault().code()) {
+              reject(suspect.row(), block, fault);
+            }
+          });
+    }
+    if (found.isEmpty()) {
+      throw first.passingFor(PATIENCE);
+    }
+    found.sort(Comparator.comparingInt(Rejection::change));
   }
 
   /**
@@ -56,7 +102,7 @@ public final class Bisection {
     Rows rows =
         range.where(row -> !rejected.contains(lineage(range.change(row), range.image(row))));
     boolean fails = knownToFail && rows.size() == range.size() && rows.size() > 1;
-    if (rows.size() == 0 || found.size() >= limit || (!fails && passes(rows))) {
+    if (rows.size() == 0 || found.size() + suspects.size() >= limit || (!fails && passes(rows))) {
       return false;
     }
     if (rows.size() > 1) {
@@ -72,12 +118,34 @@ public final class Bisection {
   }
 
   private boolean passes(Rows rows) {
+    boolean passes =
+        attempt(
+            rows,
+            (block, fault) -> {
+              if (rows.size() > 1) {
+                return;
+              }
+              rejected.add(lineage(rows.change(0), rows.image(0)));
+              if (fault.mayBeFromRow()) {
+                suspects.add(new Suspect(rows, fault));
+              } else {
+                reject(rows, block, fault);
+              }
+            });
+    passing = passes ? rows : passing;
+    return passes;
+  }
+
+  private void reject(Rows row, NativeBlock block, ServerFault fault) {
+    found.add(new Rejection(row.change(0), row.image(0), dryRun.explain(block, fault)));
+  }
+
+  private boolean attempt(Rows rows, BiConsumer<NativeBlock, ServerFault> onFailure) {
     NativeBlock block = encoder.encode(rows, slots);
     try {
       ServerFault fault = dryRun.run(block).rejection();
-      if (fault != null && rows.size() == 1) {
-        found.add(new Rejection(rows.change(0), rows.image(0), dryRun.explain(block, fault)));
-        rejected.add(lineage(rows.change(0), rows.image(0)));
+      if (fault != null) {
+        onFailure.accept(block, fault);
       }
       return fault == null;
     } finally {

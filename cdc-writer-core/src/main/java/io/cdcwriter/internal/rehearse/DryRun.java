@@ -6,9 +6,11 @@ import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.ValueRules;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.rehearse.Probes.Probe;
+import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Fragment;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -97,13 +99,13 @@ public final class DryRun {
 
   public Outcome run(NativeBlock rows) {
     NativeBlock block = needed(rows);
-    return run(Probes.of(schema.root(), names(block)), block);
+    return run(Probes.of(schema.root(), Statement.BATCH, names(block)), block);
   }
 
   /** Returns the reason for a row that was rejected, naming the constraint or the view. */
   public String explain(NativeBlock row, ServerFault rejection) {
     NativeBlock block = needed(row);
-    List<Probe> probes = Probes.of(schema.root(), names(block));
+    List<Probe> probes = Probes.of(schema.root(), Statement.BATCH, names(block));
     for (int i = 0; i < probes.size(); i++) {
       Probe probe = probes.get(i);
       ServerFault fault =
@@ -146,17 +148,45 @@ public final class DryRun {
     if (probes.isEmpty()) {
       return new Outcome(0, null);
     }
-    String sql = probes.stream().map(Probe::sql).collect(Collectors.joining("\nUNION ALL "));
-    Statement query = Statement.of("dry-run", sql).with(SETTINGS).withBatch(block);
+    Statement query = query(probes).withBatch(block);
     try {
       List<Row> counts = server.select(query);
       return new Outcome(counts.stream().mapToLong(row -> row.number(0)).max().orElse(0), null);
     } catch (ServerFault fault) {
-      if (fault.action() != Action.ISOLATE) {
+      if (fault.action() != Action.ISOLATE && !fault.mayBeFromRow()) {
         throw fault;
       }
       return new Outcome(0, fault);
     }
+  }
+
+  /** Whether a row that the table holds passes, if it is given with only these columns. */
+  boolean passesOnStoredRow(List<String> given) {
+    List<String> columns =
+        schema.columns().values().stream()
+            .filter(Column::isStored)
+            .map(Column::name)
+            .filter(given::contains)
+            .toList();
+    String row =
+        "(SELECT %s FROM %s LIMIT 1)"
+            .formatted(columns.isEmpty() ? "1" : Sql.names(columns), schema.name().sql());
+    List<Probe> probes = Probes.of(schema.root(), row, columns);
+    try {
+      // Without a row there is no result, or else one that proves nothing.
+      return !server.select(Statement.of("dry-run", "SELECT 1 FROM " + row)).isEmpty()
+          && !server.select(query(probes)).isEmpty();
+    } catch (ServerFault fault) {
+      if (fault.mayPass()) {
+        throw fault;
+      }
+      return false;
+    }
+  }
+
+  private static Statement query(List<Probe> probes) {
+    String sql = probes.stream().map(Probe::sql).collect(Collectors.joining("\nUNION ALL "));
+    return Statement.of("dry-run", sql).with(SETTINGS);
   }
 
   private NativeBlock needed(NativeBlock block) {

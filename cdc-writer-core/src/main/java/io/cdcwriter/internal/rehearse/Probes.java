@@ -46,9 +46,9 @@ final class Probes {
     return read;
   }
 
-  static List<Probe> of(Target root, Collection<String> given) {
+  static List<Probe> of(Target root, String input, Collection<String> given) {
     Probes probes = new Probes(root);
-    probes.visit(root, Statement.BATCH, given, Unknowns.NONE, "", false);
+    probes.visit(root, input, given, Unknowns.NONE, "", false);
     return probes.probes;
   }
 

@@ -42,6 +42,12 @@ public final class ServerFault extends CdcException {
           8, 10, 15, 16, 44, 46, 47, 48, 57, 60, 81, 115, 139, 159, 164, 169, 192, 193, 194, 201,
           202, 241, 242, 243, 252, 253, 279, 392, 452, 497, 516, 517, 524, 701, 745, 774);
 
+  /** A function gives these for a value too, though they mostly tell of something else. */
+  private static final Set<Integer> ALSO_FROM_VALUES = Set.of(33, 44, 62);
+
+  /** What a dictionary's source answers comes with any code, and only for the rows that ask. */
+  private static final Pattern DICTIONARY = Pattern.compile("(?i)dict(Get|Has|IsIn|ionar)");
+
   private static final int MAX_TEXT = 600;
   private static final Pattern NAME = Pattern.compile("\\(([A-Z][A-Z_0-9]+)\\) \\(version ");
 
@@ -50,6 +56,8 @@ public final class ServerFault extends CdcException {
   private final int code;
   private final boolean inView;
   private boolean unfit;
+  private boolean mayBeFromRow;
+  private boolean inFunction;
   private Duration patience = FOR_EVER;
   private final transient Verdict verdict;
 
@@ -66,6 +74,12 @@ public final class ServerFault extends CdcException {
     Matcher name = NAME.matcher(text);
     StringBuilder message = new StringBuilder("ClickHouse error " + code);
     Verdict verdict = ErrorClassifier.serverError(code, text);
+    boolean inFunction =
+        text.contains("while executing 'FUNCTION") && !text.contains("while receiving");
+    boolean inDictionary = DICTIONARY.matcher(text).find();
+    if (inFunction && !inDictionary && ALSO_FROM_VALUES.contains(code)) {
+      verdict = new Verdict(Action.STOP, true);
+    }
     boolean inView = verdict.mayHaveLanded() && text.contains("while pushing to view");
     int end = text.length();
     String lastName = null;
@@ -85,7 +99,11 @@ public final class ServerFault extends CdcException {
     } else if (inView) {
       message.append(" in a materialized view");
     }
-    return new ServerFault(code, inView, message.toString(), verdict, null);
+    ServerFault fault = new ServerFault(code, inView, message.toString(), verdict, null);
+    fault.mayBeFromRow =
+        verdict.equals(new Verdict(Action.STOP, true)) && !inDictionary && code != ACCESS_DENIED;
+    fault.inFunction = inFunction;
+    return fault;
   }
 
   /** A failure on the way to ClickHouse or back. */
@@ -163,6 +181,16 @@ public final class ServerFault extends CdcException {
 
   public boolean mayHaveLanded() {
     return verdict.mayHaveLanded();
+  }
+
+  /** Whether its code says nothing, so that only a trial can tell if a row's value caused it. */
+  public boolean mayBeFromRow() {
+    return mayBeFromRow;
+  }
+
+  /** Whether it {@link #mayBeFromRow}, and came while an expression was computed. */
+  public boolean mayBeFromExpression() {
+    return mayBeFromRow && inFunction;
   }
 
   public boolean isDenied() {

@@ -191,7 +191,7 @@ final class BatchEncoder {
         if (ahead) {
           return false;
         }
-        List<Rejection> found = search(insert.rows(), outcome.rejection());
+        List<Rejection> found = search(insert, outcome.rejection());
         rejections.addAll(found);
         if (found.size() == badRows.searchLimit()) {
           searchedThrough = Math.min(searchedThrough, found.get(found.size() - 1).change());
@@ -205,14 +205,19 @@ final class BatchEncoder {
     return rejections.isEmpty();
   }
 
-  private List<Rejection> search(Rows rows, ServerFault failure) {
+  private List<Rejection> search(Insert failing, ServerFault failure) {
     Optional<ServerFault> tableFault = dryRun.obstacle();
     if (tableFault.isPresent()) {
       throw new Stop("it fails even on no rows: " + tableFault.get().getMessage(), failure);
     }
     List<Rejection> found = new ArrayList<>();
     try {
-      Bisection.search(dryRun, encoder, rows, badRows.searchLimit(), found);
+      List<NativeBlock> others =
+          inserts.stream()
+              .filter(insert -> !insert.id().equals(failing.id()))
+              .map(Insert::block)
+              .toList();
+      Bisection.search(dryRun, encoder, failing.rows(), others, badRows.searchLimit(), found);
     } catch (ServerFault fault) {
       // A long search would otherwise never get past a server that often turns queries away.
       if (resolver == null) {

@@ -204,7 +204,10 @@ class Transitions {
       return Optional.empty();
     }
     InsertPolicy policy = sending.encoding().policy();
-    boolean leftBadRow = fault != null && fault.action() == Action.ISOLATE && policy.hasViews();
+    boolean leftBadRow =
+        fault != null
+            && (fault.action() == Action.ISOLATE || fault.mayBeFromExpression())
+            && policy.hasViews();
     if (sending.first().mayHaveLanded() && (policy.duplicatesMatter() || leftBadRow)) {
       return Optional.of("their insert may have been stored, wholly or in part, and then came ");
     }
@@ -224,7 +227,10 @@ class Transitions {
       return Optional.of(new Step(List.of(repeat(again, moment).waiting(backoff)), fault, null));
     }
     boolean blamesRow = action == Action.ISOLATE && !batch.isTruncate();
-    if (blamesRow && !history.suspect()) {
+    // Only the dry run may blame a row for an unlisted code, since it compares rows.
+    boolean suspectsRow =
+        blamesRow || (fault != null && fault.mayBeFromExpression() && !batch.isTruncate());
+    if (suspectsRow && !history.suspect()) {
       History suspect = new History(true, Map.of(), 0, 0, history.delivery());
       return Optional.of(Step.to(batch.with(suspect).in(new Ready(Command.CHECK_BLAME, Set.of()))));
     }
