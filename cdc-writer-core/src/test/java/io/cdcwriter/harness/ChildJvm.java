@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** A JVM with a 256 MB heap, which reports in lines of a word and a number. */
+/** A JVM with a small heap, which reports in lines of a word and a number. */
 final class ChildJvm implements AutoCloseable {
   private static final long PATIENCE_SECONDS = 600;
 
@@ -18,10 +18,15 @@ final class ChildJvm implements AutoCloseable {
   private final Process process;
 
   ChildJvm(Path directory, Class<?> main, Object... arguments) throws IOException {
+    this(directory, List.of("-Xmx256m", "-XX:+UseSerialGC"), main, arguments);
+  }
+
+  ChildJvm(Path directory, List<String> heap, Class<?> main, Object... arguments)
+      throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError"));
-    command.addAll(List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+    command.addAll(heap);
+    command.addAll(List.of("-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1"));
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
     for (Object argument : arguments) {
       command.add(argument.toString());

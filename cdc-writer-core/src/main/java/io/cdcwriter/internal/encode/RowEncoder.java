@@ -26,7 +26,7 @@ public final class RowEncoder {
   private final Chunk chunk;
   private final Slice slice;
   private final ArrayPool pool;
-  private final long maxBytes;
+  private long maxBytes;
   private Map<Slot, @Nullable Object> literals = Map.of();
 
   /** The rows would take more memory than a batch may. Fewer changes have to go at a time. */
@@ -57,6 +57,11 @@ public final class RowEncoder {
   /** Returns how much memory the work on this slice may take. */
   public long maxBytes() {
     return maxBytes;
+  }
+
+  /** Lowers {@link #maxBytes()}. A single change has no limit, since it cannot be split. */
+  public void limitTo(long bytes) {
+    maxBytes = slice.size() > 1 ? Math.min(maxBytes, bytes) : maxBytes;
   }
 
   /** Gives the values of DEFAULT literals, to fill in for rows that leave those columns out. */

@@ -19,18 +19,31 @@ import io.cdcwriter.internal.stage.FieldVector;
 import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the stored rows that a slice's changes build on, in one query. */
 public record ReadBack(Server server) {
-  /** What a decoded value or an image's cell takes at least. */
-  private static final int CELL_BYTES = 8;
+  /** The objects that resolving makes for each change: its edit, positions, history and images. */
+  private static final int CHANGE_BYTES = 1024;
+
+  /** What a column takes in those images. */
+  private static final int CELL_BYTES = 16;
+
+  /** What a patch's value takes once it is an object again. */
+  private static final int VALUE_BYTES = 48;
+
+  private static final Pattern HAS_ELEMENTS = Pattern.compile("Array|Map|Nested|JSON|Dynamic");
+
+  private static final int TOO_MANY_ROWS_OR_BYTES = 396;
+  private static final int SETTING_CONSTRAINT_VIOLATION = 452;
 
   /** Whether any change may be more than its own row. It is quick, and errs towards yes. */
   public static boolean mayApply(Binding binding, Slice slice) {
@@ -68,12 +81,22 @@ public record ReadBack(Server server) {
             && before.same(change, after, change));
   }
 
-  /** Throws {@link RowEncoder.TooLarge} if resolving the slice would take too much memory. */
-  static void requireRoom(RowEncoder encoder) {
-    if ((long) CELL_BYTES * encoder.slice().size() * encoder.binding().slots().size()
-        > encoder.maxBytes()) {
+  /**
+   * Holds the work on a slice to this much heap for its objects, and at most as much each for the
+   * stored rows and the inserts.
+   *
+   * @throws RowEncoder.TooLarge the objects would take more
+   */
+  public static void limit(RowEncoder encoder, long bytes) {
+    Chunk chunk = encoder.slice().chunk();
+    long values = carriesValues(chunk) ? chunk.after().all().size() : 0;
+    long cells = encoder.binding().slots().size();
+    long each = CHANGE_BYTES + CELL_BYTES * cells + VALUE_BYTES * values;
+    int changes = encoder.slice().size();
+    if (changes > 1 && changes * each > bytes) {
       throw new RowEncoder.TooLarge();
     }
+    encoder.limitTo(bytes);
   }
 
   StoredRows read(RowEncoder encoder, List<Edit> edits) {
@@ -95,10 +118,39 @@ public record ReadBack(Server server) {
               .with(Map.of("transform_null_in", "1"))
               .withBatch(block);
       ConsistentReads reads = new ConsistentReads(server, binding.schema());
-      return fetch(reads, query, columns, encoder.maxBytes());
+      try {
+        Statement limited = query.with(resultLimit(binding, columns, encoder.maxBytes()));
+        return fetch(reads, limited, columns, encoder.maxBytes());
+      } catch (ServerFault fault) {
+        if (fault.code() == SETTING_CONSTRAINT_VIOLATION) {
+          // The user's profile keeps the limit to itself.
+          return fetch(reads, query, columns, encoder.maxBytes());
+        }
+        throw fault;
+      }
+    } catch (ServerFault fault) {
+      boolean halves = fault.code() == TOO_MANY_ROWS_OR_BYTES && encoder.slice().size() > 1;
+      throw halves ? new RowEncoder.TooLarge() : fault;
     } finally {
       block.release();
     }
+  }
+
+  /**
+   * A result is decoded a whole block at a time, before its rows can be counted, so the server has
+   * to refuse one that is too large. The elements of an array grow most as they become objects.
+   */
+  private static Map<String, String> resultLimit(
+      Binding binding, List<String> columns, long maxBytes) {
+    if (maxBytes == Long.MAX_VALUE) {
+      return Map.of();
+    }
+    boolean hasElements =
+        binding.slots().stream()
+            .filter(slot -> columns.contains(slot.name()))
+            .anyMatch(slot -> HAS_ELEMENTS.matcher(slot.column().type().text()).find());
+    long limit = Math.max(1, maxBytes / (hasElements ? 8 : 2));
+    return Map.of("max_result_bytes", Long.toString(limit), "wait_end_of_query", "1");
   }
 
   private static Rows keys(Binding binding, List<Edit> edits) {

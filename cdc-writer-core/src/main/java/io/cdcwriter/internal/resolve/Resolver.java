@@ -40,7 +40,6 @@ public final class Resolver {
       ReadBack readBack,
       @Nullable StoredRows earlier,
       Function<Rows, List<Long>> sortingKeyHashes) {
-    ReadBack.requireRoom(encoder);
     this.encoder = encoder;
     this.sortingKeyHashes = sortingKeyHashes;
     expiry = new Expiry(encoder, new DryRun(readBack.server(), encoder.binding().schema()));

@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Chunk {
   private static final int MAX_FIELDS = 10_000;
+
+  /** From this size on, G1 may give an object whole regions, which can double what it takes. */
+  private static final int HUMONGOUS = 512 * 1024;
+
   private static final Operation[] OPERATIONS = Operation.values();
   private static final int OPERATION_MASK = 7;
   private static final int HAS_VERSION = 8;
@@ -158,7 +162,7 @@ public final class Chunk {
                 | (hasBefore ? HAS_BEFORE : 0));
     operations.add(operation);
     versioned += hasVersion ? 1 : 0;
-    bytes += snapshot.bytes();
+    bytes += snapshot.bytes() < HUMONGOUS ? snapshot.bytes() : 2 * snapshot.bytes();
     size++;
   }
 

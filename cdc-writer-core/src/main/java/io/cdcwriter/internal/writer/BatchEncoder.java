@@ -82,6 +82,10 @@ final class BatchEncoder {
    */
   Optional<Event.Encoded> run(List<String> fields, int truncated) {
     if (ReadBack.mayApply(binding, slice)) {
+      // A batch that is written again on the rows that it first read cannot be split.
+      if (batch.builtOn() == null) {
+        ReadBack.limit(encoder, services.budget().share());
+      }
       ReadBack readBack = new ReadBack(services.server());
       resolver = new Resolver(encoder, readBack, batch.builtOn(), this::sortingKeyHashes);
     }

@@ -161,6 +161,9 @@ final class DefaultTableWriter implements TableWriter {
     long size = holdsRefused ? Math.max(changes.bytes(), settings.memoryBudget()) : changes.bytes();
     if (size != open.charged) {
       services.budget().add(size - open.charged);
+      if (bytes == 0) {
+        services.budget().countBusyTable(1);
+      }
       bytes += size - open.charged;
       open.charged = size;
     }
@@ -176,6 +179,9 @@ final class DefaultTableWriter implements TableWriter {
   private void free(Buffered buffered) {
     buffered.changes.release();
     bytes -= buffered.charged;
+    if (bytes == 0 && buffered.charged > 0) {
+      services.budget().countBusyTable(-1);
+    }
     services.budget().release(buffered.charged);
   }
 
