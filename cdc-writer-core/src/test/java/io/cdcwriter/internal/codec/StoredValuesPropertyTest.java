@@ -10,10 +10,8 @@ import java.util.Random;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
-import net.jqwik.api.Tag;
 import net.jqwik.api.lifecycle.AfterProperty;
 
-@Tag("lts")
 class StoredValuesPropertyTest {
   private final Server server = new Server();
 
