@@ -66,6 +66,12 @@
       <version>1.87</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.4.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <profiles>
@@ -88,7 +94,7 @@
               <targetClasses>
                 <class>io.cdcwriter.internal.schema.SchemaCache*</class>
                 <class>io.cdcwriter.internal.bind.ColumnPolicy*</class>
-                <class>io.cdcwriter.clickhouse.ErrorClassifier*</class>
+                <class>io.cdcwriter.internal.transport.ErrorRules*</class>
                 <class>io.cdcwriter.internal.writer.OffsetTracker*</class>
               </targetClasses>
               <targetTests>

@@ -185,7 +185,7 @@ public final class ClickHouseCdc {
       Settings settings = settings();
       try (Server server = new HttpTransport(settings.connection())) {
         Topology topology = new Topology(server, settings.cluster(), endpoints.size());
-        new LetterPages(table, server, topology)
+        new LetterPages(table, server, topology, settings.unstored())
             .read(consumer, settings.openRetry(), settings.retry());
       }
     }
@@ -249,7 +249,7 @@ public final class ClickHouseCdc {
 
     /**
      * Limits how long a failing request is repeated before its table stops. By default a table
-     * outlasts any outage, and a call that waits for the server gives up after 5 minutes.
+     * outlasts any outage, and a call that waits for the server gives up after some minutes.
      */
     public Builder retryFor(Duration limit) {
       retryFor = notNegative(limit, "retryFor");
@@ -318,6 +318,7 @@ public final class ClickHouseCdc {
           allowDdl,
           deadLetters,
           deadLetterTable,
+          new UnstoredValueAdapter(),
           badShare,
           badRowsTolerated,
           batchRows,

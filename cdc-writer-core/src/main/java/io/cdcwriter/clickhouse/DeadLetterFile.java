@@ -33,7 +33,7 @@ public final class DeadLetterFile implements DeadLetterSink {
       throw new IllegalArgumentException(
           "Dead letters need a file in a directory that exists, which " + absolute + " is not");
     }
-    file = new LetterFile(absolute);
+    file = new LetterFile(absolute, new UnstoredValueAdapter());
   }
 
   /**

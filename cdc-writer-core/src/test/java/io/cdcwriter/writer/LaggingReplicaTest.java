@@ -249,4 +249,26 @@ class LaggingReplicaTest extends ReplicasTestBase {
     assertOnBoth("SELECT id, s FROM t FINAL", "1 a");
     assertOnBoth("SELECT name FROM system.tables WHERE name LIKE '%merge_test%'");
   }
+
+  @Test
+  void aMergeOfOldPartsDuringARetryLeavesNoDoubt() {
+    onEach(
+        "CREATE TABLE t (id UInt64) ENGINE = ReplicatedMergeTree(%s) ORDER BY id"
+                .formatted(keeper("t"))
+            + " SETTINGS replicated_deduplication_window = 8, old_parts_lifetime = 0,"
+            + " cleanup_delay_period = 1, max_cleanup_delay_period = 1, cleanup_delay_period_random_add = 0");
+    IntStream.range(10, 30).forEach(id -> db.execute("INSERT INTO t VALUES (" + id + ")"));
+    try (FaultProxy toR0 = FaultProxy.to(url(0))) {
+      toR0.once(
+          purpose("insert"),
+          exchange -> {
+            exchange.forward(exchange.request());
+            db.execute("OPTIMIZE TABLE t FINAL");
+            String parts = "SELECT count() FROM system.parts WHERE database = currentDatabase()";
+            await("the merged parts to go", () -> db.value(parts).equals("1"));
+          });
+      write(open(builder().url(toR0.url())), upsert(1, "id", 1));
+    }
+    assertOnBoth("SELECT id FROM t WHERE id = 1", "1");
+  }
 }

@@ -9,6 +9,7 @@ import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.testkit.TestDatabase;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -212,5 +213,61 @@ class ReplicatedDdlTest extends ReplicasTestBase {
         () -> write(cdc, upsert(2, "id", "bad")),
         () -> builder().url(url(1)).readDeadLetterTable(db.table("letters"), letters::add));
     assertThat(letterVersions()).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aBalancerWithAReplicaDownStillGetsReplicatedTables() {
+    cluster.replica(1).kill();
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.createIfMissing(ID_AND_S));
+    write(cdc, upsert(1, "id", 1, "s", "a"));
+    cluster.restore();
+    await("r1 to run the DDL", () -> !on(1).rows("SHOW TABLES").isEmpty());
+    assertOnBoth(LIVE, "1 a");
+  }
+
+  @Test
+  void aTruncateOfTheFirstReleaseHoldsAndThenEndsWithItsTable() {
+    createReplicated();
+    db.execute(
+        "CREATE TABLE _cdc_writer_state (key String, value String) ENGINE = MergeTree ORDER BY key",
+        "INSERT INTO _cdc_writer_state VALUES ('truncate %s /%s/t', '50')"
+            .formatted(t(), db.name()));
+    write(through(0), upsert(7, "id", 1));
+    assertOnBoth(LIVE);
+
+    onEach("DROP TABLE t SYNC");
+    createReplicated();
+    write(through(0), Change.truncate(2), upsert(7, "id", 1, "s", "again"));
+
+    assertOnBoth(LIVE, "1 again");
+    // That release, and a user with its grants, read only this table, and only bare versions.
+    assertThat(
+            select(
+                "SELECT DISTINCT value FROM _cdc_writer_state WHERE key LIKE 'truncate%' ORDER BY 1"))
+        .containsExactly("2", "50");
+  }
+
+  @Test
+  void aTableThatAReplicaHasYetToDropIsNotBroughtBack() {
+    CdcWriter first = open(builder().url(url(0)).cluster("main"));
+    first.table(t(), t -> t.createIfMissing(ID_AND_S));
+    write(first, Change.truncate(50));
+    // Only r1 has rows here, so this holds up its queue of DDL alone.
+    onEach("CREATE TABLE slow (n UInt8) ENGINE = MergeTree ORDER BY n");
+    on(1).execute("INSERT INTO slow VALUES (1)");
+    String unawaited = " SETTINGS distributed_ddl_task_timeout = 0";
+    db.execute(
+        "ALTER TABLE slow ON CLUSTER main DELETE WHERE sleepEachRow(2)"
+            + unawaited
+            + ", mutations_sync = 1",
+        "DROP TABLE t ON CLUSTER main" + unawaited);
+    await("r0 to drop it", () -> db.value("EXISTS t").equals("0"));
+
+    CdcWriter next = open(builder().url(url(0)).cluster("main").openTimeout(Duration.ofMinutes(1)));
+    next.table(t(), t -> t.createIfMissing(ID_AND_S));
+    write(next, upsert(1, "id", 1, "s", "again"));
+
+    assertThat(finalRows("id, s")).containsExactly("1 again");
   }
 }

@@ -3,7 +3,9 @@ package io.cdcwriter.writer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cdcwriter.BufferFullException;
 import io.cdcwriter.CdcException;
+import io.cdcwriter.CdcListener;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetterSink;
@@ -11,6 +13,7 @@ import io.cdcwriter.Offsets;
 import io.cdcwriter.Stats;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
+import io.cdcwriter.clickhouse.SkippingClock;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Feature;
@@ -19,6 +22,8 @@ import io.cdcwriter.testkit.Requires;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -128,7 +133,7 @@ class ResumeTest extends WriterTestBase {
     db.execute("CREATE TABLE other AS t");
     CdcWriter cdc = open(builder().memoryBudget(1 << 20).batchBytes(1 << 20));
     Offsets<Integer> offsets = cdc.offsets();
-    for (int id = 1; cdc.stats().bufferedBytes() < 700_000; id++) {
+    for (int id = 1; cdc.stats().bufferedBytes() < 900_000; id++) {
       cdc.table(t()).write(upsert(id, "id", id, "typo", "x".repeat(10_000)));
     }
     stopOn(cdc);
@@ -207,5 +212,128 @@ class ResumeTest extends WriterTestBase {
 
     assertThat(finalRows("id")).containsExactly("3");
     assertThat(rows("id", "copy FINAL")).containsExactly("3");
+  }
+
+  @Test
+  void anErrorInTheListenerDoublesNothing() {
+    createAppendOnly("s String");
+    AtomicBoolean thrown = new AtomicBoolean();
+    CdcListener listener =
+        new CdcListener() {
+          @Override
+          public void onBatch(String table, int rows, long bytes, Duration took) {
+            if (!thrown.getAndSet(true)) {
+              throw new OutOfMemoryError();
+            }
+          }
+        };
+    CdcWriter cdc = open(builder().listener(listener));
+    stopOn(cdc, upsert(1, "id", 1));
+
+    cdc.resume();
+    cdc.flush();
+
+    assertThat(rows("id", "t")).containsExactly("1");
+  }
+
+  @Test
+  void aListenerMayResumeTheTableThatItHearsOf() {
+    createVersioned("s String");
+    AtomicReference<CdcWriter> cdc = new AtomicReference<>();
+    CdcListener listener =
+        new CdcListener() {
+          @Override
+          public void onStop(TableStoppedException cause) {
+            db.execute("ALTER TABLE t ADD COLUMN n UInt8");
+            cdc.get().resume();
+          }
+        };
+    cdc.set(open(builder().listener(listener)));
+
+    write(cdc.get(), upsert(1, "id", 1, "n", 7));
+
+    assertThat(finalRows("id, n")).containsExactly("1 7");
+  }
+
+  @Test
+  void aBatchThatWasTurnedAwayFollowsAnExchangeMeanwhile() {
+    createAppendOnly("s String");
+    db.execute("CREATE TABLE fresh AS t");
+    SkippingClock clock = new SkippingClock();
+    proxy.once(
+        purpose("insert"),
+        exchange -> {
+          db.execute("EXCHANGE TABLES t AND fresh");
+          clock.skip(Duration.ofSeconds(2));
+          exchange.reply(Reply.error(252, "Too many parts"));
+        });
+
+    write(closeAfterTest(clock.build(builder())), upsert(1, "id", 1));
+
+    assertThat(rows("id", "t")).containsExactly("1");
+  }
+
+  @Test
+  void aTableThatWaitsLeavesRoomForTheOthers() {
+    createVersioned("s String");
+    db.execute("CREATE TABLE other AS t");
+    CdcWriter cdc =
+        open(builder().memoryBudget(1 << 20).linger(Duration.ZERO).maxBlock(Duration.ofSeconds(2)));
+    TableWriter waiting = cdc.table(t());
+    TableWriter other = cdc.table(db.table("other"));
+    db.execute("DETACH TABLE t SYNC");
+    waiting.write(upsert(1, "id", 1));
+    await("a stall", () -> cdc.stats().tables().get(t()).state() == Stats.State.STALLED);
+    assertThatThrownBy(
+            () ->
+                IntStream.range(2, 1000)
+                    .forEach(id -> waiting.write(upsert(id, "id", id, "s", "x".repeat(10_000)))))
+        .isInstanceOf(BufferFullException.class);
+
+    IntStream.rangeClosed(1, 100)
+        .forEach(id -> other.write(upsert(id, "id", id, "s", "y".repeat(10_000))));
+    db.execute("ATTACH TABLE t");
+    cdc.flush();
+
+    assertThat(select("SELECT count(), sum(id) FROM other")).containsExactly("100 5050");
+  }
+
+  @Test
+  void aCloseThatRanOutOfTimeIsNotRetriable() {
+    createVersioned("s String");
+    CdcWriter cdc = open(builder().closeTimeout(Duration.ofMillis(100)));
+    cdc.table(t()).write(upsert(1, "id", 1));
+    proxy.always(purpose("insert"), Fault.beforeCommit(Reply.page(503)));
+
+    assertThatThrownBy(cdc::close)
+        .isInstanceOfSatisfying(CdcException.class, e -> assertThat(e.isRetriable()).isFalse());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void longAfterALostReplyRowsAreLookedUpUnlessAViewMayLackThem(boolean hasView) {
+    createAppendOnly("s String");
+    if (hasView) {
+      db.execute(
+          "CREATE MATERIALIZED VIEW v ENGINE = ReplacingMergeTree ORDER BY id AS SELECT id FROM t");
+    }
+    SkippingClock clock = new SkippingClock();
+    proxy.once(
+        purpose("insert"),
+        exchange -> {
+          exchange.forward(exchange.request());
+          IntStream.range(100, 210)
+              .forEach(id -> db.execute("INSERT INTO t (id) VALUES (" + id + ")"));
+          clock.skip(Duration.ofMinutes(8));
+        });
+    CdcWriter cdc = closeAfterTest(clock.build(builder().retryFor(Duration.ofHours(1))));
+
+    if (hasView) {
+      assertThat(stopOn(cdc, upsert(1, "id", 1)).inDoubt()).isTrue();
+    } else {
+      write(cdc, upsert(1, "id", 1));
+    }
+
+    assertThat(select("SELECT id FROM t WHERE id < 100")).containsExactly("1");
   }
 }

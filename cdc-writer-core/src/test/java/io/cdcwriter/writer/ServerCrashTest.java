@@ -1,6 +1,7 @@
 package io.cdcwriter.writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
@@ -387,14 +388,17 @@ class ServerCrashTest extends WriterTestBase {
   }
 
   @Test
-  void aTruncateThatMayHaveMissedAViewStopsInDoubt() {
+  void aTruncateThatMayHaveMissedACountingViewStopsInDoubt() {
     createVersioned("s String");
-    db.execute("CREATE TABLE copy AS t", "CREATE MATERIALIZED VIEW v TO copy AS SELECT * FROM t");
+    db.execute(
+        "CREATE TABLE copy (id UInt64, _del UInt8) ENGINE = MergeTree ORDER BY id" + WINDOW,
+        "CREATE MATERIALIZED VIEW v TO copy AS SELECT id, _del FROM t");
     CdcWriter cdc = writer();
     write(cdc, upsert(1, "id", 1));
     proxy.once(purpose("truncate"), loseReplyAfter(() -> removeRows("copy", "_del = 1")));
 
     assertThat(stopOn(cdc, Change.truncate(5)).inDoubt()).isTrue();
+    assertThatThrownBy(cdc::resume).hasMessageContaining("in doubt");
   }
 
   @Test

@@ -40,6 +40,7 @@ public final class Alterer {
   private final Ddl ddl;
   private final List<Alter> alters;
   private final Map<String, String> defaults = new HashMap<>();
+  private boolean attempted;
   private boolean sent;
 
   public Alterer(Plan plan, Ddl ddl) {
@@ -56,7 +57,10 @@ public final class Alterer {
           defaultOf(add).ifPresent(literal -> defaults.put(add.name(), literal));
         }
       }
-      alter(plan.schema().root(), ddl.topology().clusterForAlter(plan.schema().name().database()));
+      // During an outage someone may have widened a column further than this would.
+      Schema schema = attempted ? reload.get() : plan.schema();
+      attempted = true;
+      alter(schema.root(), ddl.topology().clusterForAlter(plan.schema().name().database()));
       sent = true;
     }
     // An ALTER can succeed and change nothing, so only the catalogue proves it.

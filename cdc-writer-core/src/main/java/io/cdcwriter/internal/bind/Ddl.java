@@ -92,14 +92,20 @@ public record Ddl(Server server, Topology topology, boolean allowed, Consumer<St
     if (!placement.replicated()) {
       return false;
     }
-    String fields = "engine, toString(uuid), create_table_query";
-    List<Row> copies = topology.tablesOnAllReplicas(placement, fields, List.of(table));
+    List<TableName> names = List.of(table);
+    if (topology.tablesOnAllReplicas(placement, "1", names).isEmpty()) {
+      return false;
+    }
+    if (topology.isBeingDropped(table)) {
+      throw ServerFault.notYet("a replica has not yet dropped " + table)
+          .passingFor(ServerFault.DDL_DELAY);
+    }
+    // Asked again, since a DROP may have ended in between.
+    List<Row> copies =
+        topology.tablesOnAllReplicas(
+            placement, "engine, toString(uuid), create_table_query", names);
     for (Row copy : copies) {
       if (copy.text(0).startsWith("Replicated") && !placement.cluster().isEmpty()) {
-        if (topology.isBeingDropped(table)) {
-          throw ServerFault.notYet("a replica has not yet dropped " + table)
-              .passingFor(ServerFault.DDL_DELAY);
-        }
         Fragment create = Fragment.of(copy.text(2));
         String body = create.slice(create.find(0, Set.of("(")), create.size()).toString();
         run(

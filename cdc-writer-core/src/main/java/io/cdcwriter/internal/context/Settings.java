@@ -2,6 +2,7 @@ package io.cdcwriter.internal.context;
 
 import io.cdcwriter.CdcListener;
 import io.cdcwriter.DeadLetterSink;
+import io.cdcwriter.internal.letters.UnstoredValues;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
 import io.cdcwriter.internal.transport.Retry;
@@ -21,6 +22,7 @@ public record Settings(
     boolean allowDdl,
     @Nullable DeadLetterSink deadLetters,
     @Nullable TableName deadLetterTable,
+    UnstoredValues unstored,
     double badShare,
     int badRowsTolerated,
     int batchRows,

@@ -71,6 +71,7 @@ final class DeduplicationWindow {
   /** How many blocks there were at a recent time. Merges blur the parts, but not this. */
   private final Map<Series, Long> baseline = new HashMap<>();
 
+  private boolean denied;
   private long baselineAt;
   private long insertsSinceBaseline;
 
@@ -116,9 +117,9 @@ final class DeduplicationWindow {
     }
   }
 
-  /** Whether so much time has passed that a doubt rests on an estimate. */
-  boolean cannotCountSince(long time) {
-    return secondsSince(time) > PARTS_LISTED_SECONDS;
+  /** Whether the last doubt rests on an estimate, for lack of grants or because it is so late. */
+  boolean onlyEstimatesSince(long time) {
+    return denied || secondsSince(time) > PARTS_LISTED_SECONDS;
   }
 
   /**
@@ -163,7 +164,7 @@ final class DeduplicationWindow {
         recentInserts.stream().filter(at -> time - at < BLUR).count()
             * (table.definition().partitionKey().isEmpty() ? 1 : policy.partitions());
     AtomicLong counted = new AtomicLong();
-    boolean denied =
+    denied =
         Catalog.isDenied(
             () -> {
               blocks(table, seconds).stream()

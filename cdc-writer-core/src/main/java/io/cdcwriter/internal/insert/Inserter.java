@@ -1,13 +1,14 @@
 package io.cdcwriter.internal.insert;
 
-import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.ErrorRules.Action;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -95,7 +96,12 @@ public final class Inserter {
               && policy.duplicatesMatter()
               && (leftRows || resending || renewals > 0);
       return new Outcome.Failed(
-          cannotSplit ? fault.asPassing() : fault, leftRows, orphans.mayFollow(fault));
+          cannotSplit ? fault.passingFor(Duration.ofMinutes(5)) : fault,
+          leftRows,
+          orphans.mayFollow(fault));
+    } catch (RuntimeException | Error e) {
+      // The request may have left, so what follows must keep its token.
+      return new Outcome.Failed(ServerFault.unexpected(e), true, false);
     }
   }
 

@@ -43,16 +43,18 @@ record RetryCheck(
     if (!schema.duplicatesMatter()) {
       return Optional.empty();
     }
-    return window
-        .doubt(insert.columns(), unknown.sentAt())
-        .map(
-            doubt -> {
-              String reason = "their insert may have been stored, and " + doubt;
-              if (!window.cannotCountSince(unknown.sentAt()) || lookUp().obstacle().isPresent()) {
-                throw inDoubt(reason);
-              }
-              return checked(findAllOrNone(reason));
-            });
+    Optional<String> doubt = window.doubt(insert.columns(), unknown.sentAt());
+    if (doubt.isEmpty()) {
+      return Optional.empty();
+    }
+    String reason = "their insert may have been stored, and " + doubt.get();
+    // Rows in the table say nothing of its views, which only a resend would fill.
+    if (!window.onlyEstimatesSince(unknown.sentAt())
+        || !schema.views().isEmpty()
+        || lookUp().obstacle().isPresent()) {
+      throw inDoubt(reason);
+    }
+    return findAllOrNone(reason) ? Optional.of(checked(true)) : Optional.empty();
   }
 
   Outcome afterResend(Unverified resend) {
@@ -89,7 +91,8 @@ record RetryCheck(
     // A failed commit's error can be lost like any reply. A delete is likelier, so none is resent.
     Optional<Found> found = orphans.canArise() && !hasTtl() ? glance(resend) : Optional.empty();
     if (found.isPresent() && !found.get().each()) {
-      throw unexplained(found.get(), ORPHANED);
+      // Resumed, a look-up that fails would pass for one that found them.
+      throw unexplained(found.get(), ORPHANED).forGood();
     }
     return true;
   }

@@ -35,10 +35,12 @@ public final class LetterFile {
   private static final long LOCK_SECONDS = 30;
   private static final String BYTE_ORDER_MARK = "\uFEFF";
 
+  private final UnstoredValues unstored;
   private final Path path;
   private final boolean posix;
 
-  public LetterFile(Path path) {
+  public LetterFile(Path path, UnstoredValues unstored) {
+    this.unstored = unstored;
     this.path = path;
     posix = path.getFileSystem().supportedFileAttributeViews().contains("posix");
   }
@@ -57,7 +59,7 @@ public final class LetterFile {
       }
       Instant now = Instant.now();
       for (DeadLetter letter : letters) {
-        out.write(LetterWriter.line(letter, now));
+        out.write(LetterWriter.line(letter, now, unstored));
         out.write('\n');
       }
       out.flush();
@@ -127,7 +129,7 @@ public final class LetterFile {
       throws IOException {
     BufferedReader lines =
         new BufferedReader(Channels.newReader(new Head(file.position(0), end), UTF_8));
-    LetterReader reader = new LetterReader();
+    LetterReader reader = new LetterReader(unstored);
     long number = 0;
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
       number++;

@@ -19,11 +19,13 @@ public final class LetterPages {
   private static final int PAGE_LETTERS = 1000;
   private static final int PAGE_BYTES = 8 << 20;
 
+  private final UnstoredValues unstored;
   private final TableName table;
   private final Server server;
   private final Topology topology;
 
-  public LetterPages(TableName table, Server server, Topology topology) {
+  public LetterPages(TableName table, Server server, Topology topology, UnstoredValues unstored) {
+    this.unstored = unstored;
     this.topology = topology;
     this.table = table;
     this.server = server;
@@ -33,7 +35,7 @@ public final class LetterPages {
     // The reading ends here, so that a replay never meets the letters that it causes.
     String newest = "SELECT toUnixTimestamp64Micro(max(stored_at)) FROM " + table.sql();
     String present = "stored_at <= " + time(select(newest, opening).get(0).number(0));
-    LetterReader reader = new LetterReader();
+    LetterReader reader = new LetterReader(unstored);
     for (List<Row> page = page(present, retry); !page.isEmpty(); ) {
       for (Row row : page) {
         try {

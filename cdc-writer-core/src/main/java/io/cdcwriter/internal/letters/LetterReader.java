@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the lines of {@link LetterWriter}. Not thread-safe. */
 final class LetterReader {
+
   static final JsonFactory JSON =
       new JsonFactoryBuilder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -39,6 +40,12 @@ final class LetterReader {
 
   /** The writer is fastest when a table's changes share one instance. */
   private final Map<String, SourceSchema> lastSchemas = new HashMap<>();
+
+  private final ValueReader values;
+
+  LetterReader(UnstoredValues unstored) {
+    values = new ValueReader(unstored);
+  }
 
   DeadLetter read(String line) throws Malformed {
     Map<?, ?> letter = object(parse(line), "a letter");
@@ -56,14 +63,14 @@ final class LetterReader {
       SourceSchema schema = schema(object(letter.get("schema"), "schema"));
       change = change.withSchema(lastSchemas.merge(table, schema, (a, b) -> a.equals(b) ? a : b));
     }
-    Object origin = ValueReader.read(letter.get("origin"));
+    Object origin = values.read(letter.get("origin"));
     return new DeadLetter(
         table,
         origin == null ? change : change.withOrigin(origin),
         text(letter.get("reason"), "reason"));
   }
 
-  private static Change change(Map<?, ?> letter) throws Malformed {
+  private Change change(Map<?, ?> letter) throws Malformed {
     Object version = letter.get("version");
     Map<String, @Nullable Object> before = null;
     if (letter.get("before") != null) {
@@ -81,20 +88,20 @@ final class LetterReader {
   }
 
   @SuppressWarnings("NullAway") // A field without a name is one reason for a letter.
-  private static Map<String, @Nullable Object> row(@Nullable Object node) throws Malformed {
+  private Map<String, @Nullable Object> row(@Nullable Object node) throws Malformed {
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
     if (node instanceof List<?> pairs) {
       for (Object pair : pairs) {
         List<?> parts = ValueReader.two(pair);
         Object name = parts.get(0);
-        row.put(name == null ? null : name.toString(), ValueReader.read(parts.get(1)));
+        row.put(name == null ? null : name.toString(), values.read(parts.get(1)));
       }
       return row;
     }
     for (Map.Entry<?, ?> field : object(node, "a row").entrySet()) {
       String name = String.valueOf(field.getKey());
       try {
-        row.put(name, ValueReader.read(field.getValue()));
+        row.put(name, values.read(field.getValue()));
       } catch (Malformed e) {
         throw new Malformed("field " + Sql.name(name) + ": " + e.getMessage());
       }
@@ -102,7 +109,7 @@ final class LetterReader {
     return row;
   }
 
-  private static SourceSchema schema(Map<?, ?> schema) throws Malformed {
+  private SourceSchema schema(Map<?, ?> schema) throws Malformed {
     List<SourceSchema.Field> fields = new ArrayList<>();
     for (Object node : list(schema.get("fields"), "fields")) {
       Map<?, ?> field = object(node, "a field");
@@ -110,7 +117,7 @@ final class LetterReader {
           new SourceSchema.Field(
               text(field.get("name"), "name"),
               text(field.get("type"), "type"),
-              ValueReader.read(field.get("default")),
+              values.read(field.get("default")),
               field.get("inferred") instanceof Boolean inferred && inferred));
     }
     List<String> key = new ArrayList<>();

@@ -52,6 +52,7 @@ public final class LetterTable implements DeadLetterSink {
   /** Every server takes these values, so its version does not matter. */
   private static final ValueRules RULES = ValueRules.strict(ZoneOffset.UTC, "0.0");
 
+  private final UnstoredValues unstored;
   private final TableName table;
   private final String dataDatabase;
   private final Ddl ddl;
@@ -60,7 +61,8 @@ public final class LetterTable implements DeadLetterSink {
   private Instant lastStored = Instant.EPOCH;
 
   /** The letters come from a table in {@code dataDatabase}. */
-  public LetterTable(TableName table, String dataDatabase, Ddl ddl) {
+  public LetterTable(TableName table, String dataDatabase, Ddl ddl, UnstoredValues unstored) {
+    this.unstored = unstored;
     this.table = table;
     this.dataDatabase = dataDatabase;
     this.ddl = ddl;
@@ -85,7 +87,7 @@ public final class LetterTable implements DeadLetterSink {
     long bytes = 0;
     for (DeadLetter letter : letters) {
       Instant storedAt = nextTime();
-      byte[] line = LetterWriter.line(letter, storedAt);
+      byte[] line = LetterWriter.line(letter, storedAt, unstored);
       rows.add(
           Arrays.<@Nullable Object>asList(
               storedAt,

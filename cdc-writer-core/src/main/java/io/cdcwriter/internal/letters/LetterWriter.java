@@ -28,9 +28,9 @@ final class LetterWriter {
   private final JsonGenerator json;
   private final ValueWriter values;
 
-  private LetterWriter(JsonGenerator json) {
+  private LetterWriter(JsonGenerator json, UnstoredValues unstored) {
     this.json = json;
-    values = new ValueWriter(json);
+    values = new ValueWriter(json, unstored);
   }
 
   /**
@@ -38,7 +38,7 @@ final class LetterWriter {
    *
    * @throws CdcException it would be longer than {@link #MAX_BYTES}
    */
-  static byte[] line(DeadLetter letter, Instant storedAt) {
+  static byte[] line(DeadLetter letter, Instant storedAt, UnstoredValues unstored) {
     ByteArrayOutputStream line =
         new ByteArrayOutputStream() {
           @Override
@@ -50,7 +50,7 @@ final class LetterWriter {
           }
         };
     try (JsonGenerator json = JSON.createGenerator(line)) {
-      new LetterWriter(json).letter(letter, storedAt);
+      new LetterWriter(json, unstored).letter(letter, storedAt);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

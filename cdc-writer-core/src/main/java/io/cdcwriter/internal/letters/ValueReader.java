@@ -3,7 +3,6 @@ package io.cdcwriter.internal.letters;
 import static io.cdcwriter.internal.letters.Malformed.list;
 import static io.cdcwriter.internal.letters.Malformed.text;
 
-import io.cdcwriter.clickhouse.UnstoredValue;
 import io.cdcwriter.internal.codec.Meanings;
 import java.io.IOException;
 import java.lang.reflect.Array;
@@ -18,10 +17,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the parsed JSON of {@link ValueWriter} back into Java values. */
-final class ValueReader {
-  private ValueReader() {}
+record ValueReader(UnstoredValues unstored) {
 
-  static @Nullable Object read(@Nullable Object node) throws Malformed {
+  @Nullable Object read(@Nullable Object node) throws Malformed {
     if (node == null || node instanceof String || node instanceof Boolean) {
       return node;
     }
@@ -41,7 +39,7 @@ final class ValueReader {
       case "array" -> array(two(body));
       case "enum" -> constant(two(body));
       case "unstored" ->
-          new UnstoredValue(text(two(body).get(0), "a class"), text(two(body).get(1), "a text"));
+          unstored.of(text(two(body).get(0), "a class"), text(two(body).get(1), "a text"));
       default -> scalar(tag, body);
     };
   }
@@ -56,7 +54,7 @@ final class ValueReader {
     }
   }
 
-  private static List<@Nullable Object> elements(@Nullable Object node) throws Malformed {
+  private List<@Nullable Object> elements(@Nullable Object node) throws Malformed {
     List<@Nullable Object> elements = new ArrayList<>();
     for (Object element : list(node, "the elements")) {
       elements.add(read(element));
@@ -64,7 +62,7 @@ final class ValueReader {
     return elements;
   }
 
-  private static List<Map.Entry<@Nullable Object, @Nullable Object>> pairs(@Nullable Object node)
+  private List<Map.Entry<@Nullable Object, @Nullable Object>> pairs(@Nullable Object node)
       throws Malformed {
     List<Map.Entry<@Nullable Object, @Nullable Object>> pairs = new ArrayList<>();
     for (Object pair : list(node, "the pairs")) {
@@ -73,7 +71,7 @@ final class ValueReader {
     return pairs;
   }
 
-  private static Map.Entry<@Nullable Object, @Nullable Object> pair(@Nullable Object node)
+  private Map.Entry<@Nullable Object, @Nullable Object> pair(@Nullable Object node)
       throws Malformed {
     List<?> parts = two(node);
     return new SimpleImmutableEntry<@Nullable Object, @Nullable Object>(
@@ -88,18 +86,18 @@ final class ValueReader {
   }
 
   /** Keys that were distinct can be equal now, and a list then keeps them all. */
-  private static Object map(List<Map.Entry<@Nullable Object, @Nullable Object>> pairs) {
+  private Object map(List<Map.Entry<@Nullable Object, @Nullable Object>> pairs) {
     Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
     pairs.forEach(pair -> map.put(pair.getKey(), pair.getValue()));
     return map.size() == pairs.size() ? map : pairs;
   }
 
-  private static Object set(List<@Nullable Object> elements) {
+  private Object set(List<@Nullable Object> elements) {
     Set<@Nullable Object> set = new LinkedHashSet<>(elements);
     return set.size() == elements.size() ? set : elements;
   }
 
-  private static Object record(@Nullable Object node) throws Malformed {
+  private Object record(@Nullable Object node) throws Malformed {
     List<Map.Entry<String, @Nullable Object>> components = new ArrayList<>();
     for (Map.Entry<@Nullable Object, @Nullable Object> pair : pairs(node)) {
       components.add(
@@ -109,7 +107,7 @@ final class ValueReader {
     return Meanings.record(components);
   }
 
-  private static Object array(List<?> parts) throws Malformed {
+  private Object array(List<?> parts) throws Malformed {
     List<@Nullable Object> elements = elements(parts.get(1));
     Optional<Class<?>> type = load(parts.get(0)).filter(Class::isArray);
     if (type.isEmpty()) {

@@ -1,7 +1,6 @@
 package io.cdcwriter.internal.letters;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.cdcwriter.clickhouse.UnstoredValue;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.Meanings;
 import io.cdcwriter.internal.codec.Snapshot;
@@ -20,9 +19,11 @@ import org.jspecify.annotations.Nullable;
 /** Writes any Java value as JSON that names its type. {@link ValueReader} is its inverse. */
 final class ValueWriter {
   private final JsonGenerator json;
+  private final UnstoredValues unstored;
   private final Set<Object> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
 
-  ValueWriter(JsonGenerator json) {
+  ValueWriter(JsonGenerator json, UnstoredValues unstored) {
+    this.unstored = unstored;
     this.json = json;
   }
 
@@ -33,8 +34,8 @@ final class ValueWriter {
       json.writeString(text.toString());
     } else if (value instanceof Boolean bool) {
       json.writeBoolean(bool);
-    } else if (value instanceof UnstoredValue unstored) {
-      named("unstored", unstored.className(), unstored.text());
+    } else if (!unstored.partsOf(value).isEmpty()) {
+      named("unstored", unstored.partsOf(value).get(0), unstored.partsOf(value).get(1));
     } else if (value instanceof Enum<?> constant) {
       named("enum", constant.getDeclaringClass().getName(), constant.name());
     } else {

@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.rehearse;
 
-import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.codec.ColumnEncoder;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.ValueRules;
@@ -11,6 +10,7 @@ import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.ErrorRules.Action;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -70,6 +70,11 @@ public final class DryRun {
       asked = true;
     }
     return Optional.ofNullable(obstacle);
+  }
+
+  /** Notes that the guard has found none, so that a passing denial is not taken for one. */
+  public void knowNoObstacle() {
+    asked = true;
   }
 
   /** Tries no rows at all. What fails then is a fault of the table, and of no row. */

@@ -1,7 +1,6 @@
 package io.cdcwriter.internal.transport;
 
 import com.clickhouse.client.api.ServerException;
-import io.cdcwriter.clickhouse.ErrorClassifier;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.security.GeneralSecurityException;
@@ -42,20 +41,20 @@ final class Faults {
           || cause instanceof ConnectTimeoutException
           || cause instanceof UnknownHostException) {
         return ServerFault.outside(
-            endpoint + " is unreachable: " + message, ErrorClassifier.noReply(false), cause);
+            endpoint + " is unreachable: " + message, ErrorRules.noReply(false), cause);
       }
     }
     Matcher status = STATUS.matcher(String.valueOf(root.getMessage()));
     return status.find()
         ? foreignReply(endpoint, Integer.parseInt(status.group(1)))
         : ServerFault.outside(
-            "no whole reply from " + endpoint + ": " + root, ErrorClassifier.noReply(true), root);
+            "no whole reply from " + endpoint + ": " + root, ErrorRules.noReply(true), root);
   }
 
   static ServerFault foreignReply(URI endpoint, int status) {
     return ServerFault.outside(
         "HTTP " + status + " from " + endpoint + ", which is not a reply of ClickHouse",
-        ErrorClassifier.foreignReply(status),
+        ErrorRules.foreignReply(status),
         null);
   }
 }

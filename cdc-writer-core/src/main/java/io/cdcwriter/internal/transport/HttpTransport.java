@@ -2,7 +2,6 @@ package io.cdcwriter.internal.transport;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.cdcwriter.clickhouse.ErrorClassifier;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.codec.NativeBlock;
 import io.cdcwriter.internal.codec.NativeReader;
@@ -236,14 +235,14 @@ public final class HttpTransport implements Server {
     }
     if (late) {
       String message = "no reply from " + endpoint.uri() + " in " + timeout.toMillis() + " ms";
-      return ServerFault.outside(message, ErrorClassifier.noReply(true), null);
+      return ServerFault.outside(message, ErrorRules.noReply(true), null);
     }
     // In TLS 1.3 the server's refusal comes after the handshake, and a reset can overtake it.
     boolean hungUp = fault.getCause() != null && endpoint.uri().getScheme().equals("https");
     return hungUp && !hasSucceeded
         ? ServerFault.outside(
             fault.getMessage() + " (does it want a client certificate?)",
-            ErrorClassifier.noReply(true),
+            ErrorRules.noReply(true),
             fault.getCause())
         : fault;
   }

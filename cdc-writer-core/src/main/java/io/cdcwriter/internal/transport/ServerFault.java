@@ -1,9 +1,8 @@
 package io.cdcwriter.internal.transport;
 
 import io.cdcwriter.CdcException;
-import io.cdcwriter.clickhouse.ErrorClassifier;
-import io.cdcwriter.clickhouse.ErrorClassifier.Action;
-import io.cdcwriter.clickhouse.ErrorClassifier.Verdict;
+import io.cdcwriter.internal.transport.ErrorRules.Action;
+import io.cdcwriter.internal.transport.ErrorRules.Verdict;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
@@ -73,7 +72,7 @@ public final class ServerFault extends CdcException {
   public static ServerFault of(int code, String text) {
     Matcher name = NAME.matcher(text);
     StringBuilder message = new StringBuilder("ClickHouse error " + code);
-    Verdict verdict = ErrorClassifier.serverError(code, text);
+    Verdict verdict = ErrorRules.serverError(code, text);
     boolean inFunction =
         text.contains("while executing 'FUNCTION") && !text.contains("while receiving");
     boolean inDictionary = DICTIONARY.matcher(text).find();
@@ -118,6 +117,12 @@ public final class ServerFault extends CdcException {
     return fault;
   }
 
+  /** Something has broken an attempt off that is no failure of a request. */
+  public static ServerFault unexpected(Throwable cause) {
+    return outside(
+        "an unexpected " + cause.getClass().getName(), new Verdict(Action.STOP, true), cause);
+  }
+
   /** The servers are not yet in the state that a request needs. */
   public static ServerFault notYet(String message) {
     return notYet(message, null);
@@ -125,11 +130,6 @@ public final class ServerFault extends CdcException {
 
   public static ServerFault notYet(String message, @Nullable Throwable cause) {
     return outside(message, new Verdict(Action.WAIT, false), cause);
-  }
-
-  /** Returns this fault as one that waiting may mend. */
-  public ServerFault asPassing() {
-    return passingFor(FOR_EVER);
   }
 
   /** Returns this fault as one that will not pass, unless it does within this time. */

@@ -6,6 +6,7 @@ import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.memory.Budget;
+import io.cdcwriter.internal.writer.DefaultTableWriter.Progress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -59,18 +60,28 @@ final class Backpressure {
     tables.forEach(table -> table.settleThrough(table.progress().sent()));
   }
 
+  /** A table that waits out a fault leaves half of the budget to the others. */
+  boolean hasRoom(boolean retrying) {
+    return (retrying && tables.size() > 1) ? budget.used() < budget.limit() / 2 : budget.hasRoom();
+  }
+
   /** Returns when there is room, or when the table will refuse the change anyway. */
   void awaitRoom(DefaultTableWriter waiting) {
     long deadline = clock.nanos() + maxBlock.toNanos();
-    while (!budget.hasRoom() && waiting.progress().failure() == null && !dispatcher.isShutDown()) {
+    for (Progress now = waiting.progress();
+        !hasRoom(now.retrying()) && now.failure() == null && !dispatcher.isShutDown();
+        now = waiting.progress()) {
       if (isReliefDue()) {
         relieve();
       }
       long left = deadline - clock.nanos();
-      if (left <= 0 && !budget.hasRoom()) {
+      if (left <= 0 && !hasRoom(now.retrying())) {
         throw new BufferFullException(describeShortage(waiting));
       }
       try {
+        if (budget.hasRoom() && now.retrying()) {
+          TimeUnit.NANOSECONDS.sleep(Math.min(left, RELIEF_INTERVAL));
+        }
         budget.awaitRelease(Math.min(left, RELIEF_INTERVAL));
       } catch (InterruptedException e) {
         throw Threads.interrupted();
@@ -93,7 +104,7 @@ final class Backpressure {
     long moving = 0;
     long awaitingCheck = 0;
     for (DefaultTableWriter table : tables) {
-      DefaultTableWriter.Progress progress = table.progress();
+      Progress progress = table.progress();
       if (progress.failure() != null) {
         stopped.add(Map.entry(table, progress.bytes()));
       } else if (!progress.retrying()) {
@@ -107,7 +118,7 @@ final class Backpressure {
     }
     takeLargest(filling, (total(filling) - moving) / 2, DefaultTableWriter::sendAll);
     // Stopped tables keep their changes for a resume, but not at the cost of the others.
-    takeLargest(stopped, total(stopped) - budget.limit() / 2, DefaultTableWriter::discard);
+    takeLargest(stopped, total(stopped) - budget.limit() / 4 * 3, DefaultTableWriter::discard);
   }
 
   private static long total(List<Map.Entry<DefaultTableWriter, Long>> sizes) {

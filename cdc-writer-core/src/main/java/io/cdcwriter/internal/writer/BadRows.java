@@ -45,7 +45,8 @@ final class BadRows {
     sink =
         store == null
             ? settings.deadLetters()
-            : new LetterTable(store, table.database(), services.ddl(events::ranDdl));
+            : new LetterTable(
+                store, table.database(), services.ddl(events::ranDdl), settings.unstored());
   }
 
   boolean hasSink() {
@@ -110,8 +111,11 @@ final class BadRows {
     } catch (ServerFault fault) {
       throw fault.in("the dead-letter sink failed");
     } catch (CdcException e) {
-      throw new Stop("the dead-letter sink failed: " + e.getMessage(), e);
-    } catch (IOException | RuntimeException e) {
+      String reason = "the dead-letter sink failed: " + e.getMessage();
+      throw e.isRetriable() || e.getCause() instanceof IOException
+          ? ServerFault.notYet(reason, e)
+          : new Stop(reason, e);
+    } catch (Exception e) {
       // Its own message may quote a row.
       String reason = "the dead-letter sink failed with " + e.getClass().getName();
       throw e instanceof IOException || e instanceof UncheckedIOException

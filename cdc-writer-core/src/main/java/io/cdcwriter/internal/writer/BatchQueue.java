@@ -119,7 +119,7 @@ final class BatchQueue {
       return first == null || stopReported ? null : start(first, Command.STOP, now);
     }
     if (head != null && isUnderWay(head.batch)) {
-      return isWaiting(head, now) ? null : continueHead(head, now);
+      return isWaiting(head, now) ? null : start(head, head.batch.state().command(), now);
     }
     if (isWaiting(first, now)) {
       return null;
@@ -154,7 +154,9 @@ final class BatchQueue {
       return start(head, Command.CHECK, lastAcknowledgedAt);
     }
     boolean encodes = head.batch.state() instanceof Ready;
-    if (checkedAt == null || (encodes && now - checkedAt > CHECK_INTERVAL)) {
+    // Bytes that the server has turned away may have waited for long.
+    boolean mayBeStale = encodes || (command == Command.SEND && head.batch.backoff() != null);
+    if (checkedAt == null || (mayBeStale && now - checkedAt > CHECK_INTERVAL)) {
       return start(head, Command.CHECK, checkedAt == null && resumed ? now : now - CHECK_INTERVAL);
     }
     Command work = head.batch.isTruncate() ? Command.TRUNCATE : Command.ENCODE;
@@ -174,21 +176,7 @@ final class BatchQueue {
         : null;
   }
 
-  /** The schema stays as it is until the head is acknowledged, or has nothing stored. */
-  private Task continueHead(Entry head, long now) {
-    Backoff backoff = head.batch.backoff();
-    // A table that the server keeps turning away need not hold back its earlier offsets.
-    if (first != head
-        && backoff != null
-        && backoff.fault().code() != 0
-        && now - backoff.since() > CHECK_INTERVAL
-        && (checkedAt == null || backoff.since() - checkedAt > 0)) {
-      checkedAt = now;
-      return start(head, Command.SALVAGE, now);
-    }
-    return start(head, head.batch.state().command(), now);
-  }
-
+  /** The schema stays as it is until such a batch is acknowledged. */
   private static boolean isUnderWay(Batch batch) {
     BatchState state = batch.state();
     return state instanceof Sending || state instanceof Splitting || state instanceof SettingAside;

@@ -62,7 +62,7 @@ sealed interface BatchState {
     }
   }
 
-  /** Its inserts are encoded, and none has been attempted. */
+  /** Its inserts are encoded, and nothing of them is stored. */
   record Encoded(Encoding encoding, List<Insert> inserts) implements BatchState {
     @Override
     public Command command() {

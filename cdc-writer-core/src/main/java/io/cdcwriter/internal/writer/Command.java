@@ -13,8 +13,6 @@ enum Command {
   CHECK_SKIPPED,
   /** Also reads the schema again, as a field has no column or the server has refused one. */
   CHECK_COLUMNS,
-  /** Settles what it can without changing the schema, while a batch is sent under it. */
-  SALVAGE,
   ENCODE,
   /** Encodes while the batch before is sent, unless that takes stored rows or finds a bad one. */
   ENCODE_AHEAD,
@@ -23,7 +21,7 @@ enum Command {
   SEND,
   SPLIT,
   SET_ASIDE,
-  /** Salvages, and reports that the table has stopped. */
+  /** Settles what it can, and reports that the table has stopped. */
   STOP;
 
   /** Whether it may find another schema, so that no insert can be under way. */

@@ -58,7 +58,7 @@ final class CommandRunner {
         truncation.apply(schema.table().schema(), version);
         report.accept(new Event.Delivered());
       }
-      case SEND -> report.accept(send(batch));
+      case SEND -> send(batch, report);
       case SPLIT -> {
         Splitting state = (Splitting) batch.state();
         Encoding.Splitter splitter = state.sending().encoding().splitter();
@@ -68,7 +68,7 @@ final class CommandRunner {
         setAside(batch);
         report.accept(new Event.Delivered());
       }
-      case SALVAGE, STOP -> schema.salvage(report);
+      case STOP -> schema.salvage(report);
       default -> schema.check(task, report);
     }
   }
@@ -82,19 +82,19 @@ final class CommandRunner {
     }
   }
 
-  private Event send(Batch batch) {
+  private void send(Batch batch, Consumer<Event> report) {
     Sending sending =
         batch.state() instanceof Encoded encoded ? encoded.start() : (Sending) batch.state();
     Insert insert = sending.inserts().get(0);
     long startedAt = services.clock().nanos();
     Outcome outcome = schema.table().inserter().attempt(insert, sending.first(), batch.toString());
+    report.accept(new Event.Attempted(outcome, startedAt));
     boolean duplicatesMatter = sending.encoding().policy().duplicatesMatter();
     if (sending.first().after(outcome, startedAt, duplicatesMatter) instanceof InsertState.Stored) {
       long since = batch.backoff() == null ? startedAt : batch.backoff().since();
       Duration took = Duration.ofNanos(services.clock().nanos() - since);
       events.inserted(insert.rows().size(), insert.bytes(), took);
     }
-    return new Event.Attempted(outcome, startedAt);
   }
 
   private void setAside(Batch batch) {

@@ -194,6 +194,9 @@ public final class DefaultCdcWriter implements CdcWriter {
     try {
       all.forEach(DefaultTableWriter::refuseChanges);
       new Flush(all, services.clock()).within(settings.closeTimeout().toNanos());
+    } catch (CdcException e) {
+      // Closing again would succeed, and store nothing.
+      throw e.isRetriable() ? new CdcException(String.valueOf(e.getMessage())) : e;
     } finally {
       dispatcher.shutDown();
       services.server().close();

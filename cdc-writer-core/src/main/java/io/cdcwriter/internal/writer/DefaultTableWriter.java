@@ -81,6 +81,8 @@ final class DefaultTableWriter implements TableWriter {
   private long settleThrough;
   private long movedAt;
   private boolean closing;
+  private boolean resumeAsked;
+  private volatile boolean retrying;
   private @Nullable TableStoppedException failure;
   private @Nullable Future<?> timer;
 
@@ -120,7 +122,7 @@ final class DefaultTableWriter implements TableWriter {
   }
 
   private <T> void add(T change, BiPredicate<Chunk, T> copy, boolean alone) {
-    if (!services.budget().hasRoom()) {
+    if (!backpressure.hasRoom(retrying)) {
       backpressure.awaitRoom(this);
     }
     lock.lock();
@@ -195,7 +197,10 @@ final class DefaultTableWriter implements TableWriter {
     BatchQueue.Demand demand = new BatchQueue.Demand(sendThrough, settleThrough, latestCheck);
     for (Task task = queue.poll(now, demand); task != null; task = queue.poll(now, demand)) {
       Task started = task;
-      dispatcher.execute(() -> run(started));
+      boolean callsSink =
+          task.batch().state() instanceof BatchState.SettingAside state
+              && !state.encoding().changes().bad().isEmpty();
+      dispatcher.execute(() -> run(started), callsSink);
     }
     if (timer != null) {
       timer.cancel(false);
@@ -214,7 +219,7 @@ final class DefaultTableWriter implements TableWriter {
       if (task.command() != Command.STOP || (task.unsettled() && !serverIsAway)) {
         runner.run(task, event -> report(task, event));
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       if (!dispatcher.isShutDown() && task.command() != Command.STOP) {
         report(task, new Event.Failed(e));
       }
@@ -227,7 +232,12 @@ final class DefaultTableWriter implements TableWriter {
     update(
         () -> {
           queue.finish(task);
-          failure = stopped != null ? stopped : failure;
+          if (stopped != null) {
+            failure = stopped;
+            if (resumeAsked && Objects.requireNonNull(queue.cause()).isResumable()) {
+              goOn();
+            }
+          }
         });
     backpressure.settleIfNeeded();
   }
@@ -243,7 +253,8 @@ final class DefaultTableWriter implements TableWriter {
                   queue.apply(
                       task, event, new Moment(now, ThreadLocalRandom.current().nextDouble()));
               backpressure.sent(queue.sentBytes() - sent);
-              movedAt = queue.fault().isEmpty() ? now : movedAt;
+              retrying = queue.fault().isPresent();
+              movedAt = retrying ? movedAt : now;
               return fault;
             });
     if (retried != null) {
@@ -270,15 +281,23 @@ final class DefaultTableWriter implements TableWriter {
           if (closing) {
             throw DefaultCdcWriter.closedError();
           }
-          if (failure != null && stop != null) {
-            if (!stop.isResumable()) {
-              throw stop.of(name);
-            }
-            queue.resume();
-            failure = null;
-            movedAt = services.clock().nanos();
+          if (stop != null && !stop.isResumable()) {
+            throw stop.of(name);
+          }
+          // The listener hears of a stop before it is complete.
+          resumeAsked = stop != null;
+          if (failure != null) {
+            goOn();
           }
         });
+  }
+
+  private void goOn() {
+    queue.resume();
+    failure = null;
+    retrying = false;
+    resumeAsked = false;
+    movedAt = services.clock().nanos();
   }
 
   /** Frees a stopped table's memory. Its tickets stay open, so no offset passes its changes. */
@@ -331,21 +350,20 @@ final class DefaultTableWriter implements TableWriter {
               queue.sentBytes(),
               open != null && open.number > sendThrough ? open.charged : 0,
               movedAt,
-              queue.fault().isPresent(),
+              retrying,
               failure);
         });
   }
 
   /** Waits until the condition holds or the table stops, or else until the deadline. */
-  void await(Predicate<Progress> condition, ToLongFunction<Progress> deadline) {
+  Progress await(Predicate<Progress> condition, ToLongFunction<Progress> deadline) {
     lock.lock();
     try {
-      for (Progress now = progress();
-          now.failure == null && !condition.test(now);
-          now = progress()) {
+      while (true) {
+        Progress now = progress();
         long left = deadline.applyAsLong(now) - services.clock().nanos();
-        if (left <= 0) {
-          return;
+        if (now.failure != null || condition.test(now) || left <= 0) {
+          return now;
         }
         long unused = moved.awaitNanos(Math.min(left, BatchQueue.CHECK_INTERVAL));
       }

@@ -9,14 +9,17 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
-/** The threads that all tables share: a bounded pool for commands, and one timer. */
+/** The threads that all tables share: bounded pools for commands, and one timer. */
 final class Dispatcher {
   private final ExecutorService workers = Threads.pool("table", Connection.MAX_REQUESTS);
   private final ScheduledExecutorService timer = Threads.timer("timer");
 
-  void execute(Runnable work) {
+  /** Dead-letter sinks are the caller's code, and must not hold up the tables that need none. */
+  private final ExecutorService sinks = Threads.pool("dead-letters", 16);
+
+  void execute(Runnable work, boolean callsSink) {
     try {
-      workers.execute(work);
+      (callsSink ? sinks : workers).execute(work);
     } catch (RejectedExecutionException e) {
       requireShutDown(e);
     }
@@ -44,6 +47,8 @@ final class Dispatcher {
 
   void shutDown() {
     Threads.stop(timer);
+    sinks.shutdownNow();
     Threads.stop(workers);
+    Threads.stop(sinks);
   }
 }

@@ -50,14 +50,13 @@ final class Flush {
     lastNumbers.forEach(
         (table, last) -> table.await(progress -> progress.sent() >= last, deadline));
     lastNumbers.forEach(DefaultTableWriter::settleThrough);
-    lastNumbers.forEach(
-        (table, last) -> table.await(progress -> progress.settled() >= last, deadline));
     forEach(
         lastNumbers.keySet(),
         table -> {
-          TableStoppedException failure = table.progress().failure();
-          if (failure != null) {
-            throw DefaultTableWriter.again(failure);
+          long last = lastNumbers.getOrDefault(table, 0L);
+          Progress end = table.await(progress -> progress.settled() >= last, deadline);
+          if (end.failure() != null) {
+            throw DefaultTableWriter.again(end.failure());
           }
         });
     lastNumbers.forEach(this::requireSettled);

@@ -81,6 +81,10 @@ final class SchemaCheck {
     services.fence().watch(loaded.name(), places());
     InsertPolicy policy = InsertPolicy.of(loaded);
     DryRun dryRun = new DryRun(services.server(), loaded);
+    if (policy.hasViews()
+        && findings.stream().noneMatch(f -> f.code() == Finding.Code.NO_DRY_RUN)) {
+      dryRun.knowNoObstacle();
+    }
     return new Table(loaded, policy, dryRun, new Inserter(services, events, loaded, policy));
   }
 

@@ -1,7 +1,6 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.CdcException;
-import io.cdcwriter.clickhouse.ErrorClassifier.Action;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.insert.Insert;
@@ -10,6 +9,7 @@ import io.cdcwriter.internal.insert.InsertState;
 import io.cdcwriter.internal.insert.Outcome;
 import io.cdcwriter.internal.resolve.StoredRows;
 import io.cdcwriter.internal.transport.Backoff;
+import io.cdcwriter.internal.transport.ErrorRules.Action;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.Batch.Delivery;
@@ -141,9 +141,9 @@ class Transitions {
       return Step.to(batch.in(send(encoding, rest(was), was.stored() + 1)));
     }
     Sending sending = new Sending(encoding, was.inserts(), first, was.stored());
-    Batch next = batch.in(sending).waiting(batch.backoff());
+
     if (!(attempt.outcome() instanceof Outcome.Failed failed)) {
-      return Step.to(next);
+      return Step.to(batch.in(sending).waiting(batch.backoff()));
     }
     ServerFault fault = failed.fault();
     boolean mayBeDoubled = first.mayHaveLanded() && policy.duplicatesMatter();
@@ -151,7 +151,8 @@ class Transitions {
       Splitting splitting = new Splitting(sending, fault.isTooManyPartitions());
       return new Step(List.of(batch.in(splitting)), fault, null);
     }
-    return failed(next, Command.SEND, fault, moment);
+    BatchState state = sending.mayHaveLanded() ? sending : new Encoded(encoding, was.inserts());
+    return failed(batch.in(state).waiting(batch.backoff()), Command.SEND, fault, moment);
   }
 
   private static BatchState send(Encoding encoding, List<Insert> inserts, int stored) {

@@ -74,7 +74,7 @@ final class ModelServer {
   List<Event> run(Task task, long now) {
     Batch batch = task.batch();
     Command command = task.command();
-    if (command == Command.SALVAGE || command == Command.STOP) {
+    if (command == Command.STOP) {
       return schema == knownSchema && !fails() ? List.of(new Event.Confirmed(now)) : List.of();
     }
     if (command == Command.SEND) {
