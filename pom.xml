@@ -33,7 +33,7 @@
     <!-- `mvn test` leaves these classes to `mvn verify`. Naming one with -Dtest runs it in either. -->
     <slow.tests>
       **/harness/*Test, **/bench/*Test, **/*Kill*Test, **/*Crash*Test, **/*Heap*Test, **/*Replica*Test, **/*Cluster*Test,
-      **/Lts*Test, **/codec/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
+      **/Lts*Test, **/codec/**/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
       DemoTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
       ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest, SweepTest
     </slow.tests>

@@ -1,9 +1,9 @@
 package io.cdcwriter.bench;
 
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.ColumnEncoder;
-import io.cdcwriter.internal.codec.ColumnType;
-import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.io.IOException;
 import java.io.OutputStream;

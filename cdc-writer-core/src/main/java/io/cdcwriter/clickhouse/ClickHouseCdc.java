@@ -7,7 +7,7 @@ import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
-import io.cdcwriter.internal.letters.LetterPages;
+import io.cdcwriter.internal.deadletter.LetterPages;
 import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;

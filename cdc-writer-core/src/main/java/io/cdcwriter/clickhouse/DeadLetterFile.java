@@ -3,7 +3,7 @@ package io.cdcwriter.clickhouse;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
-import io.cdcwriter.internal.letters.LetterFile;
+import io.cdcwriter.internal.deadletter.LetterFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.cdcwriter.clickhouse;
 
-import io.cdcwriter.internal.letters.UnstoredValues;
+import io.cdcwriter.internal.deadletter.UnstoredValues;
 import java.util.List;
 
 /** Hands {@link UnstoredValue} to the dead-letter code, which does not import this package. */

@@ -3,7 +3,7 @@ package io.cdcwriter.writer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.internal.schema.Catalog;
-import io.cdcwriter.internal.schema.Place;
+import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
 import io.cdcwriter.internal.transport.HttpTransport;
@@ -53,7 +53,7 @@ class ManyTablesFenceTest extends WriterTestBase {
               "DETACH TABLE t6",
               "ATTACH TABLE t6",
               "CREATE OR REPLACE TABLE t8 AS t9")) {
-        Map<Place, Set<String>> before = catalog.fingerprints("", names(db));
+        Map<TableLocation, Set<String>> before = catalog.fingerprints("", names(db));
         db.execute(ddl);
         assertThat(catalog.fingerprints("", names(db)))
             .as(ddl)
@@ -70,7 +70,7 @@ class ManyTablesFenceTest extends WriterTestBase {
     try (Server server = connect(proxy)) {
       Catalog catalog = new Catalog(server);
       await("a check that prints nothing", () -> printedBy(catalog, proxy, db).isEmpty());
-      Map<Place, Set<String>> before = catalog.fingerprints("", names(db));
+      Map<TableLocation, Set<String>> before = catalog.fingerprints("", names(db));
 
       db.execute("INSERT INTO " + Catalog.STATE_TABLE + " VALUES (1)");
 
@@ -88,7 +88,7 @@ class ManyTablesFenceTest extends WriterTestBase {
       List<TableName> names = Stream.concat(names(r0).stream(), Stream.of(odd)).toList();
       for (String cluster : List.of("", "shards")) {
         Catalog catalog = new Catalog(server);
-        Place place = new Place(cluster, odd);
+        TableLocation place = new TableLocation(cluster, odd);
         for (int check = 0; check < 3; check++) {
           r0.execute("ALTER TABLE %s MODIFY COMMENT '%s'".formatted(odd.sql(), cluster + check));
           assertThat(catalog.fingerprints(cluster, names).get(place))
@@ -118,7 +118,7 @@ class ManyTablesFenceTest extends WriterTestBase {
           "checks that print nothing",
           () -> IntStream.range(0, 8).allMatch(i -> printedBy(catalog, balancer, r0).isEmpty()));
 
-      Place place = Place.local(new TableName(r0.name(), "t0"));
+      TableLocation place = TableLocation.local(new TableName(r0.name(), "t0"));
       assertThat(
               IntStream.range(0, 20)
                   .mapToObj(i -> catalog.fingerprints("", names(r0)).get(place))

@@ -8,6 +8,15 @@ import io.cdcwriter.audit.Migration;
 import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.audit.TableAudit;
+import io.cdcwriter.internal.audit.migrate.Migrator;
+import io.cdcwriter.internal.audit.repair.Repairer;
+import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.audit.table.Scope;
+import io.cdcwriter.internal.audit.verify.DifferingRows;
+import io.cdcwriter.internal.audit.verify.KeyRows;
+import io.cdcwriter.internal.audit.verify.ScratchMerge;
+import io.cdcwriter.internal.audit.verify.Tally;
+import io.cdcwriter.internal.audit.verify.Verdicts;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.sql.TableName;
@@ -69,23 +78,23 @@ public final class Auditor implements TableAudit {
   public Comparison verify(SourceRows source) {
     return run(
         "verify",
-        subject -> {
-          try (Suspects suspects = Suspects.find(subject, source, false)) {
-            return Tally.of(subject, suspects);
+        audited -> {
+          try (DifferingRows differingRows = DifferingRows.find(audited, source, false)) {
+            return Tally.of(audited, differingRows);
           }
         });
   }
 
   @Override
   public Repair.Result repair(SourceRows source, Repair repair) {
-    return run("repair", subject -> new Repairer(subject, repair).run(source));
+    return run("repair", audited -> new Repairer(audited, repair).run(source));
   }
 
   @Override
   public List<Explanation> explain(List<? extends Map<String, ? extends @Nullable Object>> rows) {
     return run(
         "explain",
-        subject -> rows.stream().map(row -> Verdicts.on(KeyRows.read(subject, row))).toList());
+        audited -> rows.stream().map(row -> Verdicts.on(KeyRows.read(audited, row))).toList());
   }
 
   @Override
@@ -94,20 +103,20 @@ public final class Auditor implements TableAudit {
     return columns()
         .run(
             "test merges of",
-            subject ->
+            audited ->
                 keys.stream()
-                    .map(key -> new ScratchMerge(subject).run(KeyRows.read(subject, key)))
+                    .map(key -> new ScratchMerge(audited).run(KeyRows.read(audited, key)))
                     .toList());
   }
 
   @Override
   public Migration.Result migrate(Migration migration) {
-    return run("migrate", subject -> new Migrator(subject, migration).run());
+    return run("migrate", audited -> new Migrator(audited, migration).run());
   }
 
-  private <T> T run(String verb, Function<Subject, T> work) {
+  private <T> T run(String verb, Function<AuditedTable, T> work) {
     try {
-      return work.apply(Subject.load(services, table, config, scope));
+      return work.apply(AuditedTable.load(services, table, config, scope));
     } catch (CdcException e) {
       throw new CdcException("Cannot " + verb + " " + table + ": " + e.getMessage(), e);
     } catch (UncheckedIOException e) {

@@ -1,4 +1,4 @@
-/** Verifies, explains, repairs and migrates a table. Nothing on the write path uses it. */
+/** Starts a verify, an explain, a repair or a migration. The write path does not use it. */
 @NullMarked
 package io.cdcwriter.internal.audit;
 

@@ -7,9 +7,9 @@ import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.MakeWritable;
 import io.cdcwriter.internal.bind.ColumnAction.Widen;
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.ColumnEncoder;
-import io.cdcwriter.internal.codec.NativeBlock;
-import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
@@ -73,8 +73,8 @@ public final class Alterer {
     if (table.engine().hasReplicas() && table.comment().equals(TableCreator.COMMENT)) {
       ddl.updateLateReplicas(table.name());
     }
-    Aftermath aftermath = new Aftermath(plan, defaults.keySet());
-    alters.forEach(alter -> aftermath.findings(alter).forEach(report));
+    BackfillAdvice advice = new BackfillAdvice(plan, defaults.keySet());
+    alters.forEach(alter -> advice.findings(alter).forEach(report));
   }
 
   private void alter(Target target, String cluster) {

@@ -4,14 +4,14 @@ import io.cdcwriter.TableOptions.OnMaterialized;
 import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.Spread;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
-import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.buffer.Cells;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.buffer.FieldVector;
+import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.stage.Cells;
-import io.cdcwriter.internal.stage.Chunk;
-import io.cdcwriter.internal.stage.FieldVector;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,26 +23,26 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A chunk's fields laid onto a table's columns, as they will be once the plan's ALTERs have run.
+ * A buffer's fields laid onto a table's columns, as they will be once the plan's ALTERs have run.
  */
 public final class Binding {
   private final Plan plan;
-  private final Chunk chunk;
+  private final ChangeBuffer buffer;
   private final Map<String, Slot> byName = new LinkedHashMap<>();
   private final List<Slot> slots;
   private final @Nullable Slot version;
   private final @Nullable Slot deleted;
   private final Keys keys;
 
-  public Binding(Plan plan, Chunk chunk) {
+  public Binding(Plan plan, ChangeBuffer buffer) {
     this.plan = plan;
-    this.chunk = chunk;
+    this.buffer = buffer;
     Schema schema = plan.schema();
     Map<String, Column> columns = new LinkedHashMap<>(schema.columns());
     Map<String, Cells> after = new HashMap<>();
     plan.actions().forEach((field, action) -> place(field, action, columns, after));
     Map<String, Cells> before = new HashMap<>();
-    for (FieldVector field : chunk.before().all()) {
+    for (FieldVector field : buffer.before().all()) {
       List<String> matches = Names.match(field.name(), columns.keySet());
       if (matches.size() == 1 && !plan.config().excludes(matches.get(0), columns.keySet())) {
         before.merge(matches.get(0), field, EitherSpelling::new);
@@ -104,8 +104,8 @@ public final class Binding {
     return plan.schema();
   }
 
-  public Chunk chunk() {
-    return chunk;
+  public ChangeBuffer buffer() {
+    return buffer;
   }
 
   public List<Slot> slots() {

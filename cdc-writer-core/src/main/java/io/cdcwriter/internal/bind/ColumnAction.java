@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.bind;
 
-import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.schema.Column;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.stage.Cells;
 import org.jspecify.annotations.Nullable;
 
 /** Two fields that name one column, such as {@code id} and {@code ID}. A row may have only one. */

@@ -1,7 +1,7 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.stage.Cells;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -6,15 +6,15 @@ import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.Halt;
 import io.cdcwriter.internal.bind.ColumnAction.Refuse;
 import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.ColumnEncoder;
-import io.cdcwriter.internal.codec.ServerTypes;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.stage.FieldVector;
-import io.cdcwriter.internal.stage.Slice;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,7 +28,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * The policy's decision for each field that a slice's included changes send.
+ * The policy's decision for each field that a range's included changes send.
  *
  * @param declared the source's schemas, oldest first
  */
@@ -38,8 +38,8 @@ public record Plan(
     Map<FieldVector, ColumnAction> actions,
     List<SourceSchema> declared) {
 
-  public static Plan of(Schema schema, TableConfig config, Slice slice) {
-    List<SourceSchema> declared = declaredSchemas(slice);
+  public static Plan of(Schema schema, TableConfig config, ChangeRange range) {
+    List<SourceSchema> declared = declaredSchemas(range);
     Map<String, List<Field>> declarations = new HashMap<>();
     declared.stream()
         .flatMap(source -> source.fields().stream())
@@ -57,13 +57,13 @@ public record Plan(
     // Our own table mirrors the source's types. In another, a narrow type may be a choice.
     boolean mirrors = schema.storage().comment().startsWith(TableCreator.COMMENT);
     Map<FieldVector, ColumnAction> actions = new LinkedHashMap<>();
-    for (FieldVector field : slice.chunk().after().all()) {
-      if (slice.first(field::has) >= 0) {
-        int sample = slice.first(field::hasValue);
+    for (FieldVector field : range.buffer().after().all()) {
+      if (range.first(field::has) >= 0) {
+        int sample = range.first(field::hasValue);
         Class<?> valueClass =
             sample < 0 ? null : Objects.requireNonNull(field.get(sample)).getClass();
         Predicate<Column> outgrows =
-            column -> mirrors || overflows(schema, config, column, field, slice);
+            column -> mirrors || overflows(schema, config, column, field, range);
         List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
         actions.put(
             field,
@@ -76,12 +76,12 @@ public record Plan(
   // Equal schemas are mostly one instance, and comparing each row's would cost more than encoding
   // it.
   @SuppressWarnings("ReferenceEquality")
-  private static List<SourceSchema> declaredSchemas(Slice slice) {
+  private static List<SourceSchema> declaredSchemas(ChangeRange range) {
     Set<SourceSchema> schemas = new LinkedHashSet<>();
     SourceSchema previous = null;
-    for (int change = slice.from(); change < slice.to(); change++) {
-      SourceSchema schema = slice.chunk().schema(change);
-      if (schema != previous && schema != null && slice.includes(change)) {
+    for (int change = range.from(); change < range.to(); change++) {
+      SourceSchema schema = range.buffer().schema(change);
+      if (schema != previous && schema != null && range.includes(change)) {
         schemas.add(schema);
         previous = schema;
       }
@@ -99,11 +99,11 @@ public record Plan(
   }
 
   private static boolean overflows(
-      Schema schema, TableConfig config, Column column, FieldVector field, Slice slice) {
+      Schema schema, TableConfig config, Column column, FieldVector field, ChangeRange range) {
     ColumnEncoder trial =
         ColumnEncoder.create(
-            column.type(), config.rules(schema).apply(column), slice.size(), new ArrayPool(0));
-    return slice.first(change -> field.has(change) && !fits(field, change, trial)) >= 0;
+            column.type(), config.rules(schema).apply(column), range.size(), new ArrayPool(0));
+    return range.first(change -> field.has(change) && !fits(field, change, trial)) >= 0;
   }
 
   private static boolean fits(FieldVector field, int change, ColumnEncoder trial) {

@@ -1,13 +1,13 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.ValueRules;
+import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.stage.Cells;
 import org.jspecify.annotations.Nullable;
 
-/** A column that may be written, and where a chunk holds its values. Equal only to itself. */
+/** A column that may be written, and where a buffer holds its values. Equal only to itself. */
 public final class Slot {
   private final int index;
   private final Column column;

@@ -2,8 +2,8 @@ package io.cdcwriter.internal.bind;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceSchema;
-import io.cdcwriter.internal.codec.ColumnType;
-import io.cdcwriter.internal.codec.ServerTypes;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.ArrayList;

@@ -10,7 +10,7 @@ public final class BadValueException extends Exception {
     super(message, null, false, false);
   }
 
-  static BadValueException wrongClass(@Nullable Object value, String expected) {
+  public static BadValueException wrongClass(@Nullable Object value, String expected) {
     if (value == null) {
       return new BadValueException(
           "NULL does not fit a type that is not Nullable; make it Nullable or send a value");
@@ -20,12 +20,12 @@ public final class BadValueException extends Exception {
   }
 
   /** Names only the failure's class, because its message may quote the value. */
-  static BadValueException failed(String action, Exception failure) {
+  public static BadValueException failed(String action, Exception failure) {
     return new BadValueException(action + " threw " + failure.getClass().getName());
   }
 
   /** Says in which part of a larger value the fault lies. */
-  BadValueException within(String part) {
+  public BadValueException within(String part) {
     return new BadValueException(part + ": " + getMessage());
   }
 }

@@ -10,7 +10,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** A growing run of little-endian bytes in a pooled array. */
-final class ByteSink {
+public final class ByteSink {
   private static final VarHandle SHORTS = view(short[].class);
   private static final VarHandle INTS = view(int[].class);
   private static final VarHandle LONGS = view(long[].class);
@@ -20,7 +20,7 @@ final class ByteSink {
   private byte[] array;
   private int size;
 
-  ByteSink(ArrayPool pool, long expectedBytes) {
+  public ByteSink(ArrayPool pool, long expectedBytes) {
     this.pool = pool;
     // An estimate is no reason to take a huge array.
     this.array = pool.bytes((int) Math.min(expectedBytes, 1 << 24));
@@ -30,22 +30,22 @@ final class ByteSink {
     return MethodHandles.byteArrayViewVarHandle(arrayClass, ByteOrder.LITTLE_ENDIAN);
   }
 
-  int size() {
+  public int size() {
     return size;
   }
 
   /** Returns the backing array, which is valid until more is written. */
-  byte[] array() {
+  public byte[] array() {
     return array;
   }
 
   /** Drops the bytes past this size, or takes in those written straight into reserved room. */
-  void resize(int newSize) {
+  public void resize(int newSize) {
     size = newSize;
   }
 
   /** Makes room for more bytes, and returns the backing array. */
-  byte[] reserve(long more) throws BadValueException {
+  public byte[] reserve(long more) throws BadValueException {
     if (more > array.length - size) {
       grow(more);
     }
@@ -62,22 +62,22 @@ final class ByteSink {
     array = larger;
   }
 
-  void putByte(int value) throws BadValueException {
+  public void putByte(int value) throws BadValueException {
     reserve(1)[size++] = (byte) value;
   }
 
-  void putInt(int value) throws BadValueException {
+  public void putInt(int value) throws BadValueException {
     INTS.set(reserve(4), size, value);
     size += 4;
   }
 
-  void putLong(long value) throws BadValueException {
+  public void putLong(long value) throws BadValueException {
     LONGS.set(reserve(8), size, value);
     size += 8;
   }
 
   /** Writes a signed number in 1, 2, 4, 8, 16 or 32 bytes. */
-  void put(long value, int width) throws BadValueException {
+  public void put(long value, int width) throws BadValueException {
     if (width == 8) {
       putLong(value);
     } else if (width == 4) {
@@ -95,14 +95,14 @@ final class ByteSink {
     }
   }
 
-  void put(BigInteger value, int width) throws BadValueException {
+  public void put(BigInteger value, int width) throws BadValueException {
     put(value.longValue(), Math.min(width, 8));
     for (int written = 8; written < width; written += 8) {
       putLong(value.shiftRight(8 * written).longValue());
     }
   }
 
-  void putVarInt(int value) throws BadValueException {
+  public void putVarInt(int value) throws BadValueException {
     int rest = value;
     for (; rest >= 0x80; rest >>>= 7) {
       putByte(rest | 0x80);
@@ -110,35 +110,35 @@ final class ByteSink {
     putByte(rest);
   }
 
-  void putBytes(byte[] bytes) throws BadValueException {
+  public void putBytes(byte[] bytes) throws BadValueException {
     putBytes(bytes, 0, bytes.length);
   }
 
-  void putBytes(byte[] bytes, int from, int to) throws BadValueException {
+  public void putBytes(byte[] bytes, int from, int to) throws BadValueException {
     System.arraycopy(bytes, from, reserve(to - from), size, to - from);
     size += to - from;
   }
 
-  void putZeros(int count) throws BadValueException {
+  public void putZeros(int count) throws BadValueException {
     Arrays.fill(reserve(count), size, size + count, (byte) 0);
     size += count;
   }
 
   /** Returns the int at this position, counted in ints. */
-  int intAt(int index) {
+  public int intAt(int index) {
     return (int) INTS.get(array, 4 * index);
   }
 
   /** Returns the long at this position, counted in longs. */
-  long longAt(int index) {
+  public long longAt(int index) {
     return (long) LONGS.get(array, 8 * index);
   }
 
-  void writeTo(OutputStream out) throws IOException {
+  public void writeTo(OutputStream out) throws IOException {
     out.write(array, 0, size);
   }
 
-  void release() {
+  public void release() {
     pool.recycle(array);
     array = NONE;
     size = 0;

@@ -12,17 +12,17 @@ import org.jspecify.annotations.Nullable;
  * The components of a record or the members of a JSON object, in their order. Unlike other maps it
  * keeps a name that is repeated, so that whoever reads it can keep or refuse both values.
  */
-final class Fields extends AbstractMap<String, @Nullable Object> {
+public final class Fields extends AbstractMap<String, @Nullable Object> {
   private final List<Map.Entry<String, @Nullable Object>> entries;
   private final boolean ordered;
 
-  Fields(List<Map.Entry<String, @Nullable Object>> entries, boolean ordered) {
+  public Fields(List<Map.Entry<String, @Nullable Object>> entries, boolean ordered) {
     this.entries = List.copyOf(entries);
     this.ordered = ordered;
   }
 
   /** Whether the order has a meaning, as a record's has. */
-  boolean isOrdered() {
+  public boolean isOrdered() {
     return ordered;
   }
 

@@ -14,7 +14,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the numbers that callers send, without losing a digit. */
-final class Numbers {
+public final class Numbers {
   /** Past every column's range, so that an infinity is refused or clamped like any large number. */
   private static final BigDecimal BEYOND_ALL = BigDecimal.ONE.scaleByPowerOfTen(400);
 
@@ -25,12 +25,12 @@ final class Numbers {
 
   private Numbers() {}
 
-  static long powerOfTen(int exponent) {
+  public static long powerOfTen(int exponent) {
     return POWERS_OF_TEN[exponent];
   }
 
   /** Whether {@code longValue()} is the whole of this value. */
-  static boolean isLong(@Nullable Object value) {
+  public static boolean isLong(@Nullable Object value) {
     return value instanceof Long
         || value instanceof Integer
         || value instanceof Short
@@ -39,17 +39,17 @@ final class Numbers {
         || value instanceof AtomicInteger;
   }
 
-  static boolean isNonFinite(@Nullable Object value) {
+  public static boolean isNonFinite(@Nullable Object value) {
     return (value instanceof Double real && !Double.isFinite(real))
         || (value instanceof Float single && !Float.isFinite(single));
   }
 
-  static boolean isNumeral(CharSequence text) {
+  public static boolean isNumeral(CharSequence text) {
     return text.length() <= Limits.NUMBER_LENGTH && NUMERAL.matcher(text).matches();
   }
 
   /** Returns the NaN or infinity that the text spells, if it does. */
-  static @Nullable Double nonFinite(CharSequence text) {
+  public static @Nullable Double nonFinite(CharSequence text) {
     if (text.length() > "+infinity".length()) {
       return null;
     }
@@ -62,7 +62,7 @@ final class Numbers {
   }
 
   /** Returns the number that a value is or spells. Its exponent may be enormous. */
-  static BigDecimal exact(@Nullable Object value) throws BadValueException {
+  public static BigDecimal exact(@Nullable Object value) throws BadValueException {
     if (value instanceof Number number && isLong(number)) {
       return BigDecimal.valueOf(number.longValue());
     }
@@ -129,14 +129,14 @@ final class Numbers {
   }
 
   /** Returns the number times ten to the scale, or null if that is not whole. */
-  static @Nullable BigInteger unscaled(BigDecimal bounded, int scale) {
+  public static @Nullable BigInteger unscaled(BigDecimal bounded, int scale) {
     // Stripping first keeps a tiny number's exponent from costing time.
     BigDecimal stripped = bounded.stripTrailingZeros();
     return stripped.scale() > scale ? null : stripped.movePointRight(scale).toBigInteger();
   }
 
   /** Whether the double stands for this number, so that storing it loses no digit. */
-  static boolean keeps(double nearest, BigDecimal number) {
+  public static boolean keeps(double nearest, BigDecimal number) {
     if (number.signum() == 0) {
       return true;
     }
@@ -155,11 +155,11 @@ final class Numbers {
   }
 
   /** Before Java 19, {@code Double.toString} sometimes prints more digits than are needed. */
-  static String shortest(double value) {
+  public static String shortest(double value) {
     return NumberOutput.toString(value, true);
   }
 
-  static String shortest(float value) {
+  public static String shortest(float value) {
     return NumberOutput.toString(value, true);
   }
 }

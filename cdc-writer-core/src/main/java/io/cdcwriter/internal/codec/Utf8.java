@@ -7,11 +7,11 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** UTF-8 that never puts a stand-in for what it cannot convert, as {@link String} does. */
-final class Utf8 {
+public final class Utf8 {
   private Utf8() {}
 
   /** Returns the encoded length, and refuses text that has no encoding. */
-  static long length(String text) throws BadValueException {
+  public static long length(String text) throws BadValueException {
     long length = text.length();
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
@@ -28,7 +28,7 @@ final class Utf8 {
   }
 
   /** Writes text whose {@link #length} is known. */
-  static void put(String text, long length, ByteSink sink) throws BadValueException {
+  public static void put(String text, long length, ByteSink sink) throws BadValueException {
     byte[] array = sink.reserve(length);
     int at = sink.size();
     for (int i = 0; i < text.length(); i++) {
@@ -55,13 +55,13 @@ final class Utf8 {
   }
 
   /** Returns null if the bytes are not UTF-8. */
-  static @Nullable String decode(byte[] bytes) {
+  public static @Nullable String decode(byte[] bytes) {
     String text = new String(bytes, UTF_8);
     return text.indexOf('\uFFFD') < 0 || Arrays.equals(text.getBytes(UTF_8), bytes) ? text : null;
   }
 
   /** Returns the bytes of a byte[] or what remains in a ByteBuffer, and null for anything else. */
-  static byte @Nullable [] bytesOf(@Nullable Object value) {
+  public static byte @Nullable [] bytesOf(@Nullable Object value) {
     if (value instanceof ByteBuffer buffer) {
       byte[] bytes = new byte[buffer.remaining()];
       buffer.get(buffer.position(), bytes);

@@ -6,32 +6,32 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /** The small parts of a Native stream: counts, names and markers. */
-final class Wire {
+public final class Wire {
   /** The only layout of LowCardinality. */
-  static final long DICTIONARY_VERSION = 1;
+  public static final long DICTIONARY_VERSION = 1;
 
   /** The keys come with the block, and replace any earlier ones. The low byte is the index size. */
-  static final long DICTIONARY_FLAGS = 0x600;
+  public static final long DICTIONARY_FLAGS = 0x600;
 
   /** One discriminator for each row of a Variant. */
-  static final long VARIANT_BASIC = 0;
+  public static final long VARIANT_BASIC = 0;
 
-  static final int VARIANT_NULL = 255;
+  public static final int VARIANT_NULL = 255;
 
   /** A Dynamic column as a list of types, an index for each row, and a column for each type. */
-  static final long DYNAMIC_FLATTENED = 3;
+  public static final long DYNAMIC_FLATTENED = 3;
 
-  static final long JSON_AS_TEXT = 1;
+  public static final long JSON_AS_TEXT = 1;
 
   private Wire() {}
 
   /** Returns the bytes that an index takes when it has this many possible values. */
-  static int indexWidth(int values) {
+  public static int indexWidth(int values) {
     return values <= 1 << 8 ? 1 : values <= 1 << 16 ? 2 : 4;
   }
 
   /** Writes the sink's ints, each cut to the width, with a stand-in for those that are negative. */
-  static void writeIndexes(OutputStream out, ByteSink indexes, int width, int none)
+  public static void writeIndexes(OutputStream out, ByteSink indexes, int width, int none)
       throws IOException {
     int count = indexes.size() / 4;
     byte[] chunk = new byte[Math.min(count, 2048) * width];
@@ -47,13 +47,13 @@ final class Wire {
     }
   }
 
-  static void writeLong(OutputStream out, long value) throws IOException {
+  public static void writeLong(OutputStream out, long value) throws IOException {
     for (int shift = 0; shift < 64; shift += 8) {
       out.write((int) (value >>> shift));
     }
   }
 
-  static void writeVarInt(OutputStream out, int value) throws IOException {
+  public static void writeVarInt(OutputStream out, int value) throws IOException {
     int rest = value;
     for (; rest >= 0x80; rest >>>= 7) {
       out.write(rest | 0x80);
@@ -61,17 +61,17 @@ final class Wire {
     out.write(rest);
   }
 
-  static int varIntSize(int value) {
+  public static int varIntSize(int value) {
     return (38 - Integer.numberOfLeadingZeros(value | 1)) / 7;
   }
 
-  static void writeString(OutputStream out, String text) throws IOException {
+  public static void writeString(OutputStream out, String text) throws IOException {
     byte[] bytes = text.getBytes(UTF_8);
     writeVarInt(out, bytes.length);
     out.write(bytes);
   }
 
-  static int stringSize(String text) {
+  public static int stringSize(String text) {
     int length = text.getBytes(UTF_8).length;
     return varIntSize(length) + length;
   }

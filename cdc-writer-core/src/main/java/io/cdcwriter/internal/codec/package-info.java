@@ -1,7 +1,4 @@
-/**
- * ClickHouse's Native format, column by column. A value is stored exactly or refused with a reason;
- * docs/types.md lists what each type accepts.
- */
+/** What all encoders share: limits, numbers, bytes and the refusal of a value. */
 @NullMarked
 package io.cdcwriter.internal.codec;
 

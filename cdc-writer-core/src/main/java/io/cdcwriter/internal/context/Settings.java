@@ -2,7 +2,7 @@ package io.cdcwriter.internal.context;
 
 import io.cdcwriter.CdcListener;
 import io.cdcwriter.DeadLetterSink;
-import io.cdcwriter.internal.letters.UnstoredValues;
+import io.cdcwriter.internal.deadletter.UnstoredValues;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Connection;
 import io.cdcwriter.internal.transport.Retry;

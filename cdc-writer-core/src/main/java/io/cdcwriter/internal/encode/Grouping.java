@@ -46,7 +46,7 @@ public final class Grouping {
     // An insert is stored part by part, so it can be cut short between a row and its tombstone.
     boolean tombstonesApart =
         (schema.isDistributed() || !schema.storage().partitionKey().isEmpty())
-            && rows.hasImages()
+            && rows.hasDerivedRows()
             && IntStream.range(0, rows.size()).anyMatch(row -> followsRow(rows, row));
     return computed.isEmpty() && !tombstonesApart
         ? List.of(rows)
@@ -54,8 +54,8 @@ public final class Grouping {
   }
 
   private static boolean followsRow(Rows rows, int row) {
-    Image image = rows.image(row);
-    return image != null && image.followsRow();
+    DerivedRow derived = rows.derived(row);
+    return derived != null && derived.followsRow();
   }
 
   private static boolean isLeftOutByAny(RowEncoder encoder, Slot slot, Rows rows) {

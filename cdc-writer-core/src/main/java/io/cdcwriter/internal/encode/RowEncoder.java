@@ -2,14 +2,14 @@ package io.cdcwriter.internal.encode;
 
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.buffer.Cells;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.ColumnEncoder;
-import io.cdcwriter.internal.codec.NativeBlock;
-import io.cdcwriter.internal.codec.NativeReader;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeReader;
 import io.cdcwriter.internal.memory.ArrayPool;
-import io.cdcwriter.internal.stage.Cells;
-import io.cdcwriter.internal.stage.Chunk;
-import io.cdcwriter.internal.stage.Slice;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -18,13 +18,13 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes rows column by column. A bad value marks its change in the slice and leaves a default in
+ * Encodes rows column by column. A bad value marks its change in the range and leaves a default in
  * its place, so one pass finds every bad row, and a block with one must not be sent.
  */
 public final class RowEncoder {
   private final Binding binding;
-  private final Chunk chunk;
-  private final Slice slice;
+  private final ChangeBuffer buffer;
+  private final ChangeRange range;
   private final ArrayPool pool;
   private long maxBytes;
   private Map<Slot, @Nullable Object> literals = Map.of();
@@ -38,30 +38,30 @@ public final class RowEncoder {
     }
   }
 
-  public RowEncoder(Binding binding, Slice slice, ArrayPool pool, long maxBytes) {
+  public RowEncoder(Binding binding, ChangeRange range, ArrayPool pool, long maxBytes) {
     this.binding = binding;
-    this.chunk = binding.chunk();
-    this.slice = slice;
+    this.buffer = binding.buffer();
+    this.range = range;
     this.pool = pool;
-    this.maxBytes = slice.size() > 1 ? maxBytes : Long.MAX_VALUE;
+    this.maxBytes = range.size() > 1 ? maxBytes : Long.MAX_VALUE;
   }
 
   public Binding binding() {
     return binding;
   }
 
-  public Slice slice() {
-    return slice;
+  public ChangeRange range() {
+    return range;
   }
 
-  /** Returns how much memory the work on this slice may take. */
+  /** Returns how much memory the work on this range may take. */
   public long maxBytes() {
     return maxBytes;
   }
 
   /** Lowers {@link #maxBytes()}. A single change has no limit, since it cannot be split. */
   public void limitTo(long bytes) {
-    maxBytes = slice.size() > 1 ? Math.min(maxBytes, bytes) : maxBytes;
+    maxBytes = range.size() > 1 ? Math.min(maxBytes, bytes) : maxBytes;
   }
 
   /** Gives the values of DEFAULT literals, to fill in for rows that leave those columns out. */
@@ -71,19 +71,21 @@ public final class RowEncoder {
 
   /** Whether the row has a value for the column. */
   public boolean gives(Slot slot, Rows rows, int row) {
-    Image image = rows.image(row);
+    DerivedRow derived = rows.derived(row);
     int change = rows.change(row);
     if (slot == binding.deleted() && isTombstone(rows, row)) {
       return true;
     }
-    return image != null
-        ? image.has(slot)
-        : slot.inRow(change) || (slot == binding.version() && chunk.hasVersion(change));
+    return derived != null
+        ? derived.has(slot)
+        : slot.inRow(change) || (slot == binding.version() && buffer.hasVersion(change));
   }
 
   private boolean isTombstone(Rows rows, int row) {
-    Image image = rows.image(row);
-    return image != null ? image.kind() != Image.Kind.ROW : chunk.isDelete(rows.change(row));
+    DerivedRow derived = rows.derived(row);
+    return derived != null
+        ? derived.kind() != DerivedRow.Kind.ROW
+        : buffer.isDelete(rows.change(row));
   }
 
   /** Returns the columns for which any of the rows has a value. */
@@ -92,7 +94,7 @@ public final class RowEncoder {
     for (Slot slot : binding.slots()) {
       boolean possible =
           slot.after() != null
-              || rows.hasImages()
+              || rows.hasDerivedRows()
               || slot == binding.version()
               || slot == binding.deleted();
       for (int row = 0; possible && row < rows.size(); row++) {
@@ -147,26 +149,27 @@ public final class RowEncoder {
 
   /** Returns the fields of each row's change, on one side, without its operation and version. */
   public Rows fields(Rows rows, Collection<Slot> slots, Function<Slot, @Nullable Cells> side) {
-    Rows images = new Rows(rows.size());
+    Rows derivedRows = new Rows(rows.size());
     for (int row = 0; row < rows.size(); row++) {
-      images.add(rows.change(row), fields(rows.change(row), slots, side));
+      derivedRows.add(rows.change(row), fields(rows.change(row), slots, side));
     }
-    return images;
+    return derivedRows;
   }
 
-  public Image fields(int change, Collection<Slot> slots, Function<Slot, @Nullable Cells> side) {
-    Image image = new Image(binding.slots().size(), Image.Kind.ROW, change);
+  public DerivedRow fields(
+      int change, Collection<Slot> slots, Function<Slot, @Nullable Cells> side) {
+    DerivedRow derived = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, change);
     for (Slot slot : slots) {
       Cells cells = side.apply(slot);
       try {
         if (cells != null && cells.has(change)) {
-          image.set(slot, cells.get(change));
+          derived.set(slot, cells.get(change));
         }
       } catch (BadValueException e) {
-        slice.refuse(change, slot.reason(e));
+        range.refuse(change, slot.reason(e));
       }
     }
-    return image;
+    return derived;
   }
 
   private ColumnEncoder encode(Slot slot, Rows rows, long room) {
@@ -182,7 +185,7 @@ public final class RowEncoder {
             rows.size(),
             pool);
     Cells cells = slot.after();
-    boolean plain = !isEngines && !rows.hasImages();
+    boolean plain = !isEngines && !rows.hasDerivedRows();
     for (int row = 0; row < rows.size(); row++) {
       int change = rows.change(row);
       try {
@@ -195,7 +198,7 @@ public final class RowEncoder {
         out.appendDefault();
         // A value that a delete merely repeats is no reason to keep the deleted row alive.
         if (isEngines || !isTombstone(rows, row) || binding.keys().position().contains(slot)) {
-          slice.refuse(change, slot.reason(e));
+          range.refuse(change, slot.reason(e));
         }
       }
     }
@@ -205,16 +208,16 @@ public final class RowEncoder {
   private void append(Slot slot, Rows rows, int row, ColumnEncoder out, long room)
       throws BadValueException {
     int change = rows.change(row);
-    Image image = rows.image(row);
+    DerivedRow derived = rows.derived(row);
     Cells cells = slot.after();
     if (slot == binding.deleted() && isTombstone(rows, row)) {
       out.appendLong(1);
-    } else if (image == null && slot == binding.version() && chunk.hasVersion(change)) {
-      chunk.encodeVersion(change, out);
-    } else if (image == null && cells != null && cells.has(change)) {
+    } else if (derived == null && slot == binding.version() && buffer.hasVersion(change)) {
+      buffer.encodeVersion(change, out);
+    } else if (derived == null && cells != null && cells.has(change)) {
       cells.encode(change, out);
-    } else if (image != null && image.has(slot)) {
-      out.append(image.get(slot));
+    } else if (derived != null && derived.has(slot)) {
+      out.append(derived.get(slot));
       // Many patches can repeat one large stored value.
       if (out.size() > room) {
         throw new TooLarge();

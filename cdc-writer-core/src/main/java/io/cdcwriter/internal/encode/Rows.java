@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.encode;
 
-import io.cdcwriter.internal.stage.Slice;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Rows to insert, in order. Each stands for a change, and is that change's own row or an image. */
 public final class Rows {
   private int[] changes;
-  private @Nullable Image[] images = {};
+  private @Nullable DerivedRow[] derivedRows = {};
   private int size;
 
   public Rows(int capacity) {
@@ -16,29 +16,30 @@ public final class Rows {
   }
 
   /** Returns each included change's own row. */
-  public static Rows of(Slice slice) {
-    Rows rows = new Rows(slice.remaining());
-    for (int change = slice.from(); change < slice.to(); change++) {
-      if (slice.includes(change)) {
+  public static Rows of(ChangeRange range) {
+    Rows rows = new Rows(range.remaining());
+    for (int change = range.from(); change < range.to(); change++) {
+      if (range.includes(change)) {
         rows.changes[rows.size++] = change;
       }
     }
     return rows;
   }
 
-  public void add(int change, @Nullable Image image) {
+  public void add(int change, @Nullable DerivedRow derived) {
     if (size == changes.length) {
       changes = Arrays.copyOf(changes, 2 * size + 1);
     }
-    if (image != null) {
-      images = size < images.length ? images : Arrays.copyOf(images, changes.length);
-      images[size] = image;
+    if (derived != null) {
+      derivedRows =
+          size < derivedRows.length ? derivedRows : Arrays.copyOf(derivedRows, changes.length);
+      derivedRows[size] = derived;
     }
     changes[size++] = change;
   }
 
   public void addFrom(Rows other, int row) {
-    add(other.change(row), other.image(row));
+    add(other.change(row), other.derived(row));
   }
 
   public int size() {
@@ -49,12 +50,12 @@ public final class Rows {
     return changes[row];
   }
 
-  public @Nullable Image image(int row) {
-    return row < images.length ? images[row] : null;
+  public @Nullable DerivedRow derived(int row) {
+    return row < derivedRows.length ? derivedRows[row] : null;
   }
 
-  public boolean hasImages() {
-    return images.length > 0;
+  public boolean hasDerivedRows() {
+    return derivedRows.length > 0;
   }
 
   public Rows range(int from, int to) {

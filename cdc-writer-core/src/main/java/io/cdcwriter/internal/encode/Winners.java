@@ -2,9 +2,9 @@ package io.cdcwriter.internal.encode;
 
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.memory.ArrayPool;
-import io.cdcwriter.internal.stage.Chunk;
-import io.cdcwriter.internal.stage.FieldVector;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -20,11 +20,11 @@ public final class Winners {
 
   /** Returns the superseded rows, or nothing if dropping rows could change a result. */
   public static Optional<BitSet> superseded(Binding binding, Rows rows, ArrayPool pool) {
-    Chunk chunk = binding.chunk();
+    ChangeBuffer buffer = binding.buffer();
     if (binding.version() == null
-        || rows.hasImages()
+        || rows.hasDerivedRows()
         || binding.hasHiddenKey()
-        || chunk.versioned() < chunk.size()
+        || buffer.versioned() < buffer.size()
         || !binding.schema().views().isEmpty()
         || !binding.schema().storage().checks().isEmpty()) {
       return Optional.empty();
@@ -36,10 +36,11 @@ public final class Winners {
       }
       position.add(field);
     }
-    return Optional.of(search(chunk, position.toArray(FieldVector[]::new), rows, pool));
+    return Optional.of(search(buffer, position.toArray(FieldVector[]::new), rows, pool));
   }
 
-  private static BitSet search(Chunk chunk, FieldVector[] position, Rows rows, ArrayPool pool) {
+  private static BitSet search(
+      ChangeBuffer buffer, FieldVector[] position, Rows rows, ArrayPool pool) {
     int[] winners = pool.ints(2 * rows.size());
     Arrays.fill(winners, -1);
     int mask = winners.length - 1;
@@ -54,7 +55,7 @@ public final class Winners {
           break;
         }
         if (same(position, change, rows.change(rival))) {
-          boolean wins = chunk.compareVersions(change, rows.change(rival)) >= 0;
+          boolean wins = buffer.compareVersions(change, rows.change(rival)) >= 0;
           superseded.set(wins ? rival : row);
           winners[at] = wins ? row : rival;
           break;

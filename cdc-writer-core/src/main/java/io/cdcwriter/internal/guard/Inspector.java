@@ -8,7 +8,7 @@ import io.cdcwriter.SchemaGuard;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.rehearse.DryRun;
+import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;

@@ -1,7 +1,7 @@
 package io.cdcwriter.internal.guard;
 
 import io.cdcwriter.Finding.Code;
-import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;

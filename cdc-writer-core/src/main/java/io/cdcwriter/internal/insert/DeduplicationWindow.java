@@ -4,8 +4,8 @@ import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
-import io.cdcwriter.internal.schema.Place;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
@@ -59,7 +59,7 @@ final class DeduplicationWindow {
   private static final String UNFETCHED =
       "SELECT max(inserts_in_queue + greatest(0, toInt64(log_max_index) - log_pointer + 1)) FROM ";
 
-  private record Series(Place table, long shard, String name) {}
+  private record Series(TableLocation table, long shard, String name) {}
 
   private final Server server;
   private final Clock clock;
@@ -210,7 +210,7 @@ final class DeduplicationWindow {
     TableName name = table.place().name();
     return "%s WHERE database = %s AND table = %s"
         .formatted(
-            Place.systemTable(table.place().cluster(), systemTable),
+            TableLocation.systemTable(table.place().cluster(), systemTable),
             Sql.text(name.database()),
             Sql.text(name.table()));
   }

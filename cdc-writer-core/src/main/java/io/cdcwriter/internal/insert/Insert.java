@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.insert;
 
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.encode.Rows;
 import java.util.List;
 import java.util.UUID;

@@ -12,7 +12,7 @@ import java.util.List;
  * @param partitions the most partitions that an insert may touch; 0 for any number
  * @param atomic whether an insert is one part in one table, so that a refused one stores nothing
  * @param failsLate whether a bad row can be refused after other partitions were stored
- * @param rehearse whether a bad row can leave others behind, so that rows must be tried first
+ * @param needsDryRun whether a bad row can leave others behind, so that rows must be tried first
  */
 public record InsertPolicy(
     boolean duplicatesMatter,
@@ -20,7 +20,7 @@ public record InsertPolicy(
     long partitions,
     boolean atomic,
     boolean failsLate,
-    boolean rehearse) {
+    boolean needsDryRun) {
   /** The server's own default. */
   private static final int MAX_PARTITIONS = 100;
 
@@ -53,7 +53,7 @@ public record InsertPolicy(
   }
 
   public InsertPolicy withAnyPartitions() {
-    return new InsertPolicy(duplicatesMatter, hasViews, 0, atomic, failsLate, rehearse);
+    return new InsertPolicy(duplicatesMatter, hasViews, 0, atomic, failsLate, needsDryRun);
   }
 
   private static boolean computesPerPart(Definition table) {

@@ -128,7 +128,7 @@ public final class Inserter {
       return fault.mayHaveLanded();
     }
     return switch (fault.mayBeFromExpression() ? Action.ISOLATE : fault.action()) {
-      case ISOLATE -> policy.rehearse();
+      case ISOLATE -> policy.needsDryRun();
       case SPLIT -> schema.isDistributed() || (fault.mayHaveLanded() && !policy.atomic());
       case WAIT -> schema.isDistributed() || fault.mayHaveLanded();
       case REFRESH, STOP -> fault.mayHaveLanded();

@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.insert;
 
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;

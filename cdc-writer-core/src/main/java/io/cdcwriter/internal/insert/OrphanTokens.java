@@ -1,8 +1,8 @@
 package io.cdcwriter.internal.insert;
 
 import io.cdcwriter.internal.Clock;
-import io.cdcwriter.internal.schema.Place;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
@@ -106,7 +106,9 @@ public final class OrphanTokens {
 
   private List<Row> ask(String select, String systemTable) {
     return clusters.stream()
-        .map(cluster -> Statement.of("restart", select + Place.systemTable(cluster, systemTable)))
+        .map(
+            cluster ->
+                Statement.of("restart", select + TableLocation.systemTable(cluster, systemTable)))
         .map(query -> server.select(query).get(0))
         .toList();
   }

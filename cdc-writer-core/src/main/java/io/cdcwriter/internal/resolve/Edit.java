@@ -4,10 +4,10 @@ import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Engine;
-import io.cdcwriter.internal.stage.Chunk;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,12 +30,12 @@ record Edit(
     @Nullable Object version,
     boolean live) {
 
-  /** Reads a slice's included changes. One whose position cannot be stored is marked bad. */
+  /** Reads a range's included changes. One whose position cannot be stored is marked bad. */
   static List<Edit> all(RowEncoder encoder) {
     Binding binding = encoder.binding();
-    Chunk chunk = binding.chunk();
-    Rows rows = Rows.of(encoder.slice());
-    Rows withOld = rows.where(row -> chunk.hasBefore(rows.change(row)));
+    ChangeBuffer buffer = binding.buffer();
+    Rows rows = Rows.of(encoder.range());
+    Rows withOld = rows.where(row -> buffer.hasBefore(rows.change(row)));
     List<Position> news = positions(encoder, rows);
     List<Position> olds =
         positions(encoder, encoder.fields(withOld, binding.keys().position(), Slot::before));
@@ -44,10 +44,10 @@ record Edit(
     List<Edit> edits = new ArrayList<>();
     for (int row = 0, old = 0; row < rows.size(); row++) {
       int change = rows.change(row);
-      Position from = chunk.hasBefore(change) ? olds.get(old++) : news.get(row);
+      Position from = buffer.hasBefore(change) ? olds.get(old++) : news.get(row);
       boolean live = !Engine.isDeleted(flags.get(row));
       edits.add(
-          new Edit(change, chunk.operation(change), from, news.get(row), versions.get(row), live));
+          new Edit(change, buffer.operation(change), from, news.get(row), versions.get(row), live));
     }
     return edits;
   }

@@ -2,10 +2,10 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;

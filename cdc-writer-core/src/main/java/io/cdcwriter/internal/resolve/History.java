@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.resolve;
 
-import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Versions;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ final class History {
       Position position,
       @Nullable Object version,
       boolean live,
-      @Nullable Supplier<Image> values) {}
+      @Nullable Supplier<DerivedRow> values) {}
 
   /** More than one only if the table sorts by more than the key, and a move was cut short. */
   private final List<Known> live = new ArrayList<>(1);

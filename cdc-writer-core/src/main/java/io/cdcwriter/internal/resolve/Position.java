@@ -2,7 +2,7 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
-import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.encode.DerivedRow;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -55,10 +55,10 @@ final class Position {
     return merged;
   }
 
-  void copyTo(Image image) {
+  void copyTo(DerivedRow derived) {
     for (int i = 0; i < values.length; i++) {
       if (values[i] != UNKNOWN) {
-        image.set(keys.position().get(i), values[i]);
+        derived.set(keys.position().get(i), values[i]);
       }
     }
   }

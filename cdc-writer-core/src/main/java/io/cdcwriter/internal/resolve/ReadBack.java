@@ -4,19 +4,19 @@ import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.NativeBlock;
-import io.cdcwriter.internal.codec.Snapshot;
-import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.value.ValueCopier;
+import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.stage.Chunk;
-import io.cdcwriter.internal.stage.FieldVector;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the stored rows that a slice's changes build on, in one query. */
+/** Reads the stored rows that a range's changes build on, in one query. */
 public record ReadBack(Server server) {
   /** The objects that resolving makes for each change: its edit, positions, history and images. */
   private static final int CHANGE_BYTES = 1024;
@@ -46,24 +46,24 @@ public record ReadBack(Server server) {
   private static final int SETTING_CONSTRAINT_VIOLATION = 452;
 
   /** Whether any change may be more than its own row. It is quick, and errs towards yes. */
-  public static boolean mayApply(Binding binding, Slice slice) {
-    Chunk chunk = slice.chunk();
+  public static boolean mayApply(Binding binding, ChangeRange range) {
+    ChangeBuffer buffer = range.buffer();
     if (!binding.schema().isKeyed() || binding.keys().isWide()) {
       return binding.schema().isKeyed();
     }
-    return !chunk.operations().equals(Set.of(Operation.UPSERT))
-        && (binding.hasHiddenKey() || slice.first(change -> !standsAlone(binding, change)) >= 0);
+    return !buffer.operations().equals(Set.of(Operation.UPSERT))
+        && (binding.hasHiddenKey() || range.first(change -> !standsAlone(binding, change)) >= 0);
   }
 
   /** Whether stored values may end up in a row that is visible. */
-  public static boolean carriesValues(Chunk chunk) {
-    return chunk.operations().contains(Operation.PATCH)
-        || chunk.operations().contains(Operation.VACATE);
+  public static boolean carriesValues(ChangeBuffer buffer) {
+    return buffer.operations().contains(Operation.PATCH)
+        || buffer.operations().contains(Operation.VACATE);
   }
 
   private static boolean standsAlone(Binding binding, int change) {
     List<Slot> position = binding.keys().position();
-    return switch (binding.chunk().operation(change)) {
+    return switch (binding.buffer().operation(change)) {
       case UPSERT, TRUNCATE -> true;
       case UPDATE -> position.stream().allMatch(slot -> isUnmoved(slot, change));
       case DELETE ->
@@ -82,17 +82,17 @@ public record ReadBack(Server server) {
   }
 
   /**
-   * Holds the work on a slice to this much heap for its objects, and at most as much each for the
+   * Holds the work on a range to this much heap for its objects, and at most as much each for the
    * stored rows and the inserts.
    *
    * @throws RowEncoder.TooLarge the objects would take more
    */
   public static void limit(RowEncoder encoder, long bytes) {
-    Chunk chunk = encoder.slice().chunk();
-    long values = carriesValues(chunk) ? chunk.after().all().size() : 0;
+    ChangeBuffer buffer = encoder.range().buffer();
+    long values = carriesValues(buffer) ? buffer.after().all().size() : 0;
     long cells = encoder.binding().slots().size();
     long each = CHANGE_BYTES + CELL_BYTES * cells + VALUE_BYTES * values;
-    int changes = encoder.slice().size();
+    int changes = encoder.range().size();
     if (changes > 1 && changes * each > bytes) {
       throw new RowEncoder.TooLarge();
     }
@@ -129,7 +129,7 @@ public record ReadBack(Server server) {
         throw fault;
       }
     } catch (ServerFault fault) {
-      boolean halves = fault.code() == TOO_MANY_ROWS_OR_BYTES && encoder.slice().size() > 1;
+      boolean halves = fault.code() == TOO_MANY_ROWS_OR_BYTES && encoder.range().size() > 1;
       throw halves ? new RowEncoder.TooLarge() : fault;
     } finally {
       block.release();
@@ -159,7 +159,7 @@ public record ReadBack(Server server) {
     for (Edit edit : edits) {
       for (Position position : List.of(edit.from(), edit.to())) {
         if (edit.needsReadBack(binding.keys()) && seen.add(position.key())) {
-          Image key = new Image(binding.slots().size(), Image.Kind.ROW, edit);
+          DerivedRow key = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, edit);
           position.copyTo(key);
           keys.add(edit.change(), key);
         }
@@ -169,7 +169,7 @@ public record ReadBack(Server server) {
   }
 
   private static List<String> columns(Binding binding) {
-    boolean all = carriesValues(binding.chunk());
+    boolean all = carriesValues(binding.buffer());
     List<String> columns = new ArrayList<>();
     for (Slot slot : binding.slots()) {
       boolean needed = binding.keys().tombstoneNeeds().contains(slot);
@@ -213,7 +213,7 @@ public record ReadBack(Server server) {
   private static StoredRows fetch(
       ConsistentReads reads, Statement query, List<String> columns, long maxBytes) {
     List<Row> rows = new ArrayList<>();
-    Snapshot meter = new Snapshot(maxBytes);
+    ValueCopier meter = new ValueCopier(maxBytes);
     reads.select(
         query,
         row -> {

@@ -1,8 +1,8 @@
 package io.cdcwriter.internal.resolve;
 
+import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.rehearse.DryRun;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +10,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Resolves one slice, again after each bad row is found, as later changes may have built on it. The
+ * Resolves one range, again after each bad row is found, as later changes may have built on it. The
  * table is read once.
  */
 public final class Resolver {
@@ -31,7 +31,7 @@ public final class Resolver {
   private final Map<Integer, Integer> rejectedTombstones = new HashMap<>();
 
   /**
-   * Reads the stored rows, unless they are given from an earlier delivery of the same slice.
+   * Reads the stored rows, unless they are given from an earlier delivery of the same range.
    *
    * @param sortingKeyHashes has the server compute the sorting key of rows
    */
@@ -44,7 +44,7 @@ public final class Resolver {
     this.sortingKeyHashes = sortingKeyHashes;
     expiry = new Expiry(encoder, new DryRun(readBack.server(), encoder.binding().schema()));
     // First, so that no bad value spreads to the patches that would build on it.
-    encoder.check(Rows.of(encoder.slice()));
+    encoder.check(Rows.of(encoder.range()));
     edits = Edit.all(encoder);
     stored = earlier != null ? earlier : readBack.read(encoder, included());
   }
@@ -60,13 +60,13 @@ public final class Resolver {
 
   public Resolution resolve() {
     Tombstones tombstones = new Tombstones(encoder.binding());
-    Replay replay = new Replay(encoder, stored, tombstones, rejectedTombstones);
+    ChangeMerger replay = new ChangeMerger(encoder, stored, tombstones, rejectedTombstones);
     included().forEach(replay::apply);
     tombstones.settleVersions(sortingKeyHashes);
     return replay.result(expiry::among);
   }
 
   private List<Edit> included() {
-    return edits.stream().filter(edit -> encoder.slice().includes(edit.change())).toList();
+    return edits.stream().filter(edit -> encoder.range().includes(edit.change())).toList();
   }
 }

@@ -5,9 +5,9 @@ import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
-import io.cdcwriter.internal.encode.Image;
+import io.cdcwriter.internal.encode.ChangeValidator;
+import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.encode.Screen;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * same version can beat the new row under FINAL. That one takes the version before.
  */
 final class Tombstones {
-  private record Undecided(Edit edit, Image tombstone, Position from, Position to) {}
+  private record Undecided(Edit edit, DerivedRow tombstone, Position from, Position to) {}
 
   private final Binding binding;
   private final Keys keys;
@@ -40,14 +40,19 @@ final class Tombstones {
   }
 
   /** Returns a tombstone at the change's version. */
-  Image of(Edit edit, Position position, Image values, Collection<Slot> kept, Image.Kind kind) {
+  DerivedRow of(
+      Edit edit,
+      Position position,
+      DerivedRow values,
+      Collection<Slot> kept,
+      DerivedRow.Kind kind) {
     if (!arePossible()) {
       throw new Stop(
-          binding.chunk().change(edit.change())
+          binding.buffer().change(edit.change())
               + " moves a row, so its old position has to be deleted. "
-              + Screen.NEEDS_TOMBSTONES);
+              + ChangeValidator.NEEDS_TOMBSTONES);
     }
-    Image tombstone = new Image(binding.slots().size(), kind, values.lineage());
+    DerivedRow tombstone = new DerivedRow(binding.slots().size(), kind, values.lineage());
     tombstone.copy(values, kept.stream().filter(slot -> slot != binding.version()).toList());
     position.copyTo(tombstone);
     setVersion(tombstone, edit.version());
@@ -55,7 +60,7 @@ final class Tombstones {
   }
 
   /** Lowers the version of a moved row's tombstone, if it could otherwise hide the new row. */
-  void keepBelow(Edit edit, Image tombstone, History.Known old, Position to) {
+  void keepBelow(Edit edit, DerivedRow tombstone, History.Known old, Position to) {
     Position from = old.position();
     // Within a partition the later row wins a tie, but a patch's tombstone comes after its row.
     boolean losesTie =
@@ -73,14 +78,14 @@ final class Tombstones {
   }
 
   /** Whether the tombstone cannot hide its change's new row, even if it is written after it. */
-  boolean spares(Edit edit, Image tombstone, Position from, Position to) {
+  boolean spares(Edit edit, DerivedRow tombstone, Position from, Position to) {
     Slot version = binding.version();
     return from.differs(to, keys.bare())
         || (version != null && !Objects.equals(tombstone.get(version), edit.version()));
   }
 
   /** A time has no version before it, so the old row's own serves: of equals, the later wins. */
-  void lower(Edit edit, Image tombstone, @Nullable Object oldVersion) {
+  void lower(Edit edit, DerivedRow tombstone, @Nullable Object oldVersion) {
     if (edit.version() instanceof Long number) {
       setVersion(tombstone, number == 0 ? 0 : number - 1);
     } else if (edit.version() instanceof BigInteger number) {
@@ -98,9 +103,9 @@ final class Tombstones {
     Rows pairs = new Rows(2 * undecided.size());
     for (Undecided move : undecided) {
       for (Position position : List.of(move.from(), move.to())) {
-        Image image = new Image(binding.slots().size(), Image.Kind.ROW, move);
-        position.copyTo(image);
-        pairs.add(move.edit().change(), image);
+        DerivedRow derived = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, move);
+        position.copyTo(derived);
+        pairs.add(move.edit().change(), derived);
       }
     }
     List<Long> hashes = sortingKeyHashes.apply(pairs);
@@ -111,10 +116,10 @@ final class Tombstones {
     }
   }
 
-  private void setVersion(Image image, @Nullable Object value) {
+  private void setVersion(DerivedRow derived, @Nullable Object value) {
     Slot version = binding.version();
     if (version != null && value != null) {
-      image.set(version, value);
+      derived.set(version, value);
     }
   }
 }

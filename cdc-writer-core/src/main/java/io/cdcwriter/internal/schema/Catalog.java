@@ -1,7 +1,7 @@
 package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.CdcException;
-import io.cdcwriter.internal.codec.ServerTypes;
+import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
@@ -90,7 +90,7 @@ public final class Catalog {
     return loads.sum();
   }
 
-  /** Whether the table is detached, as far as the user may see. */
+  /** Whether the table is listed as detached. ClickHouse 24.8 lists a dropped one too. */
   public boolean isDetached(TableName table) {
     String sql =
         "SELECT 1 FROM system.detached_tables WHERE database = %s AND table = %s"
@@ -114,7 +114,7 @@ public final class Catalog {
   }
 
   /** Returns a fingerprint for each distinct definition of each table; none if it is missing. */
-  public Map<Place, Set<String>> fingerprints(String cluster, Collection<TableName> names) {
+  public Map<TableLocation, Set<String>> fingerprints(String cluster, Collection<TableName> names) {
     return fingerprints.of(cluster, names);
   }
 
@@ -129,13 +129,14 @@ public final class Catalog {
   }
 
   /** Returns a table's distinct definitions, of which shards may have several. */
-  List<Entry> entries(Place place) {
+  List<Entry> entries(TableLocation place) {
     String sql =
         "SELECT %s, %s%s%s"
             .formatted(
                 DefinitionParser.FIELDS,
                 Fingerprints.FIELDS,
-                tablesNamed(Place.systemTable(place.cluster(), "tables"), List.of(place.name())),
+                tablesNamed(
+                    TableLocation.systemTable(place.cluster(), "tables"), List.of(place.name())),
                 server.version().loadsViewsLate() ? " AND " + AWAIT_VIEWS : "");
     List<Entry> entries = new ArrayList<>();
     Set<String> seen = new HashSet<>();

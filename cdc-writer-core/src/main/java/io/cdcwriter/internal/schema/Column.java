@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.schema;
 
-import io.cdcwriter.internal.codec.ColumnType;
+import io.cdcwriter.internal.codec.type.ColumnType;
 
 /**
  * One column of a table.

@@ -30,7 +30,7 @@ public final class ConsistentReads {
 
   private final Server server;
   private final List<TableName> local = new ArrayList<>();
-  private final Set<Place> remote = new LinkedHashSet<>();
+  private final Set<TableLocation> remote = new LinkedHashSet<>();
   private final Map<String, String> settings = new HashMap<>();
 
   /** Reads a table, and the shards behind it. */
@@ -42,11 +42,11 @@ public final class ConsistentReads {
   /** Reads a table that has this engine, and no shards. */
   public ConsistentReads(Server server, TableName table, String engine) {
     this.server = server;
-    add(Place.local(table), engine);
+    add(TableLocation.local(table), engine);
   }
 
   private void add(Target table, String cluster) {
-    add(new Place(cluster, table.definition().name()), table.definition().engine().name());
+    add(new TableLocation(cluster, table.definition().name()), table.definition().engine().name());
     Target.Shards shards = table.shards();
     if (shards != null) {
       String behind = shards.remoteCluster().isEmpty() ? cluster : shards.remoteCluster();
@@ -54,7 +54,7 @@ public final class ConsistentReads {
     }
   }
 
-  private void add(Place table, String engine) {
+  private void add(TableLocation table, String engine) {
     if (engine.startsWith("Shared")) {
       settings.put("select_sequential_consistency", "1");
     } else if (engine.startsWith("Replicated")) {
@@ -111,7 +111,7 @@ public final class ConsistentReads {
         if (!fault.isDenied()) {
           throw fault;
         }
-        ReplicationQueues.await(server, Place.local(table), session);
+        ReplicationQueues.await(server, TableLocation.local(table), session);
       }
     }
     return true;

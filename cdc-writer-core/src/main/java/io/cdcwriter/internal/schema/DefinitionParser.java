@@ -1,7 +1,7 @@
 package io.cdcwriter.internal.schema;
 
-import io.cdcwriter.internal.codec.ColumnType;
-import io.cdcwriter.internal.codec.ServerTypes;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;

@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Fence {
   /** Fingerprints as they were at some moment after {@code since}, a time of the clock. */
-  public record Sighting(long since, Map<Place, Set<String>> fingerprints) {}
+  public record Sighting(long since, Map<TableLocation, Set<String>> fingerprints) {}
 
   private final Catalog catalog;
-  private final Map<TableName, Set<Place>> watched = new ConcurrentHashMap<>();
+  private final Map<TableName, Set<TableLocation>> watched = new ConcurrentHashMap<>();
   private final Map<Object, Lookout> lookouts = new ConcurrentHashMap<>();
   private final LongAdder queries = new LongAdder();
   private final Clock clock;
@@ -37,20 +37,21 @@ public final class Fence {
   }
 
   /** Has later queries cover these places, in place of those given for the table before. */
-  public void watch(TableName table, Set<Place> places) {
+  public void watch(TableName table, Set<TableLocation> places) {
     watched.put(table, places);
   }
 
   /** Returns a sighting from no earlier than the given time, and queries only if there is none. */
-  public Sighting look(Set<Place> places, long notBefore) {
-    Map<Place, Set<String>> fingerprints = new HashMap<>();
+  public Sighting look(Set<TableLocation> places, long notBefore) {
+    Map<TableLocation, Set<String>> fingerprints = new HashMap<>();
     long since = Long.MAX_VALUE;
-    for (var group : places.stream().collect(Collectors.groupingBy(Place::cluster)).entrySet()) {
+    for (var group :
+        places.stream().collect(Collectors.groupingBy(TableLocation::cluster)).entrySet()) {
       Sighting sighting = lookout(group.getKey()).look(group.getValue(), notBefore, this::query);
       group.getValue().forEach(place -> fingerprints.put(place, sighting.fingerprints.get(place)));
       since = Math.min(since, sighting.since);
     }
-    for (Place place : places) {
+    for (TableLocation place : places) {
       for (String engine : fingerprints.getOrDefault(place, Set.of())) {
         if (engine.endsWith("MergeTree")) {
           Sighting size =
@@ -67,20 +68,20 @@ public final class Fence {
     return lookouts.computeIfAbsent(subject, unused -> new Lookout());
   }
 
-  private Sighting query(List<Place> places) {
+  private Sighting query(List<TableLocation> places) {
     long since = clock.nanos();
     String cluster = places.get(0).cluster();
     Set<TableName> names =
         Stream.concat(places.stream(), watched.values().stream().flatMap(Set::stream))
             .filter(place -> place.cluster().equals(cluster))
-            .map(Place::name)
+            .map(TableLocation::name)
             .collect(Collectors.toSet());
     queries.increment();
     latest = since;
     return new Sighting(since, catalog.fingerprints(cluster, names));
   }
 
-  private Sighting size(Place state, String engine) {
+  private Sighting size(TableLocation state, String engine) {
     long since = clock.nanos();
     long rows = catalog.stateRows(state.name(), engine);
     return new Sighting(since, Map.of(state, Set.of(Long.toString(rows))));
@@ -103,7 +104,8 @@ public final class Fence {
     private final ReentrantLock querying = new ReentrantLock();
     private volatile @Nullable Sighting last;
 
-    Sighting look(List<Place> places, long notBefore, Function<List<Place>, Sighting> query) {
+    Sighting look(
+        List<TableLocation> places, long notBefore, Function<List<TableLocation>, Sighting> query) {
       Sighting usable = usable(places, notBefore);
       if (usable != null) {
         return usable;
@@ -125,7 +127,7 @@ public final class Fence {
       }
     }
 
-    private @Nullable Sighting usable(List<Place> places, long notBefore) {
+    private @Nullable Sighting usable(List<TableLocation> places, long notBefore) {
       Sighting sighting = last;
       return sighting != null
               && sighting.since - notBefore >= 0

@@ -81,7 +81,7 @@ final class Fingerprints {
    * The tables that the next check prints in its first request. A balancer that takes turns could
    * otherwise send each listing to one replica and each printing to another.
    */
-  private final Set<Place> due = ConcurrentHashMap.newKeySet();
+  private final Set<TableLocation> due = ConcurrentHashMap.newKeySet();
 
   Fingerprints(Server server) {
     this.server = server;
@@ -97,29 +97,32 @@ final class Fingerprints {
     return fingerprint;
   }
 
-  Map<Place, Set<String>> of(String cluster, Collection<TableName> names) {
-    List<Place> places = names.stream().map(name -> new Place(cluster, name)).toList();
-    Map<Place, Set<String>> found = new HashMap<>();
+  Map<TableLocation, Set<String>> of(String cluster, Collection<TableName> names) {
+    List<TableLocation> places =
+        names.stream().map(name -> new TableLocation(cluster, name)).toList();
+    Map<TableLocation, Set<String>> found = new HashMap<>();
     if (places.size() <= FEW) {
       ask(places, place -> true, found);
       return found;
     }
-    List<Place> unknown = ask(places, due::contains, found);
+    List<TableLocation> unknown = ask(places, due::contains, found);
     ask(unknown, place -> true, found);
     due.addAll(unknown);
     return found;
   }
 
   /** Prints some tables and lists the rest. Returns those whose listed stamp is unknown. */
-  private List<Place> ask(
-      List<Place> places, Predicate<Place> prints, Map<Place, Set<String>> found) {
-    Set<Place> unknown = new HashSet<>();
-    for (List<Place> page : pages(places)) {
-      Set<Place> printed = page.stream().filter(prints).collect(Collectors.toSet());
-      Set<Place> listed = new HashSet<>(page);
+  private List<TableLocation> ask(
+      List<TableLocation> places,
+      Predicate<TableLocation> prints,
+      Map<TableLocation, Set<String>> found) {
+    Set<TableLocation> unknown = new HashSet<>();
+    for (List<TableLocation> page : pages(places)) {
+      Set<TableLocation> printed = page.stream().filter(prints).collect(Collectors.toSet());
+      Set<TableLocation> listed = new HashSet<>(page);
       listed.removeAll(printed);
       page.forEach(place -> found.put(place, new HashSet<>()));
-      String tables = Place.systemTable(page.get(0).cluster(), "tables");
+      String tables = TableLocation.systemTable(page.get(0).cluster(), "tables");
       List<String> selects = new ArrayList<>();
       if (!printed.isEmpty()) {
         selects.add(
@@ -131,7 +134,8 @@ final class Fingerprints {
       List<Row> rows = server.select(Statement.of("fence", String.join("\nUNION ALL ", selects)));
       due.removeAll(printed);
       for (Row row : rows) {
-        Place place = new Place(page.get(0).cluster(), new TableName(row.text(0), row.text(1)));
+        TableLocation place =
+            new TableLocation(page.get(0).cluster(), new TableName(row.text(0), row.text(1)));
         boolean isPrinted = !row.text(4).isEmpty();
         // Two databases may have tables of one name, so a row may be one that was not asked for.
         if (!(isPrinted ? printed : listed).contains(place)) {
@@ -151,8 +155,8 @@ final class Fingerprints {
     return List.copyOf(unknown);
   }
 
-  private static List<TableName> names(Set<Place> places) {
-    return places.stream().map(Place::name).toList();
+  private static List<TableName> names(Set<TableLocation> places) {
+    return places.stream().map(TableLocation::name).toList();
   }
 
   /** The names go as one text, since parsing a long list is a quarter of the server's work. */
@@ -166,8 +170,8 @@ final class Fingerprints {
             Sql.text("[" + list + "]"));
   }
 
-  private static List<List<Place>> pages(List<Place> places) {
-    List<List<Place>> pages = new ArrayList<>();
+  private static List<List<TableLocation>> pages(List<TableLocation> places) {
+    List<List<TableLocation>> pages = new ArrayList<>();
     for (int from = 0, to = 0; from < places.size(); from = to) {
       for (int chars = 0; to < places.size() && chars < MAX_NAME_CHARS; to++) {
         chars += places.get(to).name().table().length() + "'', ".length();

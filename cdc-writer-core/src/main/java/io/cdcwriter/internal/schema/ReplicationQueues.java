@@ -56,14 +56,15 @@ final class ReplicationQueues {
   }
 
   /** Returns when every replica that can answer for the table has its acknowledged rows. */
-  static void await(Server server, Place table, Map<String, String> parameters) {
+  static void await(Server server, TableLocation table, Map<String, String> parameters) {
     ReplicationQueues queues = new ReplicationQueues(!table.cluster().isEmpty());
     String sql =
         STATUS.formatted(
-            Place.systemTableOfAllReplicas(table.cluster(), "replicas"),
+            TableLocation.systemTableOfAllReplicas(table.cluster(), "replicas"),
             Sql.text(table.name().database()),
             Sql.text(table.name().table()));
-    Statement status = Statement.of("sync", sql).with(Place.SKIP_UNREACHABLE).with(parameters);
+    Statement status =
+        Statement.of("sync", sql).with(TableLocation.SKIP_UNREACHABLE).with(parameters);
     try {
       for (int polls = 0; !queues.isOver(server.select(status)); polls++) {
         if (Clock.SYSTEM.nanos() - queues.startedAt > server.catchUpLimit().toNanos()) {
@@ -122,7 +123,7 @@ final class ReplicationQueues {
         "a replica of " + table + " has not yet fetched the rows that others have stored");
   }
 
-  private static Stop denied(Place table, ServerFault fault) {
+  private static Stop denied(TableLocation table, ServerFault fault) {
     String grant =
         table.cluster().isEmpty()
             ? "SYSTEM SYNC REPLICA ON " + table.name().sql()

@@ -24,7 +24,7 @@ public record Schema(
     Target root,
     ZoneId serverZone,
     String serverVersion,
-    Map<Place, Set<String>> fingerprints) {
+    Map<TableLocation, Set<String>> fingerprints) {
 
   Schema withVersion(long version) {
     return new Schema(version, root, serverZone, serverVersion, fingerprints);

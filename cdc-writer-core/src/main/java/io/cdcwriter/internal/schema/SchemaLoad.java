@@ -18,20 +18,20 @@ import java.util.stream.Collectors;
 /** One walk from a table to its shards, its views, their targets and so on. */
 final class SchemaLoad {
   private final Catalog catalog;
-  private final Map<Place, List<Entry>> read = new HashMap<>();
-  private final Set<Place> path = new HashSet<>();
+  private final Map<TableLocation, List<Entry>> read = new HashMap<>();
+  private final Set<TableLocation> path = new HashSet<>();
 
   SchemaLoad(Catalog catalog) {
     this.catalog = catalog;
   }
 
   Optional<Schema> run(TableName name) {
-    List<Target> roots = targets(Place.local(name));
+    List<Target> roots = targets(TableLocation.local(name));
     if (roots.isEmpty()) {
       requireVisible(name);
       return Optional.empty();
     }
-    Map<Place, Set<String>> fingerprints = new HashMap<>();
+    Map<TableLocation, Set<String>> fingerprints = new HashMap<>();
     read.forEach(
         (place, entries) ->
             fingerprints.put(
@@ -46,11 +46,11 @@ final class SchemaLoad {
     catalog.select("EXISTS TABLE " + name.sql());
   }
 
-  private List<Definition> definitions(Place place) {
+  private List<Definition> definitions(TableLocation place) {
     return read.computeIfAbsent(place, catalog::entries).stream().map(Entry::definition).toList();
   }
 
-  private List<Target> targets(Place place) {
+  private List<Target> targets(TableLocation place) {
     if (!path.add(place)) {
       return List.of();
     }
@@ -61,7 +61,7 @@ final class SchemaLoad {
     }
   }
 
-  private Target target(Place place, Definition table) {
+  private Target target(TableLocation place, Definition table) {
     Engine engine = table.engine();
     boolean distributed = engine.family() == Engine.Family.DISTRIBUTED && !table.isHidden();
     long window =
@@ -80,7 +80,7 @@ final class SchemaLoad {
             : Long.MAX_VALUE,
         distributed ? shards(table) : null,
         table.views().stream()
-            .flatMap(view -> views(new Place(place.cluster(), view)).stream())
+            .flatMap(view -> views(new TableLocation(place.cluster(), view)).stream())
             .toList());
   }
 
@@ -89,13 +89,13 @@ final class SchemaLoad {
     return (long) Double.parseDouble(table.settings().getOrDefault(name, fallback));
   }
 
-  private List<View> views(Place place) {
+  private List<View> views(TableLocation place) {
     Definition view = definitions(place).stream().findFirst().orElse(null);
     TableName targetName = view == null ? null : view.target();
     if (targetName == null) {
       return List.of(new View(place.name(), null, null, true));
     }
-    List<Target> targets = targets(new Place(place.cluster(), targetName));
+    List<Target> targets = targets(new TableLocation(place.cluster(), targetName));
     if (!targets.isEmpty()) {
       return targets.stream().map(target -> new View(place.name(), view, target, false)).toList();
     }
@@ -129,7 +129,9 @@ final class SchemaLoad {
   }
 
   private List<Target> targets(String cluster, List<TableName> names) {
-    return names.stream().flatMap(name -> targets(new Place(cluster, name)).stream()).toList();
+    return names.stream()
+        .flatMap(name -> targets(new TableLocation(cluster, name)).stream())
+        .toList();
   }
 
   private static String hostsOf(String cluster) {

@@ -126,14 +126,15 @@ public final class Topology {
   private boolean hasServerDown(String cluster) {
     String sql =
         "SELECT (SELECT count() FROM %s) < (SELECT count() FROM system.clusters WHERE cluster = %s)"
-            .formatted(Place.systemTableOfAllReplicas(cluster, "one"), Sql.text(cluster));
+            .formatted(TableLocation.systemTableOfAllReplicas(cluster, "one"), Sql.text(cluster));
     return askCluster(sql).filter(rows -> rows.get(0).number(0) == 1).isPresent();
   }
 
   /** Returns nothing if the user, or the cluster's own login, may not ask the other servers. */
   private Optional<List<Row>> askCluster(String sql) {
     try {
-      return Optional.of(server.select(Statement.of("topology", sql).with(Place.SKIP_UNREACHABLE)));
+      return Optional.of(
+          server.select(Statement.of("topology", sql).with(TableLocation.SKIP_UNREACHABLE)));
     } catch (ServerFault fault) {
       if (fault.code() == 0) {
         throw fault;
@@ -177,7 +178,7 @@ public final class Topology {
     String sql =
         "SELECT "
             + fields
-            + Catalog.tablesNamed(Place.systemTableOfAllReplicas(cluster, "tables"), names);
+            + Catalog.tablesNamed(TableLocation.systemTableOfAllReplicas(cluster, "tables"), names);
     return askCluster(sql).orElseGet(() -> tablesOnEachServer(fields, names));
   }
 

@@ -4,8 +4,8 @@ import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.ConsistentReads;
-import io.cdcwriter.internal.schema.Place;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
@@ -159,8 +159,8 @@ public record TruncateLog(StateTable state, Ddl ddl) {
     return Optional.of(marks).filter(found -> !found.uuids.isEmpty());
   }
 
-  private void addMarks(Place table, Marks marks) {
-    String tables = Place.systemTable(table.cluster(), "tables");
+  private void addMarks(TableLocation table, Marks marks) {
+    String tables = TableLocation.systemTable(table.cluster(), "tables");
     for (Row row :
         select(
             "SELECT toString(uuid), toString(serverUUID())"
@@ -174,7 +174,7 @@ public record TruncateLog(StateTable state, Ddl ddl) {
           AND path IN (SELECT zookeeper_path FROM system.replicas WHERE database = %s AND table = %s)\
         """
             .formatted(
-                Place.systemTable(table.cluster(), "zookeeper"),
+                TableLocation.systemTable(table.cluster(), "zookeeper"),
                 Sql.text(table.name().database()),
                 Sql.text(table.name().table()));
     Catalog.isDenied(() -> select(nodes).forEach(row -> marks.nodes.add(row.text(0))));

@@ -1,7 +1,7 @@
 package io.cdcwriter.internal.transport;
 
-import io.cdcwriter.internal.codec.NativeFormat;
-import io.cdcwriter.internal.codec.ServerTypes;
+import io.cdcwriter.internal.codec.column.NativeFormat;
+import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.sql.Sql;
 import java.net.URI;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package io.cdcwriter.internal.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Watchdog.Watch;
 import java.io.IOException;

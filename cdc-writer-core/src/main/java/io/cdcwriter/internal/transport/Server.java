@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.transport;
 
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.sql.TableName;
 import java.net.URI;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.cdcwriter.internal.transport;
 
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

@@ -4,12 +4,12 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.context.TableEvents;
-import io.cdcwriter.internal.letters.LetterTable;
+import io.cdcwriter.internal.deadletter.LetterTable;
 import io.cdcwriter.internal.sql.TableName;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -32,10 +32,10 @@ final class BadRows {
   private final @Nullable DeadLetterSink sink;
   private volatile double debt;
 
-  /** The letters of a slice whose store has failed, so that a sink is given the same ones again. */
+  /** The letters of a range whose store has failed, so that a sink is given the same ones again. */
   private List<DeadLetter> letters = List.of();
 
-  private @Nullable Slice lettered;
+  private @Nullable ChangeRange lettered;
 
   BadRows(TableName table, Services services, TableEvents events) {
     this.table = table.toString();
@@ -58,51 +58,51 @@ final class BadRows {
     return hasSink() ? SEARCH_LIMIT : 1;
   }
 
-  boolean tolerates(Slice slice) {
-    return slice.bad().isEmpty() || (hasSink() && debtAfter(slice) <= settings.badRowsTolerated());
+  boolean tolerates(ChangeRange range) {
+    return range.bad().isEmpty() || (hasSink() && debtAfter(range) <= settings.badRowsTolerated());
   }
 
   /** Stops counting once the debt is over the limit. */
-  private double debtAfter(Slice slice) {
+  private double debtAfter(ChangeRange range) {
     if (settings.badShare() >= 1) {
       return 0;
     }
     double creditPerGoodRow = settings.badShare() / (1 - settings.badShare());
     double owed = debt;
-    int next = slice.from();
-    for (int bad : slice.bad().keySet()) {
+    int next = range.from();
+    for (int bad : range.bad().keySet()) {
       owed = Math.max(0, owed - (bad - next) * creditPerGoodRow) + 1;
       next = bad + 1;
       if (owed > settings.badRowsTolerated()) {
         return owed;
       }
     }
-    return Math.max(0, owed - (slice.to() - next) * creditPerGoodRow);
+    return Math.max(0, owed - (range.to() - next) * creditPerGoodRow);
   }
 
-  /** Returns the stop for a slice that is not tolerated. */
-  Stop refusal(Slice slice) {
+  /** Returns the stop for a range that is not tolerated. */
+  Stop refusal(ChangeRange range) {
     return Stop.badRow(
-        letter(slice, slice.bad().firstEntry()),
+        letter(range, range.bad().firstEntry()),
         hasSink()
             ? "So were more than %s rows and %s%% of the stream around it, which points to the table or the source. See badRowCeiling."
                 .formatted(settings.badRowsTolerated(), Math.round(100 * settings.badShare()))
             : "Mend the row or the column, or set a dead-letter sink.");
   }
 
-  /** Makes one attempt to store a delivered slice's letters, and then counts it. */
-  void setAside(Slice slice) {
-    if (sink != null && !slice.bad().isEmpty()) {
-      if (slice != lettered) {
-        letters = slice.bad().entrySet().stream().map(bad -> letter(slice, bad)).toList();
-        lettered = slice;
+  /** Makes one attempt to store a delivered range's letters, and then counts it. */
+  void setAside(ChangeRange range) {
+    if (sink != null && !range.bad().isEmpty()) {
+      if (range != lettered) {
+        letters = range.bad().entrySet().stream().map(bad -> letter(range, bad)).toList();
+        lettered = range;
       }
       store(sink);
       letters.forEach(events::setAside);
       letters = List.of();
       lettered = null;
     }
-    debt = debtAfter(slice);
+    debt = debtAfter(range);
   }
 
   private void store(DeadLetterSink sink) {
@@ -124,7 +124,7 @@ final class BadRows {
     }
   }
 
-  private DeadLetter letter(Slice slice, Map.Entry<Integer, String> bad) {
-    return new DeadLetter(table, slice.chunk().change(bad.getKey()), bad.getValue());
+  private DeadLetter letter(ChangeRange range, Map.Entry<Integer, String> bad) {
+    return new DeadLetter(table, range.buffer().change(bad.getKey()), bad.getValue());
   }
 }

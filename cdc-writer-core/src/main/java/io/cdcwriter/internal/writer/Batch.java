@@ -1,11 +1,11 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.Change.Operation;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.resolve.StoredRows;
-import io.cdcwriter.internal.stage.Chunk;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.Backoff;
 import java.util.Map;
 import java.util.Set;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param backoff null unless the last attempt at its state's command has failed
  */
 record Batch(
-    Buffered source,
+    QueuedBuffer source,
     int from,
     int to,
     BatchState state,
@@ -63,7 +63,7 @@ record Batch(
       Set<Integer> setAside,
       @Nullable StoredRows builtOn) {}
 
-  Chunk changes() {
+  ChangeBuffer changes() {
     return source.changes;
   }
 
@@ -110,6 +110,6 @@ record Batch(
 
   @Override
   public String toString() {
-    return Slice.describe(size(), changes().version(from), changes().version(to - 1));
+    return ChangeRange.describe(size(), changes().version(from), changes().version(to - 1));
   }
 }

@@ -2,24 +2,24 @@ package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.dryrun.Bisection;
+import io.cdcwriter.internal.dryrun.Bisection.Rejection;
+import io.cdcwriter.internal.dryrun.DryRun;
+import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Grouping;
-import io.cdcwriter.internal.encode.Image;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.encode.Winners;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertPolicy;
-import io.cdcwriter.internal.rehearse.Bisection;
-import io.cdcwriter.internal.rehearse.Bisection.Rejection;
-import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.resolve.Resolver;
 import io.cdcwriter.internal.resolve.StoredRows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ final class BatchEncoder {
   private final Batch batch;
   private final RowEncoder encoder;
   private final Binding binding;
-  private final Slice slice;
+  private final ChangeRange range;
   private final BadRows badRows;
   private final boolean ahead;
   private final Consumer<Event> report;
@@ -71,7 +71,7 @@ final class BatchEncoder {
     dryRun = table.dryRun();
     policy = table.policy();
     binding = encoder.binding();
-    slice = encoder.slice();
+    range = encoder.range();
     splitter = new InsertSplitter(encoder, policy, dryRun);
   }
 
@@ -81,7 +81,7 @@ final class BatchEncoder {
    * @param truncated how many changes were left out for a truncate
    */
   Optional<Event.Encoded> run(List<String> fields, int truncated) {
-    if (ReadBack.mayApply(binding, slice)) {
+    if (ReadBack.mayApply(binding, range)) {
       // A batch that is written again on the rows that it first read cannot be split.
       if (batch.builtOn() == null) {
         ReadBack.limit(encoder, services.budget().share());
@@ -89,13 +89,13 @@ final class BatchEncoder {
       ReadBack readBack = new ReadBack(services.server());
       resolver = new Resolver(encoder, readBack, batch.builtOn(), this::sortingKeyHashes);
     }
-    while (badRows.tolerates(slice)) {
-      int bad = slice.bad().size();
+    while (badRows.tolerates(range)) {
+      int bad = range.bad().size();
       encode();
-      if (slice.bad().size() == bad && passesDryRun()) {
+      if (range.bad().size() == bad && passesDryRun()) {
         // Only now: a patch may lack its row just because a bad change had removed it.
-        unfounded.forEach(slice::refuse);
-        return badRows.tolerates(slice) ? Optional.of(result(fields, truncated)) : Optional.empty();
+        unfounded.forEach(range::refuse);
+        return badRows.tolerates(range) ? Optional.of(result(fields, truncated)) : Optional.empty();
       }
       inserts.forEach(insert -> insert.block().release());
       inserts.clear();
@@ -110,11 +110,11 @@ final class BatchEncoder {
     List<String> columns =
         inserts.stream().flatMap(insert -> insert.columns().stream()).distinct().toList();
     StoredRows builtOn =
-        resolver != null && ReadBack.carriesValues(slice.chunk()) ? resolver.stored() : null;
+        resolver != null && ReadBack.carriesValues(range.buffer()) ? resolver.stored() : null;
     Impact.Usage usage = new Impact.Usage(fields, columns);
     return new Event.Encoded(
         new Encoding(
-            slice, policy, usage, builtOn, superseded + truncated, changedValues, splitter),
+            range, policy, usage, builtOn, superseded + truncated, changedValues, splitter),
         List.copyOf(inserts));
   }
 
@@ -127,13 +127,13 @@ final class BatchEncoder {
     unfounded = resolution.unfounded();
     superseded = resolution.superseded();
     // Counted on the changes, since several rows may repeat one value.
-    changedValues = encoder.check(Rows.of(slice));
+    changedValues = encoder.check(Rows.of(range));
     encode(resolution.rows(), false);
   }
 
   /** Encodes each change's own row, but for those that a newer one replaces. */
   private void encodeWinners() {
-    Rows rows = Rows.of(slice);
+    Rows rows = Rows.of(range);
     Optional<BitSet> search = Winners.superseded(binding, rows, services.pool());
     BitSet losers = search.orElseGet(BitSet::new);
     int lost = losers.cardinality();
@@ -181,7 +181,9 @@ final class BatchEncoder {
     // Rows that land before a bad one would be doubled, or be half of a move.
     boolean mustNotLandHalfway = policy.duplicatesMatter() || resolver != null;
     boolean mayLandHalfway = inserts.size() > 1 || policy.failsLate();
-    if (!(policy.rehearse() || batch.history().suspect() || (mayLandHalfway && mustNotLandHalfway))
+    if (!(policy.needsDryRun()
+            || batch.history().suspect()
+            || (mayLandHalfway && mustNotLandHalfway))
         || dryRun.knownObstacle().isPresent()) {
       return true;
     }
@@ -227,7 +229,7 @@ final class BatchEncoder {
       if (resolver == null) {
         blame(found, Integer.MAX_VALUE);
       }
-      report.accept(new Event.Rejected(Map.copyOf(slice.bad())));
+      report.accept(new Event.Rejected(Map.copyOf(range.bad())));
       throw fault;
     }
     if (found.isEmpty()) {
@@ -242,14 +244,16 @@ final class BatchEncoder {
     Set<Object> tainted = new HashSet<>();
     rejections.sort(Comparator.comparingInt(Rejection::change));
     for (Rejection rejection : rejections) {
-      Image image = rejection.image();
+      DerivedRow derived = rejection.derived();
       if (rejection.change() > searchedThrough || !tainted.add(rejection.lineage())) {
         continue;
       }
-      if (resolver != null && image != null && image.kind() == Image.Kind.OPTIONAL_TOMBSTONE) {
+      if (resolver != null
+          && derived != null
+          && derived.kind() == DerivedRow.Kind.OPTIONAL_TOMBSTONE) {
         resolver.retreat(rejection.change());
       } else {
-        slice.refuse(rejection.change(), rejection.reason());
+        range.refuse(rejection.change(), rejection.reason());
       }
     }
   }

@@ -6,13 +6,13 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.Plan;
 import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.encode.Screen;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.state.Truncation;
 import java.util.List;
 import java.util.Optional;
@@ -27,15 +27,15 @@ record BatchPlanner(
   Event plan(Batch batch, SchemaCheck.Table table, boolean ahead, Consumer<Event> report) {
     Set<Command> checked = ((BatchState.Ready) batch.state()).checked();
     Batch.Delivery earlier = batch.history().delivery();
-    Slice slice =
-        new Slice(
+    ChangeRange range =
+        new ChangeRange(
             batch.changes(),
             batch.from(),
             batch.to(),
             earlier == null ? Set.of() : earlier.setAside());
-    batch.history().rejected().forEach(slice::refuse);
+    batch.history().rejected().forEach(range::refuse);
     Schema schema = table.schema();
-    Plan plan = Plan.of(schema, config, slice);
+    Plan plan = Plan.of(schema, config, range);
     if (!services.schemas().isProven(schema, plan.unplaced())) {
       if (!checked.contains(Command.CHECK_COLUMNS)) {
         return new Event.Needs(Command.CHECK_COLUMNS);
@@ -47,40 +47,40 @@ record BatchPlanner(
         return new Event.Needs(Command.ENCODE);
       }
       // A bad row must cause no DDL and no stop, so the rows are checked against the table to be.
-      validate(plan, slice).check(Rows.of(slice));
-      plan = Plan.of(schema, config, slice);
+      validate(plan, range).check(Rows.of(range));
+      plan = Plan.of(schema, config, range);
     }
     if (!plan.isReady()) {
-      return new Event.Blamed(badRows.tolerates(slice) ? alter(plan) : stopAtBadRow(batch, slice));
+      return new Event.Blamed(badRows.tolerates(range) ? alter(plan) : stopAtBadRow(batch, range));
     }
-    RowEncoder encoder = validate(plan, slice);
+    RowEncoder encoder = validate(plan, range);
     List<Integer> truncated = truncation.older(encoder);
     if (!truncated.isEmpty() && !checked.contains(Command.CHECK_SKIPPED)) {
       return new Event.Needs(Command.CHECK_SKIPPED);
     }
-    truncated.forEach(slice::skip);
-    if (ahead && ReadBack.mayApply(encoder.binding(), slice)) {
+    truncated.forEach(range::skip);
+    if (ahead && ReadBack.mayApply(encoder.binding(), range)) {
       return new Event.Needs(Command.ENCODE);
     }
     Optional<Event.Encoded> encoded =
         new BatchEncoder(services, table, batch, encoder, badRows, ahead, report)
             .run(plan.fields(), truncated.size());
-    if (encoded.isPresent() && slice.bad().isEmpty()) {
+    if (encoded.isPresent() && range.bad().isEmpty()) {
       return encoded.get();
     }
     if (ahead) {
       return new Event.Needs(Command.ENCODE);
     }
     return new Event.Blamed(
-        encoded.isEmpty() || earlier != null ? stopAtBadRow(batch, slice) : encoded.get());
+        encoded.isEmpty() || earlier != null ? stopAtBadRow(batch, range) : encoded.get());
   }
 
-  /** Binds a slice to its table, and marks the changes that have the wrong shape. */
-  private RowEncoder validate(Plan plan, Slice slice) {
+  /** Binds a range to its table, and marks the changes that have the wrong shape. */
+  private RowEncoder validate(Plan plan, ChangeRange range) {
     long maxBytes = 2 * services.settings().batchBytes();
     RowEncoder encoder =
-        new RowEncoder(new Binding(plan, slice.chunk()), slice, services.pool(), maxBytes);
-    new Screen(encoder).run();
+        new RowEncoder(new Binding(plan, range.buffer()), range, services.pool(), maxBytes);
+    new ChangeValidator(encoder).run();
     return encoder;
   }
 
@@ -90,16 +90,16 @@ record BatchPlanner(
         .orElseGet(() -> new Event.NeedsDdl(new Alterer(plan, ddl)));
   }
 
-  private Event stopAtBadRow(Batch batch, Slice slice) {
-    int first = slice.bad().firstKey();
+  private Event stopAtBadRow(Batch batch, ChangeRange range) {
+    int first = range.bad().firstKey();
     if (batch.history().delivery() != null) {
       String reason =
           "DDL ran while they were written, and the table now refuses %s: %s"
-              .formatted(batch.changes().change(first), slice.bad().get(first));
+              .formatted(batch.changes().change(first), range.bad().get(first));
       return new Event.Failed(Stop.inDoubt(batch.toString(), reason, null));
     }
     return badRows.hasSink() || first == batch.from()
-        ? new Event.Failed(badRows.refusal(slice))
+        ? new Event.Failed(badRows.refusal(range))
         : new Event.SplitAt(first);
   }
 }

@@ -1,9 +1,9 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.memory.Budget;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.Backoff;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.Batch.Delivery;
@@ -58,7 +58,7 @@ final class BatchQueue {
 
   private final Transitions transitions;
   private final Budget budget;
-  private final Consumer<Buffered> onSettled;
+  private final Consumer<QueuedBuffer> onSettled;
 
   private @Nullable Entry first;
   private @Nullable Entry head;
@@ -74,18 +74,18 @@ final class BatchQueue {
   private boolean stopReported;
   private boolean resumed;
 
-  BatchQueue(Transitions transitions, Budget budget, Consumer<Buffered> onSettled) {
+  BatchQueue(Transitions transitions, Budget budget, Consumer<QueuedBuffer> onSettled) {
     this.transitions = transitions;
     this.budget = budget;
     this.onSettled = onSettled;
   }
 
   /** Returns the changes that more can be added to. */
-  @Nullable Buffered open() {
+  @Nullable QueuedBuffer open() {
     return last != null && last.batch.state() instanceof Open ? last.batch.source() : null;
   }
 
-  void append(Buffered changes) {
+  void append(QueuedBuffer changes) {
     Entry entry = new Entry(new Batch(changes, 0, 0, new Open(), History.NONE, null));
     if (last != null) {
       last.next = entry;
@@ -315,7 +315,7 @@ final class BatchQueue {
     head = damaged;
     Batch start = damaged.batch;
     String rows =
-        Slice.describe(
+        ChangeRange.describe(
             count, start.changes().version(start.from()), end.changes().version(end.to() - 1));
     stop(transitions.refuseRewrite(start, change, rows, damage).orElse(null));
   }
@@ -362,12 +362,12 @@ final class BatchQueue {
   }
 
   /** Returns the oldest changes that are not settled. */
-  @Nullable Buffered oldest() {
+  @Nullable QueuedBuffer oldest() {
     return first == null ? null : first.batch.source();
   }
 
   /** Returns the oldest changes that are not wholly acknowledged. */
-  @Nullable Buffered oldestUnsent() {
+  @Nullable QueuedBuffer oldestUnsent() {
     return head == null ? null : head.batch.source();
   }
 

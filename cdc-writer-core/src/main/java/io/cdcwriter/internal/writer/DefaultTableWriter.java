@@ -10,13 +10,13 @@ import io.cdcwriter.TableWriter;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.codec.Snapshot;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.buffer.TypedRow;
+import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.stage.Chunk;
-import io.cdcwriter.internal.stage.TypedRow;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
@@ -73,7 +73,7 @@ final class DefaultTableWriter implements TableWriter {
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition moved = lock.newCondition();
   private final BatchQueue queue;
-  private final Snapshot copier;
+  private final ValueCopier copier;
   private long opened;
   private long settled;
   private long bytes;
@@ -107,21 +107,21 @@ final class DefaultTableWriter implements TableWriter {
     queue =
         new BatchQueue(
             new Transitions(retry, schema.hasReplicas()), services.budget(), this::settle);
-    copier = new Snapshot(settings.memoryBudget() / 4);
+    copier = new ValueCopier(settings.memoryBudget() / 4);
     movedAt = services.clock().nanos();
   }
 
   @Override
   public void write(Change change) {
-    add(change, Chunk::add, change.operation() == Change.Operation.TRUNCATE);
+    add(change, ChangeBuffer::add, change.operation() == Change.Operation.TRUNCATE);
   }
 
   @Override
   public RowWriter rowWriter(String... fields) {
-    return new TypedRow(List.of(fields), row -> add(row, Chunk::add, false));
+    return new TypedRow(List.of(fields), row -> add(row, ChangeBuffer::add, false));
   }
 
-  private <T> void add(T change, BiPredicate<Chunk, T> copy, boolean alone) {
+  private <T> void add(T change, BiPredicate<ChangeBuffer, T> copy, boolean alone) {
     if (!backpressure.hasRoom(retrying)) {
       backpressure.awaitRoom(this);
     }
@@ -133,14 +133,14 @@ final class DefaultTableWriter implements TableWriter {
       if (failure != null) {
         throw again(failure);
       }
-      Buffered open = alone ? null : queue.open();
+      QueuedBuffer open = alone ? null : queue.open();
       boolean opens = open == null || !copy.test(open.changes, change);
       if (open == null || opens) {
-        Chunk changes = new Chunk(services.pool(), copier, settings.batchBytes());
+        ChangeBuffer changes = new ChangeBuffer(services.pool(), copier, settings.batchBytes());
         if (!copy.test(changes, change)) {
           throw new IllegalStateException("An empty buffer takes any change");
         }
-        open = new Buffered(++opened, changes, offsets.open(), services.clock().nanos());
+        open = new QueuedBuffer(++opened, changes, offsets.open(), services.clock().nanos());
         queue.seal();
         queue.append(open);
       }
@@ -156,8 +156,8 @@ final class DefaultTableWriter implements TableWriter {
   }
 
   /** Counts a buffer's memory, and returns whether it is full. */
-  private boolean charge(Buffered open) {
-    Chunk changes = open.changes;
+  private boolean charge(QueuedBuffer open) {
+    ChangeBuffer changes = open.changes;
     // A refused row is held as it came, and is of unknown size, so nothing joins it in memory.
     boolean holdsRefused = !changes.refused().isEmpty();
     long size = holdsRefused ? Math.max(changes.bytes(), settings.memoryBudget()) : changes.bytes();
@@ -172,13 +172,13 @@ final class DefaultTableWriter implements TableWriter {
     return changes.size() >= settings.batchRows() || holdsRefused || changes.isFull();
   }
 
-  private void settle(Buffered buffered) {
+  private void settle(QueuedBuffer buffered) {
     offsets.settle(buffered.ticket);
     settled = buffered.number;
     free(buffered);
   }
 
-  private void free(Buffered buffered) {
+  private void free(QueuedBuffer buffered) {
     buffered.changes.release();
     bytes -= buffered.charged;
     if (bytes == 0 && buffered.charged > 0) {
@@ -190,7 +190,7 @@ final class DefaultTableWriter implements TableWriter {
   /** Starts whatever may start, and sets the timer for what may start later. */
   private void advance() {
     long now = services.clock().nanos();
-    Buffered open = queue.open();
+    QueuedBuffer open = queue.open();
     long lingers = open == null ? 0 : open.openedAt + settings.linger().toNanos() - now;
     sendThrough = lingers > 0 ? sendThrough : opened;
     long latestCheck = services.fence().latest();
@@ -309,7 +309,8 @@ final class DefaultTableWriter implements TableWriter {
             queue.stop(stop.needingReplay());
             failure = Objects.requireNonNull(queue.cause()).of(name);
             backpressure.sent(-queue.sentBytes());
-            List<Buffered> held = queue.batches().stream().map(Batch::source).distinct().toList();
+            List<QueuedBuffer> held =
+                queue.batches().stream().map(Batch::source).distinct().toList();
             queue.clear();
             held.forEach(this::free);
           }
@@ -341,8 +342,8 @@ final class DefaultTableWriter implements TableWriter {
   Progress progress() {
     return locked(
         () -> {
-          Buffered unsent = queue.oldestUnsent();
-          Buffered open = queue.open();
+          QueuedBuffer unsent = queue.oldestUnsent();
+          QueuedBuffer open = queue.open();
           return new Progress(
               unsent == null ? opened : unsent.number - 1,
               settled,
@@ -376,14 +377,19 @@ final class DefaultTableWriter implements TableWriter {
 
   long unsettledChanges() {
     return locked(
-        () -> queue.batches().stream().map(Batch::changes).distinct().mapToLong(Chunk::size).sum());
+        () ->
+            queue.batches().stream()
+                .map(Batch::changes)
+                .distinct()
+                .mapToLong(ChangeBuffer::size)
+                .sum());
   }
 
   Stats.Table stats() {
     return locked(
         () -> {
           long now = services.clock().nanos();
-          Buffered oldest = queue.oldest();
+          QueuedBuffer oldest = queue.oldest();
           long age = oldest == null ? 0 : now - oldest.openedAt;
           long idle = Math.min(age - settings.linger().toNanos(), now - movedAt);
           String problem =

@@ -1,9 +1,9 @@
 package io.cdcwriter.internal.writer;
 
+import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertPolicy;
 import io.cdcwriter.internal.resolve.StoredRows;
-import io.cdcwriter.internal.stage.Slice;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param superseded how many changes were left out for a newer one
  */
 record Encoding(
-    Slice changes,
+    ChangeRange changes,
     InsertPolicy policy,
     Impact.Usage usage,
     @Nullable StoredRows builtOn,

@@ -1,10 +1,10 @@
 package io.cdcwriter.internal.writer;
 
+import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertPolicy;
-import io.cdcwriter.internal.rehearse.DryRun;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ record InsertSplitter(RowEncoder encoder, InsertPolicy policy, DryRun dryRun)
   @Override
   public List<Insert> split(Insert insert, boolean byPartition) {
     boolean counts =
-        policy.rehearse() && policy.partitions() > 0 && dryRun.knownObstacle().isEmpty();
+        policy.needsDryRun() && policy.partitions() > 0 && dryRun.knownObstacle().isEmpty();
     List<Insert> inserts = new ArrayList<>();
     for (Rows rows : byPartition ? byPartition(insert) : halves(insert.rows())) {
       Insert part = new Insert(rows, encoder.encode(rows), insert.distinctKeys());

@@ -7,13 +7,13 @@ import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.insert.InsertPolicy;
 import io.cdcwriter.internal.insert.Inserter;
-import io.cdcwriter.internal.rehearse.DryRun;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Fence;
-import io.cdcwriter.internal.schema.Place;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.state.Truncation;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
@@ -88,8 +88,8 @@ final class SchemaCheck {
     return new Table(loaded, policy, dryRun, new Inserter(services, events, loaded, policy));
   }
 
-  private Set<Place> places() {
-    Set<Place> places = new HashSet<>(loaded.fingerprints().keySet());
+  private Set<TableLocation> places() {
+    Set<TableLocation> places = new HashSet<>(loaded.fingerprints().keySet());
     places.addAll(truncation.places(loaded));
     return places;
   }
@@ -107,16 +107,16 @@ final class SchemaCheck {
     if (table.schema.version() != loaded.version()) {
       table = inspect();
     }
-    Version floor = truncation.floor();
+    Version truncateVersion = truncation.truncateVersion();
     truncation.refresh(loaded, sighting.fingerprints(), task.unsettled());
-    if (!Objects.equals(floor, truncation.floor())) {
+    if (!Objects.equals(truncateVersion, truncation.truncateVersion())) {
       report.accept(Event.Changed.HARMLESS);
     }
     if (command == Command.CHECK_SKIPPED) {
-      truncation.sweepOnce(loaded);
+      truncation.deleteOnce(loaded);
       events.warn(
           "{}: skipping changes that are older than its truncate at version {}",
-          String.valueOf(truncation.floor()));
+          String.valueOf(truncation.truncateVersion()));
     }
     report.accept(new Event.Confirmed(sighting.since()));
   }
@@ -160,13 +160,11 @@ final class SchemaCheck {
     try {
       return services.schemas().reload(loaded.name());
     } catch (Catalog.Missing missing) {
-      if (services.catalog().isDetached(loaded.name())) {
-        throw ServerFault.notYet("the table is detached");
-      }
       // Another replica may have it, and this one may be behind with their DDL.
+      boolean mayReturn = loaded.hasReplicas() || services.catalog().isDetached(loaded.name());
       services.server().failOver();
-      throw ServerFault.notYet(String.valueOf(missing.getMessage()))
-          .passingFor(loaded.hasReplicas() ? ServerFault.DDL_DELAY : MAY_BE_MISSING);
+      throw ServerFault.notYet(missing.getMessage() + ", or is detached")
+          .passingFor(mayReturn ? ServerFault.DDL_DELAY : MAY_BE_MISSING);
     }
   }
 }

@@ -12,7 +12,7 @@ import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
-import io.cdcwriter.internal.codec.RandomType;
+import io.cdcwriter.internal.codec.column.RandomType;
 import io.cdcwriter.testkit.ClickHouseServer;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;

@@ -3,7 +3,7 @@ package io.cdcwriter.internal.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cdcwriter.internal.codec.ServerTypes;
+import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 import java.time.ZoneOffset;
@@ -42,7 +42,7 @@ class SchemaCachePropertyTest {
                     "d", "t", "uuid", create, "Null", "Null", "", "", "", "", List.of(),
                     List.of())),
             new ServerTypes("26.1"));
-    Place place = Place.local(name);
+    TableLocation place = TableLocation.local(name);
     return new Schema(
         0,
         new Target(place, table, 0, 0, null, List.of()),

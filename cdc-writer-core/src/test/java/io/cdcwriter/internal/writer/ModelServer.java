@@ -1,14 +1,14 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.Change.Operation;
-import io.cdcwriter.internal.codec.NativeBlock;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertPolicy;
 import io.cdcwriter.internal.insert.InsertState;
 import io.cdcwriter.internal.insert.Outcome;
 import io.cdcwriter.internal.resolve.StoredRows;
-import io.cdcwriter.internal.stage.Slice;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
@@ -50,7 +50,7 @@ final class ModelServer {
   double faultRate;
 
   private final Random random;
-  private final Map<Buffered, List<Source>> sources;
+  private final Map<QueuedBuffer, List<Source>> sources;
   private final Map<UUID, Block> blocks = new HashMap<>();
   private final Set<String> tokens = new HashSet<>();
   private final Set<String> committed = new HashSet<>();
@@ -59,7 +59,7 @@ final class ModelServer {
   private int knownSchema;
   private long floor;
 
-  ModelServer(Random random, Map<Buffered, List<Source>> sources) {
+  ModelServer(Random random, Map<QueuedBuffer, List<Source>> sources) {
     this.random = random;
     this.sources = sources;
     appendOnly = random.nextInt(3) == 0;
@@ -161,7 +161,7 @@ final class ModelServer {
     }
     Encoding encoding =
         new Encoding(
-            new Slice(batch.changes(), batch.from(), batch.to(), Set.of()),
+            new ChangeRange(batch.changes(), batch.from(), batch.to(), Set.of()),
             new InsertPolicy(appendOnly, false, 0, true, false, false),
             new Impact.Usage(List.of(String.valueOf(knownSchema)), List.of()),
             reads ? base : null,

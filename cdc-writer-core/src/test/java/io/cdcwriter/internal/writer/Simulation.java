@@ -3,10 +3,10 @@ package io.cdcwriter.internal.writer;
 import io.cdcwriter.Change;
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
-import io.cdcwriter.internal.codec.Snapshot;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.memory.Budget;
-import io.cdcwriter.internal.stage.Chunk;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
@@ -49,7 +49,7 @@ final class Simulation {
   private final Random random;
   private final Budget budget = new Budget(Long.MAX_VALUE);
   private final OffsetTracker offsets = new OffsetTracker();
-  private final Map<Buffered, List<Source>> sources = new HashMap<>();
+  private final Map<QueuedBuffer, List<Source>> sources = new HashMap<>();
   private final Map<Integer, Stored> wanted = new TreeMap<>();
   private final List<Running> running = new ArrayList<>();
   private final ModelServer server;
@@ -128,8 +128,8 @@ final class Simulation {
     Source source = new Source(++written, operation, random.nextInt(3), version, bad);
     if (operation == Operation.TRUNCATE || queue.open() == null) {
       queue.seal();
-      Chunk changes = new Chunk(new ArrayPool(0), new Snapshot(1 << 20), 1 << 20);
-      queue.append(new Buffered(++opened, changes, offsets.open(), now));
+      ChangeBuffer changes = new ChangeBuffer(new ArrayPool(0), new ValueCopier(1 << 20), 1 << 20);
+      queue.append(new QueuedBuffer(++opened, changes, offsets.open(), now));
     }
     sources.computeIfAbsent(queue.open(), unused -> new ArrayList<>()).add(source);
     Map<String, Object> row =
@@ -209,7 +209,7 @@ final class Simulation {
         "a batch builds on rows that have not settled");
   }
 
-  private void onSettled(Buffered buffered) {
+  private void onSettled(QueuedBuffer buffered) {
     require(buffered.number == ++settled, "batches settle out of order");
     for (Source source : sources.get(buffered)) {
       require(

@@ -1,0 +1,279 @@
+package io.cdcwriter.internal.audit.migrate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.audit.Migration;
+import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Rebuild;
+import io.cdcwriter.internal.schema.RowHash;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/**
+ * Copies a table, checks the copy and exchanges the two.
+ *
+ * <p>It keeps no state of its own. The copy's name holds a hash of the plan and one of the rows
+ * that it was made from. So a later run finds a copy that it can finish, never has to empty one,
+ * and can tell even after the exchange whether the old table was written to.
+ */
+public final class Migrator {
+  private static final String INFIX = "_migrating_";
+  private static final int PLAN_DIGITS = 16;
+  private static final int ROWS_DIGITS = 16;
+
+  private static final String DIGEST = "SELECT sipHash64(count(), sum(%s)) FROM %s FINAL WHERE %s";
+
+  private static final Map<String, String> COPY_SETTINGS =
+      Map.of("insert_allow_materialized_columns", "1", "max_partitions_per_insert_block", "0");
+
+  /** A replica that is down runs the same statements, in order, when it is back. */
+  private static final Map<String, String> SKIP_INACTIVE =
+      Map.of("distributed_ddl_output_mode", "none_only_active");
+
+  private record Step(String text, Runnable work) {}
+
+  private final AuditedTable audited;
+  private final Migration migration;
+  private final TableName name;
+  private final Rebuild rebuild;
+  private final List<Step> steps = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
+  private String onCluster = "";
+
+  public Migrator(AuditedTable audited, Migration migration) {
+    this.audited = audited;
+    this.migration = migration;
+    name = audited.schema().name();
+    rebuild = MigrationTarget.rebuild(audited.schema().root().definition(), migration);
+  }
+
+  public Migration.Result run() {
+    if (audited.schema().isDistributed()) {
+      throw new CdcException(
+          "it is a Distributed table. Migrate %s on each shard, then add any new column here."
+              .formatted(audited.schema().storage().name()));
+    }
+    audited.requireReplacing();
+    List<TableName> leftovers = leftovers();
+    TableName work = leftovers.stream().filter(this::isExchanged).findFirst().orElse(null);
+    if (work == null && rebuild.isDone()) {
+      return new Migration.Result(migration.applies(), List.of(), "", List.of());
+    }
+    onCluster = Ddl.onCluster(new MigrationChecks(audited).clusterForDdl());
+    if (work == null) {
+      work = planCopy();
+    } else if (!rebuild.isDone()) {
+      throw new CdcException(
+          "an earlier migration is not finished. Run it again, or rename " + work + ".");
+    }
+    TableName dated = datedName();
+    planFinish(work, dated);
+    for (TableName leftover : leftovers) {
+      if (!leftover.equals(work)) {
+        notes.add(leftover + " is the copy of an earlier attempt. It can be dropped.");
+      }
+    }
+    if (migration.applies()) {
+      if (!audited.services().settings().allowDdl()) {
+        throw new CdcException("DDL is switched off");
+      }
+      for (int i = 0; i < steps.size(); i++) {
+        audited.tell("step %s of %s".formatted(i + 1, steps.size()));
+        steps.get(i).work().run();
+      }
+    }
+    return new Migration.Result(
+        migration.applies(),
+        steps.stream().map(Step::text).toList(),
+        dated.toString(),
+        List.copyOf(notes));
+  }
+
+  private TableName planCopy() {
+    MigrationTarget.check(rebuild);
+    new MigrationChecks(audited).requireAllRowsVisible();
+    Definition table = rebuild.table();
+    audited.tell("hashing the table");
+    String rows = digest(name, rebuild.stored(), "1");
+    String mark = planHash(table.identity(), rebuild.definition("")) + rows;
+    TableName copy = new TableName(name.database(), name.table() + INFIX + mark);
+
+    sql(
+        "CREATE TABLE IF NOT EXISTS "
+            + copy.sql()
+            + onCluster
+            + " "
+            + rebuild.definition("_" + mark));
+    if (!table.ttls().isEmpty()) {
+      // Otherwise the copy could expire rows that the table still has, and fail its check.
+      sql("SYSTEM STOP TTL MERGES" + onCluster + " " + copy.sql());
+    }
+    for (String insert : rebuild.inserts(copy)) {
+      Statement statement = audited.statement(insert).with(COPY_SETTINGS);
+      steps.add(new Step(insert, () -> audited.retry().run(() -> rowsOf(name).execute(statement))));
+    }
+    if (isReplicated()) {
+      sql("SYSTEM SYNC REPLICA" + onCluster + " " + copy.sql() + " LIGHTWEIGHT");
+    }
+    check(
+        "the copy has the same winner for every key, and nothing was written",
+        () -> compare(copy, rows));
+    check(
+        "carry over the floor of any truncate",
+        () ->
+            audited
+                .retry()
+                .run(() -> audited.truncates().carry(audited.schema(), audited.reload(copy))));
+    // Not repeated after a failure: if it did happen, a second one would undo it.
+    String exchange = "EXCHANGE TABLES " + name.sql() + " AND " + copy.sql() + onCluster;
+    steps.add(new Step(exchange, () -> execute(exchange)));
+
+    notes.add("Stop the writers first, and start them again when this has finished.");
+    if (rebuild.isNew(rebuild.version())) {
+      notes.add(
+          "%s is a new column, in which the rows so far get %s. Writers have to fill it."
+              .formatted(
+                  Sql.name(rebuild.version()),
+                  rebuild.seed().isPresent() ? "their old version" : "0"));
+    }
+    if (!hiddenByFlag().isEmpty()) {
+      notes.add("Rows in which " + hiddenByFlag() + " is set become deleted rows.");
+    }
+    if (rebuild.addsInsertedAt()) {
+      notes.add("The rows so far get the time of the migration as " + Rebuild.INSERTED_AT + ".");
+    }
+    return copy;
+  }
+
+  private void planFinish(TableName old, TableName dated) {
+    if (!rebuild.table().ttls().isEmpty()) {
+      sql("SYSTEM START TTL MERGES" + onCluster + " " + name.sql());
+    }
+    String rename = "RENAME TABLE " + old.sql() + " TO " + dated.sql() + onCluster;
+    check(
+        "nothing reached the old table before the exchange",
+        () -> {
+          if (!isExchanged(old)) {
+            throw new CdcException(
+                "another migration has exchanged the tables too. Run this again.");
+          }
+
+          List<Column> columns =
+              audited.reload(old).columns().values().stream().filter(Column::isStored).toList();
+          if (!old.table().endsWith(digest(old, columns, "1"))) {
+            throw new CdcException(
+                ("the new table is in place, but the old one changed at the last moment, and those"
+                        + " changes are only in %s. Repair the table from its source, then run: %s")
+                    .formatted(old, rename));
+          }
+        });
+    steps.add(new Step(rename, () -> execute(rename)));
+  }
+
+  private void compare(TableName copy, String rows) {
+    String copied = digest(copy, rebuild.stored(), "1");
+    String wanted =
+        hiddenByFlag().isEmpty() ? rows : digest(name, rebuild.stored(), "NOT " + hiddenByFlag());
+    if (!digest(name, rebuild.stored(), "1").equals(rows)) {
+      throw new CdcException(
+          "rows were written or expired during the copy. The table is as it was. Stop its writers"
+              + " and run this again.");
+    }
+    audited.requireUnaltered();
+    if (!copied.equals(wanted)) {
+      throw new CdcException(
+          "the copy %s differs from it. The table is as it was. Drop the copy to start afresh."
+              .formatted(copy));
+    }
+  }
+
+  /** Returns the quoted name of a column that has values and becomes the delete flag, or none. */
+  private String hiddenByFlag() {
+    return rebuild
+        .flag()
+        .filter(flag -> !rebuild.isNew(flag) && rebuild.table().engine().deleteColumn().isEmpty())
+        .map(Sql::name)
+        .orElse("");
+  }
+
+  private List<TableName> leftovers() {
+    String pattern =
+        Pattern.quote(name.table() + INFIX) + "[0-9a-f]{" + (PLAN_DIGITS + ROWS_DIGITS) + "}";
+    return tables().stream().filter(table -> table.table().matches(pattern)).toList();
+  }
+
+  /** The first digits of a copy's name hash the identity of the table that it is a copy of. */
+  private boolean isExchanged(TableName work) {
+    String own = hash(audited.reload(work).identity());
+    return work.table().startsWith(name.table() + INFIX + own);
+  }
+
+  private static String planHash(String identity, String definition) {
+    return hash(identity) + hash(definition);
+  }
+
+  private static String hash(String text) {
+    return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString().substring(0, PLAN_DIGITS / 2);
+  }
+
+  private TableName datedName() {
+    String day = audited.select("SELECT toYYYYMMDD(now(), 'UTC')").get(0).text(0);
+    List<TableName> taken = tables();
+    TableName dated = new TableName(name.database(), name.table() + "_before_" + day);
+    for (int n = 2; taken.contains(dated); n++) {
+      dated = new TableName(name.database(), name.table() + "_before_" + day + "_" + n);
+    }
+    return dated;
+  }
+
+  private List<TableName> tables() {
+    return audited
+        .retry()
+        .call(() -> audited.services().catalog().tablesOf(name.database()))
+        .orElse(List.of());
+  }
+
+  private String digest(TableName table, List<Column> columns, String condition) {
+    Statement query =
+        audited
+            .statement(DIGEST.formatted(RowHash.of(columns), table.sql(), condition))
+            .with(Map.of("empty_result_for_aggregation_by_empty_set", "0"));
+    Row digest = audited.retry().call(() -> rowsOf(table).select(query)).get(0);
+    return HexFormat.of().toHexDigits(digest.number(0));
+  }
+
+  private boolean isReplicated() {
+    return rebuild.table().engine().hasReplicas();
+  }
+
+  private ConsistentReads rowsOf(TableName table) {
+    // A plan changes nothing, so it is made on a replica that cannot sync too.
+    String engine = migration.applies() ? rebuild.table().engine().name() : "";
+    return new ConsistentReads(audited.server(), table, engine);
+  }
+
+  private void sql(String sql) {
+    steps.add(new Step(sql, () -> audited.retry().run(() -> execute(sql))));
+  }
+
+  private void check(String what, Runnable work) {
+    steps.add(new Step("-- " + what, work));
+  }
+
+  private void execute(String sql) {
+    audited.server().execute(audited.statement(sql).with(SKIP_INACTIVE));
+  }
+}

@@ -1,0 +1,168 @@
+package io.cdcwriter.internal.audit.verify;
+
+import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.audit.table.Columns;
+import io.cdcwriter.internal.audit.verify.SourceBatch.Unfit;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.RowHash;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the buckets of keys in which the source and the table differ, by the sums of their rows'
+ * hashes. The server hashes both sides, so no type needs a second implementation. Equal rows with
+ * unequal hashes, such as maps in another order, cost only a closer look.
+ */
+final class Buckets {
+  private static final int COUNT = 1 << 16;
+
+  /** What a decoded value takes beyond its bytes. */
+  private static final int CELL_BYTES = 64;
+
+  private final AuditedTable audited;
+  private final ComparedColumns layout;
+  private final String range;
+  private final String bucket;
+  private final long[] rows = new long[COUNT];
+  private final long[] sums = new long[COUNT];
+  private final BitSet differing = new BitSet(COUNT);
+  private long sourceRows;
+  private long tableRows;
+  private long widestRow;
+
+  /** Hears of a source row that lies in the key range, by its place among those asked about. */
+  private interface Placed {
+    void at(int index, int bucket, long hash);
+  }
+
+  Buckets(AuditedTable audited, ComparedColumns layout) {
+    this.audited = audited;
+    this.layout = layout;
+    range = KeyRange.condition(audited, layout.key().get(0));
+    bucket = "toUInt16(" + RowHash.of(layout.key()) + " % " + COUNT + ")";
+  }
+
+  ComparedColumns layout() {
+    return layout;
+  }
+
+  void add(SourceBatch batch) {
+    BitSet unfit = new BitSet();
+    place(
+        batch,
+        batch.liveRows(),
+        layout.compared(),
+        (index, standIn) -> unfit.set(index, unfit.get(index) || standIn instanceof Unfit),
+        (index, at, hash) -> {
+          sourceRows++;
+          rows[at]++;
+          sums[at] += hash;
+          if (unfit.get(index)) {
+            differing.set(at);
+          }
+        });
+  }
+
+  void subtractTable() {
+    String sql =
+        "SELECT %s, count(), sum(%s), max(byteSize(%s)) FROM %s WHERE %s GROUP BY %s"
+            .formatted(
+                bucket,
+                RowHash.of(layout.compared()),
+                Columns.sql(layout.fetched()),
+                audited.visibleRows(),
+                range,
+                bucket);
+    for (Row row : audited.retry().call(() -> audited.rows().select(audited.statement(sql)))) {
+      int at = (int) row.number(0);
+      tableRows += row.number(1);
+      rows[at] -= row.number(1);
+      sums[at] -= row.number(2);
+      widestRow = Math.max(widestRow, row.number(3));
+    }
+    IntStream.range(0, COUNT).filter(at -> rows[at] != 0 || sums[at] != 0).forEach(differing::set);
+  }
+
+  boolean anyDiffers() {
+    return !differing.isEmpty();
+  }
+
+  /** Returns the batch's rows that lie in buckets that differ. */
+  int[] suspects(SourceBatch batch) {
+    int[] live = batch.liveRows();
+    IntStream.Builder found = IntStream.builder();
+    place(
+        batch,
+        live,
+        layout.key(),
+        (index, standIn) -> {},
+        (index, at, hash) -> {
+          if (differing.get(at)) {
+            found.add(live[index]);
+          }
+        });
+    return found.build().toArray();
+  }
+
+  /** Streams the table's rows in the buckets that differ. It makes one attempt. */
+  void fetch(String expressions, String from, Consumer<Row> found) {
+    NativeBlock numbers =
+        audited.block(
+            List.of(Columns.plain("bucket", "UInt16")),
+            differing.stream().mapToObj(List::<@Nullable Object>of).toList());
+    // Reading hands on whole granules, whatever the block size. An ARRAY JOIN cuts them to it.
+    String sql =
+        "SELECT %s FROM %s ARRAY JOIN [0] AS _cdc_writer_cut WHERE %s AND %s"
+            .formatted(expressions, from, range, audited.inBatch(bucket));
+    Map<String, String> blocks = Map.of("max_block_size", String.valueOf(rowsAtOnce()));
+    audited.rows().select(audited.statement(sql).with(blocks).withBatch(numbers), found);
+  }
+
+  /** Returns how many rows may be decoded at a time. */
+  int rowsAtOnce() {
+    long rowBytes = 4 * widestRow + (long) CELL_BYTES * layout.fetched().size();
+    return (int) Math.max(1, Math.min(8192, audited.stageBytes() / rowBytes));
+  }
+
+  long sourceRows() {
+    return sourceRows;
+  }
+
+  long tableRows() {
+    return tableRows;
+  }
+
+  private void place(
+      SourceBatch batch,
+      int[] chosen,
+      List<Column> columns,
+      BiConsumer<Integer, Object> standIns,
+      Placed placed) {
+    if (chosen.length == 0) {
+      return;
+    }
+    List<NativeBlock.Column> encoded = new ArrayList<>();
+    columns.forEach(column -> encoded.add(batch.encode(column, chosen, standIns)));
+    Column index = Columns.plain("_cdc_writer_row", "UInt32");
+    List<List<@Nullable Object>> indexes =
+        IntStream.range(0, chosen.length).mapToObj(List::<@Nullable Object>of).toList();
+    encoded.addAll(audited.block(List.of(index), indexes).columns());
+    NativeBlock block = new NativeBlock(chosen.length, encoded);
+    String sql =
+        "SELECT %s, %s, %s FROM %s WHERE %s"
+            .formatted(index.name(), bucket, RowHash.of(columns), Statement.BATCH, range);
+    for (Row row : audited.select(sql, block)) {
+      placed.at((int) row.number(0), (int) row.number(1), row.number(2));
+    }
+    block.release();
+  }
+}

@@ -1,0 +1,157 @@
+package io.cdcwriter.internal.audit.verify;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.audit.SourceRows;
+import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.audit.table.Columns;
+import io.cdcwriter.internal.audit.verify.Spill.Side;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.sql.Sql;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Both sides' rows in the buckets that differ. A source row ends with its number. For a repair, a
+ * visible row ends with its {@link RowLocation}, and each physical row is a key and a place.
+ */
+public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseable {
+
+  public static DifferingRows find(AuditedTable audited, SourceRows source, boolean forRepair) {
+    Survey survey = new Survey(audited, forRepair);
+    Buckets buckets = survey.hash(source);
+    audited.tell("hashing the table");
+    buckets.subtractTable();
+    // The table is read before the source, so no stored version is newer than the source's row.
+    Spill rows = audited.retry().call(() -> fetchTable(audited, buckets, forRepair));
+    try {
+      if (buckets.anyDiffers()) {
+        fetchSource(audited, source, buckets, survey.rows, rows);
+      }
+      audited.requireUnaltered();
+      return new DifferingRows(buckets, rows);
+    } catch (RuntimeException e) {
+      rows.close();
+      throw e;
+    }
+  }
+
+  /** Hashes the source. If a column first shows in a later batch, it has to start again. */
+  private static final class Survey {
+    private final AuditedTable audited;
+    private final boolean forRepair;
+    private final Set<Column> sent = new LinkedHashSet<>();
+    private List<Column> key = List.of();
+    private @Nullable Buckets buckets;
+    private long rows;
+
+    Survey(AuditedTable audited, boolean forRepair) {
+      this.audited = audited;
+      this.forRepair = forRepair;
+    }
+
+    Buckets hash(SourceRows source) {
+      SourceBatch.read(audited, source, this::add);
+      if (!isCurrent()) {
+        long before = rows;
+        buckets = null;
+        SourceBatch.read(audited, source, this::add);
+        requireSameSource(isCurrent(), before, rows);
+      }
+      for (String column : audited.only()) {
+        if (rows > 0 && !Columns.names(sent).contains(column)) {
+          throw new CdcException("no row of the source has the column " + Sql.name(column));
+        }
+      }
+      return Objects.requireNonNull(buckets);
+    }
+
+    private void add(SourceBatch batch) {
+      sent.addAll(batch.sent());
+      key = key.isEmpty() ? batch.key() : key;
+      if (buckets == null) {
+        buckets = new Buckets(audited, ComparedColumns.of(audited, key, sent, forRepair));
+      }
+      if (buckets.layout().sent().equals(sent)) {
+        buckets.add(batch);
+      }
+      rows = batch.rowsSoFar();
+      audited.tell("hashing the source: " + rows + " rows");
+    }
+
+    private boolean isCurrent() {
+      return buckets != null && buckets.layout().sent().equals(sent);
+    }
+  }
+
+  private static Spill fetchTable(AuditedTable audited, Buckets buckets, boolean forRepair) {
+    ComparedColumns layout = buckets.layout();
+    Spill rows = new Spill(layout.key().size(), audited.stageBytes());
+    if (!buckets.anyDiffers()) {
+      return rows;
+    }
+    audited.tell("fetching the table's rows that may differ");
+    String place = forRepair ? ", " + RowLocation.sql(audited.schema()) : "";
+    try {
+      buckets.fetch(
+          Columns.sql(layout.fetched()) + place,
+          audited.visibleRows(),
+          row -> rows.add(Side.VISIBLE, row.values()));
+      if (forRepair) {
+        buckets.fetch(
+            Columns.sql(layout.key()) + place,
+            audited.schema().name().sql(),
+            row -> rows.add(Side.PHYSICAL, row.values()));
+      }
+      return rows;
+    } catch (RuntimeException e) {
+      rows.close();
+      throw e;
+    }
+  }
+
+  private static void fetchSource(
+      AuditedTable audited, SourceRows source, Buckets buckets, long rowsBefore, Spill rows) {
+    AtomicLong read = new AtomicLong();
+    SourceBatch.read(
+        audited,
+        source,
+        batch -> {
+          int[] differingRows = buckets.suspects(batch);
+          for (int from = 0; from < differingRows.length; from += buckets.rowsAtOnce()) {
+            int to = Math.min(differingRows.length, from + buckets.rowsAtOnce());
+            int[] some = Arrays.copyOfRange(differingRows, from, to);
+            List<List<@Nullable Object>> values = batch.values(buckets.layout().given(), some);
+            for (int i = 0; i < some.length; i++) {
+              values.get(i).add(batch.number(some[i]));
+              rows.add(Side.SOURCE, values.get(i));
+            }
+          }
+          read.set(batch.rowsSoFar());
+          audited.tell("reading the source again: " + read + " of " + rowsBefore + " rows");
+        });
+    requireSameSource(true, rowsBefore, read.get());
+  }
+
+  /** A source that can be read only once would make every suspect look deleted. */
+  private static void requireSameSource(boolean sameFields, long before, long now) {
+    if (!sameFields || 2 * now < before) {
+      throw new CdcException(
+          "the source gave %s rows, and then %s%s. It has to give its rows each time it is read."
+              .formatted(before, now, sameFields ? "" : " with other fields"));
+    }
+  }
+
+  public ComparedColumns layout() {
+    return buckets.layout();
+  }
+
+  @Override
+  public void close() {
+    rows.close();
+  }
+}

@@ -1,0 +1,315 @@
+package io.cdcwriter.internal.buffer;
+
+import io.cdcwriter.Change;
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.value.ValueCopier;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.sql.Sql;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consecutive changes to one table, before any schema is applied, so that they can be encoded again
+ * after DDL. It is filled under a lock, and then only read.
+ */
+public final class ChangeBuffer {
+  private static final int MAX_FIELDS = 10_000;
+
+  /** From this size on, G1 may give an object whole regions, which can double what it takes. */
+  private static final int HUMONGOUS = 512 * 1024;
+
+  private static final Operation[] OPERATIONS = Operation.values();
+  private static final int OPERATION_MASK = 7;
+  private static final int HAS_VERSION = 8;
+  private static final int HAS_HIGH_BITS = 16;
+  private static final int HAS_BEFORE = 32;
+
+  private final ArrayPool pool;
+  private final ValueCopier snapshot;
+  private final long maxBytes;
+  private final Fields after;
+  private final Fields before;
+  private final Set<Operation> operations = EnumSet.noneOf(Operation.class);
+  private final Map<Integer, Refused> refused = new HashMap<>();
+  private byte[] flags = {};
+  private long[] lowBits = {};
+  private long[] highBits = {};
+  private @Nullable Object[] schemas = {};
+  private @Nullable Object[] origins = {};
+  private int size;
+  private int versioned;
+  private long bytes;
+
+  /** A change that could not be copied. It keeps its place, to be reported in stream order. */
+  public record Refused(Change change, String reason) {}
+
+  /** Ends the copying of a row. Without a message, the row is sound but needs a new buffer. */
+  static final class Refusal extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Refusal(@Nullable String reason) {
+      super(reason, null, false, false);
+    }
+
+    Refusal(String field, BadValueException cause) {
+      this("field " + Sql.name(field) + ": " + cause.getMessage());
+    }
+  }
+
+  public ChangeBuffer(ArrayPool pool, ValueCopier snapshot, long maxBytes) {
+    this.pool = pool;
+    this.snapshot = snapshot;
+    this.maxBytes = maxBytes;
+    after = new Fields(this, snapshot);
+    before = new Fields(this, snapshot);
+  }
+
+  /** Copies a change in. Returns false, and takes nothing, if it needs an empty buffer. */
+  public boolean add(Change change) {
+    Map<String, ? extends @Nullable Object> old = change.before();
+    snapshot.reset();
+    try {
+      if (change.row().size() > MAX_FIELDS || (old != null && old.size() > MAX_FIELDS)) {
+        throw new Refusal("the row has more than " + MAX_FIELDS + " fields");
+      }
+      after.copy(change.row());
+      if (old != null) {
+        before.copy(old);
+      }
+    } catch (RuntimeException e) {
+      return undo(e, change);
+    }
+    if (change.schema() != null) {
+      schemas = size < schemas.length ? schemas : grow(schemas, size);
+      schemas[size] = change.schema();
+    }
+    if (change.origin() != null) {
+      origins = size < origins.length ? origins : grow(origins, size);
+      origins[size] = change.origin();
+    }
+    commit(change.operation(), change.version(), old != null);
+    return true;
+  }
+
+  /** Copies a typed row in, as {@link #add(Change)} does. */
+  public boolean add(TypedRow row) {
+    snapshot.reset();
+    try {
+      row.copyTo(after, size);
+    } catch (RuntimeException e) {
+      return undo(e, row.toChange());
+    }
+    commit(row.operation, row.hasVersion, row.high, row.low, false);
+    return true;
+  }
+
+  private boolean undo(RuntimeException failure, Change change) {
+    after.all().forEach(field -> field.undo(size));
+    before.all().forEach(field -> field.undo(size));
+    if (!(failure instanceof Refusal)) {
+      throw failure;
+    }
+    String reason = failure.getMessage();
+    if (reason == null) {
+      return false;
+    }
+    Map<String, ? extends @Nullable Object> old = change.before();
+    Change copy =
+        Change.of(
+            change.operation(),
+            change.version(),
+            old == null ? null : new LinkedHashMap<>(old),
+            new LinkedHashMap<>(change.row()));
+    refused.put(size, new Refused(annotate(copy, change.schema(), change.origin()), reason));
+    snapshot.reset();
+    commit(change.operation(), change.version(), false);
+    return true;
+  }
+
+  private void commit(Operation operation, @Nullable Version version, boolean hasBefore) {
+    if (version == null) {
+      commit(operation, false, 0, 0, hasBefore);
+    } else {
+      commit(operation, true, version.high(), version.low(), hasBefore);
+    }
+  }
+
+  @SuppressWarnings("EnumOrdinal") // It never leaves this object.
+  private void commit(
+      Operation operation, boolean hasVersion, long high, long low, boolean hasBefore) {
+    if (size >= flags.length) {
+      flags = grow(flags, size);
+      lowBits = grow(lowBits, size);
+    }
+    if (high != 0) {
+      highBits = size < highBits.length ? highBits : grow(highBits, size);
+      highBits[size] = high;
+    }
+    lowBits[size] = low;
+    flags[size] =
+        (byte)
+            (operation.ordinal()
+                | (hasVersion ? HAS_VERSION : 0)
+                | (high != 0 ? HAS_HIGH_BITS : 0)
+                | (hasBefore ? HAS_BEFORE : 0));
+    operations.add(operation);
+    versioned += hasVersion ? 1 : 0;
+    bytes += snapshot.bytes() < HUMONGOUS ? snapshot.bytes() : 2 * snapshot.bytes();
+    size++;
+  }
+
+  /** A new field costs an array as long as the buffer, so a row of many could exhaust the heap. */
+  void makeRoomForField(long fieldBytes) {
+    if (size > 0 && bytes > 2 * maxBytes) {
+      throw new Refusal(null);
+    }
+    bytes += fieldBytes;
+  }
+
+  byte[] grow(byte[] array, int index) {
+    byte[] larger = pool.bytes(index + 1);
+    System.arraycopy(array, 0, larger, 0, array.length);
+    bytes += larger.length - array.length;
+    pool.recycle(array);
+    return larger;
+  }
+
+  long[] grow(long[] array, int index) {
+    long[] larger = pool.longs(index + 1);
+    System.arraycopy(array, 0, larger, 0, array.length);
+    bytes += 8L * (larger.length - array.length);
+    pool.recycle(array);
+    return larger;
+  }
+
+  @Nullable Object[] grow(@Nullable Object[] array, int index) {
+    @Nullable Object[] larger = pool.objects(index + 1);
+    System.arraycopy(array, 0, larger, 0, array.length);
+    bytes += 4L * (larger.length - array.length);
+    pool.recycle(array);
+    return larger;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  /** Returns an estimate of the heap that it holds. */
+  public long bytes() {
+    return bytes;
+  }
+
+  /**
+   * Whether it is at its limit, or would be well past it once its arrays double for another change.
+   */
+  public boolean isFull() {
+    return bytes >= maxBytes || (size == flags.length && bytes >= maxBytes / 2);
+  }
+
+  public Fields after() {
+    return after;
+  }
+
+  public Fields before() {
+    return before;
+  }
+
+  public Map<Integer, Refused> refused() {
+    return refused;
+  }
+
+  public Set<Operation> operations() {
+    return operations;
+  }
+
+  public Operation operation(int change) {
+    return OPERATIONS[flags[change] & OPERATION_MASK];
+  }
+
+  public boolean isDelete(int change) {
+    Operation operation = operation(change);
+    return operation == Operation.DELETE || operation == Operation.VACATE;
+  }
+
+  public boolean hasBefore(int change) {
+    return (flags[change] & HAS_BEFORE) != 0;
+  }
+
+  public boolean hasVersion(int change) {
+    return (flags[change] & HAS_VERSION) != 0;
+  }
+
+  /** Returns how many changes have a version of their own, beside their row. */
+  public int versioned() {
+    return versioned;
+  }
+
+  public @Nullable Version version(int change) {
+    return hasVersion(change) ? new Version(high(change), lowBits[change]) : null;
+  }
+
+  private long high(int change) {
+    return (flags[change] & HAS_HIGH_BITS) != 0 ? highBits[change] : 0;
+  }
+
+  public int compareVersions(int first, int second) {
+    int order = Long.compareUnsigned(high(first), high(second));
+    return order != 0 ? order : Long.compareUnsigned(lowBits[first], lowBits[second]);
+  }
+
+  public void encodeVersion(int change, ColumnEncoder out) throws BadValueException {
+    if (high(change) == 0 && lowBits[change] >= 0) {
+      out.appendLong(lowBits[change]);
+    } else {
+      out.append(version(change));
+    }
+  }
+
+  public @Nullable SourceSchema schema(int change) {
+    return change < schemas.length ? (SourceSchema) schemas[change] : null;
+  }
+
+  /** Returns the change as the source sent it. */
+  public Change change(int change) {
+    Refused original = refused.get(change);
+    if (original != null) {
+      return original.change();
+    }
+    Map<String, @Nullable Object> old = hasBefore(change) ? before.row(change) : null;
+    return annotate(
+        Change.of(operation(change), version(change), old, after.row(change)),
+        schema(change),
+        change < origins.length ? origins[change] : null);
+  }
+
+  private static Change annotate(
+      Change change, @Nullable SourceSchema schema, @Nullable Object origin) {
+    Change declared = schema == null ? change : change.withSchema(schema);
+    return origin == null ? declared : declared.withOrigin(origin);
+  }
+
+  /** Gives its arrays back to the pool. It must not be read afterwards. */
+  public void release() {
+    after.all().forEach(field -> field.release(pool));
+    before.all().forEach(field -> field.release(pool));
+    refused.clear();
+    pool.recycle(flags);
+    pool.recycle(lowBits);
+    pool.recycle(highBits);
+    pool.recycle(schemas);
+    pool.recycle(origins);
+    flags = new byte[0];
+    lowBits = new long[0];
+    highBits = lowBits;
+    schemas = new Object[0];
+    origins = schemas;
+  }
+}

@@ -1,0 +1,86 @@
+package io.cdcwriter.internal.buffer;
+
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.value.ValueCopier;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The new images, or the old images, of a buffer's changes, field by field. */
+public final class Fields {
+  /** A field's objects, its entry in the map and its smallest arrays. */
+  private static final int FIELD_BYTES = 200;
+
+  private final ChangeBuffer buffer;
+  private final ValueCopier snapshot;
+  private final Map<String, FieldVector> byName = new LinkedHashMap<>();
+  private final FieldVector start;
+  private final BiConsumer<String, @Nullable Object> copyField = this::copyField;
+  private FieldVector previous;
+
+  Fields(ChangeBuffer buffer, ValueCopier snapshot) {
+    this.buffer = buffer;
+    this.snapshot = snapshot;
+    start = new FieldVector("", buffer);
+    previous = start;
+  }
+
+  public Collection<FieldVector> all() {
+    return byName.values();
+  }
+
+  void copy(Map<String, ? extends @Nullable Object> row) {
+    previous = start;
+    row.forEach(copyField);
+  }
+
+  // Rows mostly repeat the very same strings in the same order.
+  @SuppressWarnings("ReferenceEquality")
+  private void copyField(String name, @Nullable Object value) {
+    FieldVector field = previous.next;
+    if (field == null || (field.name() != name && !field.name().equals(name))) {
+      field = named(name);
+      previous.next = field;
+    }
+    previous = field;
+    set(field, value);
+  }
+
+  FieldVector named(@Nullable String name) {
+    if (name == null) {
+      throw new ChangeBuffer.Refusal("a field's name is null");
+    }
+    FieldVector field = byName.get(name);
+    if (field == null) {
+      buffer.makeRoomForField(FIELD_BYTES + 2L * name.length());
+      field = new FieldVector(name, buffer);
+      byName.put(name, field);
+    }
+    return field;
+  }
+
+  void set(FieldVector field, @Nullable Object value) {
+    int change = buffer.size();
+    if (value == null) {
+      field.setObject(change, null);
+    } else if (!field.setUnboxed(change, value)) {
+      try {
+        field.setObject(change, snapshot.copy(value));
+      } catch (BadValueException e) {
+        throw new ChangeBuffer.Refusal(field.name(), e);
+      }
+    }
+  }
+
+  Map<String, @Nullable Object> row(int change) {
+    Map<String, @Nullable Object> row = new LinkedHashMap<>();
+    for (FieldVector field : all()) {
+      if (field.has(change)) {
+        row.put(field.name(), field.get(change));
+      }
+    }
+    return row;
+  }
+}

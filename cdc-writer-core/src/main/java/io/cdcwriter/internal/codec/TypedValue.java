@@ -1,4 +1,0 @@
-package io.cdcwriter.internal.codec;
-
-/** A value of a Variant or Dynamic column, with the type under which it is stored. */
-public record TypedValue(ColumnType type, Object value) {}

@@ -1,0 +1,185 @@
+package io.cdcwriter.internal.codec.column;
+
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.ShortText;
+import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.memory.ArrayPool;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Encodes one column of a batch. Each append adds exactly one row, or throws and leaves the column
+ * as it was. Not thread-safe.
+ */
+public final class ColumnEncoder {
+  private final ColumnType type;
+  private final EncodeContext context;
+  private final Encoder root;
+  private int rows;
+  private boolean released;
+
+  private ColumnEncoder(ColumnType type, EncodeContext context, int expectedRows) {
+    this.type = type;
+    this.context = context;
+    this.root = Encoders.createColumn(type, context, expectedRows);
+  }
+
+  /**
+   * Returns an empty column.
+   *
+   * @throws IllegalArgumentException the type is not {@linkplain ColumnType#supported() supported}
+   */
+  public static ColumnEncoder create(
+      ColumnType type, ValueRules rules, int expectedRows, ArrayPool pool) {
+    if (!type.supported()) {
+      throw new IllegalArgumentException("Values of type " + type + " cannot be written");
+    }
+    return new ColumnEncoder(type, new EncodeContext(rules, pool), expectedRows);
+  }
+
+  public void append(@Nullable Object value) throws BadValueException {
+    long changes = context.changes;
+    try {
+      root.append(value);
+    } catch (Exception e) {
+      fallBack(value, undo(e, changes));
+    }
+    rows++;
+  }
+
+  public void appendLong(long value) throws BadValueException {
+    long changes = context.changes;
+    try {
+      root.appendLong(value);
+    } catch (BadValueException e) {
+      fallBack(value, undo(e, changes));
+    }
+    rows++;
+  }
+
+  public void appendDouble(double value) throws BadValueException {
+    long changes = context.changes;
+    try {
+      root.appendDouble(value);
+    } catch (BadValueException e) {
+      fallBack(value, undo(e, changes));
+    }
+    rows++;
+  }
+
+  /** Appends an instant, given as microseconds since 1970-01-01T00:00Z. */
+  public void appendEpochMicros(long micros) throws BadValueException {
+    long second = Math.floorDiv(micros, 1_000_000);
+    int nano = Math.floorMod(micros, 1_000_000) * 1000;
+    long changes = context.changes;
+    try {
+      root.appendInstant(second, nano);
+    } catch (BadValueException e) {
+      fallBack(Instant.ofEpochSecond(second, nano), undo(e, changes));
+    }
+    rows++;
+  }
+
+  public void appendDecimal(long digits, int scale) throws BadValueException {
+    long changes = context.changes;
+    try {
+      root.appendDecimal(digits, scale);
+    } catch (Exception e) {
+      fallBack(BigDecimal.valueOf(digits, scale), undo(e, changes));
+    }
+    rows++;
+  }
+
+  /** Appends the {@link ShortText} at this place. */
+  public void appendShortText(byte[] bytes, int at) throws BadValueException {
+    long changes = context.changes;
+    try {
+      root.appendShortText(bytes, at);
+    } catch (Exception e) {
+      fallBack(ShortText.read(bytes, at), undo(e, changes));
+    }
+    rows++;
+  }
+
+  /** Appends what the server stores for a column that has no DEFAULT and is left out. */
+  public void appendDefault() {
+    try {
+      root.appendDefault();
+    } catch (BadValueException full) {
+      root.truncate(rows);
+      throw new IllegalStateException(full.getMessage(), full);
+    }
+    rows++;
+  }
+
+  /** A caller's collection or record can throw anything, which makes it a bad value too. */
+  private BadValueException undo(Exception failure, long changes) {
+    root.truncate(rows);
+    context.changes = changes;
+    return failure instanceof BadValueException bad
+        ? bad
+        : BadValueException.failed("reading the value", failure);
+  }
+
+  private void fallBack(@Nullable Object value, BadValueException refusal)
+      throws BadValueException {
+    Fallback fallback = context.rules.fallback();
+    Object replacement = null;
+    if (fallback instanceof Fallback.Convert convert) {
+      try {
+        replacement = convert.function().apply(value);
+      } catch (Exception e) {
+        throw BadValueException.failed(refusal.getMessage() + ". The column's converter", e);
+      }
+    } else if (!(fallback instanceof Fallback.StoreNull && type.acceptsNull())) {
+      throw refusal;
+    }
+    long changes = context.changes;
+    try {
+      root.append(replacement);
+    } catch (Exception e) {
+      throw undo(e, changes).within("after the column's converter");
+    }
+    context.changes++;
+  }
+
+  /** Returns how many values a fallback replaced, and how many NaNs were left out of JSON. */
+  public long changedValues() {
+    return context.changes;
+  }
+
+  /** Returns the number of bytes that {@link #writeTo} writes. */
+  public long size() {
+    return rows == 0 ? 0 : root.size();
+  }
+
+  /** Writes the column's data. Every call writes the same bytes. */
+  public void writeTo(OutputStream out) throws IOException {
+    if (released) {
+      throw new IllegalStateException("The column was released");
+    }
+    if (rows > 0) {
+      root.writePrefix(out);
+      root.writeData(out);
+    }
+  }
+
+  /** Returns the buffers to the pool. The column cannot be used afterwards. */
+  public void release() {
+    released = true;
+    root.release();
+  }
+
+  Encoder root() {
+    return root;
+  }
+
+  int rows() {
+    return rows;
+  }
+}

@@ -1,0 +1,62 @@
+package io.cdcwriter.internal.codec.text;
+
+import java.time.ZoneId;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one column reads its values.
+ *
+ * @param serverZone the zone of a time column that names none
+ * @param serverVersion as {@code version()} gives it; the range of dates depends on it
+ * @param epochUnit what a number counts in a date, timestamp or time column
+ * @param timePattern a {@link java.time.format.DateTimeFormatter} pattern for such a column's text
+ * @param identifies whether the value tells rows apart, so that rounding it could merge two
+ */
+public record ValueRules(
+    ZoneId serverZone,
+    String serverVersion,
+    Json json,
+    @Nullable TimeUnit epochUnit,
+    @Nullable String timePattern,
+    boolean identifies,
+    Fallback fallback) {
+
+  /** Throws {@link IllegalArgumentException} if the pattern is not valid. */
+  public ValueRules {
+    if (timePattern != null) {
+      TimePattern.check(timePattern);
+    }
+  }
+
+  public static ValueRules strict(ZoneId serverZone, String serverVersion) {
+    return new ValueRules(
+        serverZone, serverVersion, Json.NO, null, null, false, new Fallback.Refuse());
+  }
+
+  public ValueRules withoutFallback() {
+    return new ValueRules(
+        serverZone, serverVersion, json, epochUnit, timePattern, identifies, new Fallback.Refuse());
+  }
+
+  /** Whether a String column holds JSON. */
+  public enum Json {
+    NO,
+    /** A view applies a JSON function to it. Text that is not JSON passes unchanged. */
+    INFERRED,
+    /** The caller said so. Text that is not JSON is refused. */
+    DECLARED
+  }
+
+  /** What becomes of a value that the column cannot hold. */
+  public sealed interface Fallback {
+    record Refuse() implements Fallback {}
+
+    record StoreNull() implements Fallback {}
+
+    record Clamp() implements Fallback {}
+
+    record Convert(Function<@Nullable Object, @Nullable Object> function) implements Fallback {}
+  }
+}

@@ -1,0 +1,212 @@
+package io.cdcwriter.internal.dryrun;
+
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.dryrun.Probes.Probe;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Fragment;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.ErrorRules.Action;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has the server compute what an insert would, and store nothing. A failing view leaves rows behind
+ * in the table and in other views, so a real insert is no way to look for a bad row.
+ */
+public final class DryRun {
+  /** Lets a query cast to any type that a column can have, as an insert would. */
+  public static final Map<String, String> SETTINGS =
+      Map.of(
+          "allow_suspicious_low_cardinality_types", "1",
+          "allow_suspicious_fixed_string_types", "1",
+          "allow_suspicious_variant_types", "1",
+          "cast_keep_nullable", "0",
+          "empty_result_for_aggregation_by_empty_set", "1");
+
+  /**
+   * What the insert would do.
+   *
+   * @param partitions the most partitions that it would touch in any table
+   * @param rejection why it would fail, or null
+   */
+  public record Outcome(long partitions, @Nullable ServerFault rejection) {}
+
+  private final Server server;
+
+  private final Schema schema;
+  private final Set<String> read;
+  private volatile boolean asked;
+  private volatile @Nullable ServerFault obstacle;
+
+  public DryRun(Server server, Schema schema) {
+    this.server = server;
+
+    this.schema = schema;
+    read = Probes.columnsRead(schema.root());
+  }
+
+  /** Whether the column has any bearing on the outcome. The others are not sent. */
+  public boolean reads(String column) {
+    return read.contains(column);
+  }
+
+  /** Returns the {@link #obstacle()} as it was when that was first asked. */
+  public Optional<ServerFault> knownObstacle() {
+    if (!asked) {
+      obstacle = obstacle().orElse(null);
+      asked = true;
+    }
+    return Optional.ofNullable(obstacle);
+  }
+
+  /** Notes that the guard has found none, so that a passing denial is not taken for one. */
+  public void knowNoObstacle() {
+    asked = true;
+  }
+
+  /** Tries no rows at all. What fails then is a fault of the table, and of no row. */
+  public Optional<ServerFault> obstacle() {
+    ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
+    List<NativeBlock.Column> columns =
+        schema.columns().values().stream()
+            .filter(column -> column.isWritable() && column.type().supported())
+            .map(
+                column ->
+                    new NativeBlock.Column(
+                        column.name(),
+                        column.type(),
+                        ColumnEncoder.create(column.type(), rules, 0, new ArrayPool(0))))
+            .toList();
+    try {
+      return columns.isEmpty()
+          ? Optional.empty()
+          : Optional.ofNullable(run(new NativeBlock(0, columns)).rejection());
+    } catch (ServerFault fault) {
+      if (fault.mayPass() || fault.isBadLogin()) {
+        throw fault;
+      }
+      return Optional.of(fault);
+    }
+  }
+
+  public Outcome run(NativeBlock rows) {
+    NativeBlock block = needed(rows);
+    return run(Probes.of(schema.root(), Statement.BATCH, names(block)), block);
+  }
+
+  /** Returns the reason for a row that was rejected, naming the constraint or the view. */
+  public String explain(NativeBlock row, ServerFault rejection) {
+    NativeBlock block = needed(row);
+    List<Probe> probes = Probes.of(schema.root(), Statement.BATCH, names(block));
+    for (int i = 0; i < probes.size(); i++) {
+      Probe probe = probes.get(i);
+      ServerFault fault =
+          i == probes.size() - 1 ? rejection : run(List.of(probe), block).rejection();
+      if (fault != null) {
+        boolean isConstraint = probe.sql().contains("ignore(throwIf(NOT ifNull(");
+        return probe.subject()
+            + " rejects the row"
+            + (isConstraint ? "" : " (" + fault.getMessage() + ")");
+      }
+    }
+    return rejection.getMessage() + " rejects the row";
+  }
+
+  /** Returns a hash for each row, in order, of those expressions that involve no secret. */
+  public List<Long> hashes(NativeBlock rows, String expressions) {
+    Unknowns unknowns = Unknowns.NONE.in(schema.storage(), names(rows));
+    String known =
+        Fragment.of(expressions).split().stream()
+            .map(Fragment::toString)
+            .filter(expression -> !unknowns.affect(expression))
+            .collect(Collectors.joining(", "));
+    return numbers(rows, "sipHash64(toString(tuple(" + (known.isEmpty() ? "0" : known) + ")))");
+  }
+
+  /** Returns the value of an integer expression for each row, in order. */
+  public List<Long> numbers(NativeBlock rows, String expression) {
+    Definition table = schema.storage();
+    NativeBlock block = only(rows, table.withInputs(table.columnsIn(expression)));
+    String stored = Probes.stored(table, names(block), table.columnsIn(expression));
+    Statement query =
+        Statement.of("dry-run", "SELECT " + expression + " FROM " + stored)
+            .with(SETTINGS)
+            .with(Map.of("max_threads", "1"))
+            .withBatch(block);
+    return server.select(query).stream().map(row -> row.number(0)).toList();
+  }
+
+  private Outcome run(List<Probe> probes, NativeBlock block) {
+    if (probes.isEmpty()) {
+      return new Outcome(0, null);
+    }
+    Statement query = query(probes).withBatch(block);
+    try {
+      List<Row> counts = server.select(query);
+      return new Outcome(counts.stream().mapToLong(row -> row.number(0)).max().orElse(0), null);
+    } catch (ServerFault fault) {
+      if (fault.action() != Action.ISOLATE && !fault.mayBeFromRow()) {
+        throw fault;
+      }
+      return new Outcome(0, fault);
+    }
+  }
+
+  /** Whether a row that the table holds passes, if it is given with only these columns. */
+  boolean passesOnStoredRow(List<String> given) {
+    List<String> columns =
+        schema.columns().values().stream()
+            .filter(Column::isStored)
+            .map(Column::name)
+            .filter(given::contains)
+            .toList();
+    String row =
+        "(SELECT %s FROM %s LIMIT 1)"
+            .formatted(columns.isEmpty() ? "1" : Sql.names(columns), schema.name().sql());
+    List<Probe> probes = Probes.of(schema.root(), row, columns);
+    try {
+      // Without a row there is no result, or else one that proves nothing.
+      return !server.select(Statement.of("dry-run", "SELECT 1 FROM " + row)).isEmpty()
+          && !server.select(query(probes)).isEmpty();
+    } catch (ServerFault fault) {
+      if (fault.mayPass()) {
+        throw fault;
+      }
+      return false;
+    }
+  }
+
+  private static Statement query(List<Probe> probes) {
+    String sql = probes.stream().map(Probe::sql).collect(Collectors.joining("\nUNION ALL "));
+    return Statement.of("dry-run", sql).with(SETTINGS);
+  }
+
+  private NativeBlock needed(NativeBlock block) {
+    return only(block, read);
+  }
+
+  /** The server reads an attached table far more slowly than an insert, so each column counts. */
+  private static NativeBlock only(NativeBlock block, Set<String> names) {
+    List<NativeBlock.Column> columns =
+        block.columns().stream().filter(column -> names.contains(column.name())).toList();
+    return new NativeBlock(
+        block.rows(), columns.isEmpty() ? block.columns().subList(0, 1) : columns);
+  }
+
+  private static List<String> names(NativeBlock block) {
+    return block.columns().stream().map(NativeBlock.Column::name).toList();
+  }
+}
