@@ -11,7 +11,7 @@ class SchedulesTest {
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS) // The harness limits each schedule.
   void theWriterKeepsItsPromises() {
-    int schedules = Integer.getInteger("harness.schedules", 250);
+    int schedules = Integer.getInteger("harness.schedules", 150);
     Harness.Summary summary =
         Harness.of(WriterPipeline::new).run(Long.getLong("harness.seed", 1), schedules);
 

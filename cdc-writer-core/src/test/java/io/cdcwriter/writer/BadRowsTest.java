@@ -13,6 +13,7 @@ import io.cdcwriter.TableWriter;
 import io.cdcwriter.testkit.FaultProxy;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -82,11 +83,12 @@ class BadRowsTest extends WriterTestBase {
   }
 
   @Test
-  void aSinkThatFailsStopsTheTable() {
+  void aSinkThatKeepsFailingStopsTheTable() {
     createVersioned("n Int8");
     CdcWriter cdc =
         open(
             builder()
+                .retryFor(Duration.ofMillis(200))
                 .deadLetters(
                     batch -> {
                       throw new IOException("disk full");

@@ -18,6 +18,7 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -215,7 +216,7 @@ class DeadLetterStoresTest extends WriterTestBase {
   @Test
   void aStoreThatFailsStopsTheTableAndSaysWhy() throws IOException {
     createVersioned("n Int8");
-    ClickHouseCdc.Builder toFile = builder(Store.FILE);
+    ClickHouseCdc.Builder toFile = builder(Store.FILE).retryFor(Duration.ofMillis(200));
     Files.createDirectory(letterFile());
     assertStops(toFile, "Cannot write dead letters to " + letterFile());
 

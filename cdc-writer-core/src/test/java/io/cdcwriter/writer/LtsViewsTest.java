@@ -12,6 +12,7 @@ import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.KillableServer;
 import io.cdcwriter.testkit.Reply;
 import io.cdcwriter.testkit.TestDatabase;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -59,7 +60,7 @@ class LtsViewsTest {
   }
 
   @Test
-  void aRetryCountsOnceWhereReplicasGiveAViewDifferentUuids() {
+  void aRetryCountsOnceWhereReplicasGiveAViewDifferentUuids() throws IOException {
     try (ClickHouseCluster cluster = ClickHouseCluster.start("24.8", 2);
         FaultProxy balancer = FaultProxy.to(cluster.urls().get(0), cluster.urls().get(1));
         CdcWriter cdc = writer(balancer.url())) {
@@ -84,9 +85,18 @@ class LtsViewsTest {
             });
         write(cdc, db, id);
       }
+      // The session is opened on one connection, and the insert goes on another.
+      try (ConnectionBalancer byConnection = new ConnectionBalancer(cluster.urls())) {
+        for (int id = 7; id <= 9; id++) {
+          try (CdcWriter other = writer(byConnection.url())) {
+            write(other, db, id);
+            assertThat(other.stats().tables().get(db.table("t")).retries()).isEmpty();
+          }
+        }
+      }
       cluster.sync(db);
       assertThat(db.rows("SELECT id FROM sums ORDER BY id"))
-          .containsExactly("1", "2", "3", "4", "5", "6");
+          .containsExactly("1", "2", "3", "4", "5", "6", "7", "8", "9");
     }
   }
 }

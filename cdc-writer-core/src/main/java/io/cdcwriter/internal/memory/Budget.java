@@ -28,10 +28,6 @@ public final class Budget {
     return used.get();
   }
 
-  public boolean hasRoom() {
-    return used.get() < limit;
-  }
-
   public void add(long bytes) {
     used.addAndGet(bytes);
   }
@@ -51,9 +47,9 @@ public final class Budget {
     return limit / 2 / Math.max(1, Math.min(MAX_SHARES, busyTables.get()));
   }
 
-  /** Returns when memory is released or the time is up, whichever is first. */
-  public synchronized void awaitRelease(long nanos) throws InterruptedException {
-    if (!hasRoom()) {
+  /** Unless less than this much is used, returns when memory is released or the time is up. */
+  public synchronized void awaitRelease(long below, long nanos) throws InterruptedException {
+    if (used.get() >= below) {
       TimeUnit.NANOSECONDS.timedWait(this, nanos);
     }
   }

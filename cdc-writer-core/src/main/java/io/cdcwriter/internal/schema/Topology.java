@@ -88,6 +88,14 @@ public final class Topology {
     return namedCluster.isEmpty() || replicatesDdl(database) ? "" : namedCluster;
   }
 
+  /** Whether the database is known to be on several servers. It asks less than a placement does. */
+  public boolean isOnSeveralServers(String database) {
+    return !namedCluster.isEmpty()
+        || reachesSeveralServers()
+        || replicatesDdl(database)
+        || mostReplicas(database) > 1;
+  }
+
   /**
    * Places a new table.
    *

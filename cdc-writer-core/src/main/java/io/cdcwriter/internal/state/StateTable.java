@@ -157,6 +157,9 @@ public final class StateTable {
 
   /** Returns whether another replica has state. */
   private boolean copyFromOtherReplicas() {
+    if (!topology.isOnSeveralServers(first.database())) {
+      return false;
+    }
     Placement placement;
     try {
       placement = topology.placement(first.database(), first.database());
@@ -169,7 +172,7 @@ public final class StateTable {
   /** Returns whether the second table is needed, and now exists. */
   private boolean addReplicas() {
     try {
-      boolean needed = topology.placement(first.database(), first.database()).replicated();
+      boolean needed = topology.isOnSeveralServers(first.database());
       if (needed) {
         create(second);
       }

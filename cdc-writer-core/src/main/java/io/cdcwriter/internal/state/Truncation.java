@@ -24,14 +24,13 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One table's truncates. Each stores its version as the table's truncate version, and then writes
- * tombstones for the rows below it. A change below the truncate version is skipped, in this process
- * or any other.
+ * One table's truncates. Each stores its version, and then writes tombstones for the rows below it.
+ * A change below that version is skipped, in this process or any other.
  */
 public final class Truncation {
   private final TruncateLog log;
 
-  private final TruncateStatement delete;
+  private final TruncateStatement statement;
   private volatile @Nullable Version truncateVersion;
   private @Nullable Version deletedBelow;
 
@@ -41,7 +40,7 @@ public final class Truncation {
   private @Nullable List<Set<String>> stateSeen;
 
   public Truncation(TableName table, Ddl ddl, Duration timeout) {
-    delete = new TruncateStatement(ddl.server(), timeout);
+    statement = new TruncateStatement(ddl.server(), timeout);
     log = TruncateLog.of(table, ddl);
   }
 
@@ -88,8 +87,7 @@ public final class Truncation {
   }
 
   /**
-   * Reads the truncate version if it may have changed, and sweeps if our own rows may have slipped
-   * under it.
+   * Reads the truncate version if it may have changed, and deletes our own rows below a new one.
    */
   public void refresh(
       Schema schema, Map<TableLocation, Set<String>> fingerprints, boolean hasUnsettledRows) {
@@ -174,7 +172,7 @@ public final class Truncation {
   }
 
   private void delete(Schema schema, Version below) {
-    delete.run(schema, below);
+    statement.run(schema, below);
     deletedBelow = below;
   }
 }

@@ -60,9 +60,13 @@ final class Backpressure {
     tables.forEach(table -> table.settleThrough(table.progress().sent()));
   }
 
-  /** A table that waits out a fault leaves half of the budget to the others. */
   boolean hasRoom(boolean retrying) {
-    return (retrying && tables.size() > 1) ? budget.used() < budget.limit() / 2 : budget.hasRoom();
+    return budget.used() < share(retrying);
+  }
+
+  /** A table that waits out a fault leaves half of the budget to the others. */
+  private long share(boolean retrying) {
+    return (retrying && tables.size() > 1) ? budget.limit() / 2 : budget.limit();
   }
 
   /** Returns when there is room, or when the table will refuse the change anyway. */
@@ -79,10 +83,7 @@ final class Backpressure {
         throw new BufferFullException(describeShortage(waiting));
       }
       try {
-        if (budget.hasRoom() && now.retrying()) {
-          TimeUnit.NANOSECONDS.sleep(Math.min(left, RELIEF_INTERVAL));
-        }
-        budget.awaitRelease(Math.min(left, RELIEF_INTERVAL));
+        budget.awaitRelease(share(now.retrying()), Math.min(left, RELIEF_INTERVAL));
       } catch (InterruptedException e) {
         throw Threads.interrupted();
       }

@@ -287,7 +287,6 @@ final class BatchQueue {
   }
 
   private void changed(Event.Changed change) {
-
     checkedAt = null;
     for (Entry entry = head; entry != null; entry = entry.next) {
       replace(entry, List.of(transitions.afterChange(entry.batch)));

@@ -264,8 +264,12 @@ final class DefaultTableWriter implements TableWriter {
 
   /** Has all changes so far sent without waiting to fill a batch, and returns the last number. */
   long sendAll() {
-    update(() -> sendThrough = opened);
-    return locked(() -> sendThrough);
+    return locked(
+        () -> {
+          sendThrough = opened;
+          advance();
+          return opened;
+        });
   }
 
   /** Has the changes up to this number checked as soon as they are sent. */

@@ -141,7 +141,6 @@ class Transitions {
       return Step.to(batch.in(send(encoding, rest(was), was.stored() + 1)));
     }
     Sending sending = new Sending(encoding, was.inserts(), first, was.stored());
-
     if (!(attempt.outcome() instanceof Outcome.Failed failed)) {
       return Step.to(batch.in(sending).waiting(batch.backoff()));
     }

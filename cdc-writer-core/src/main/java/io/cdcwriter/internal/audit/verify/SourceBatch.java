@@ -111,10 +111,10 @@ public final class SourceBatch {
       long width = audited.storedColumns().stream().mapToLong(c -> c.type().minWidth()).sum();
       maxRows =
           Math.min(audited.services().settings().batchRows(), audited.stageBytes() / (width + 1));
-      buffer = newChunk();
+      buffer = newBuffer();
     }
 
-    private ChangeBuffer newChunk() {
+    private ChangeBuffer newBuffer() {
       long rowLimit = audited.services().settings().memoryBudget() / 4;
       return new ChangeBuffer(
           audited.services().pool(), new ValueCopier(rowLimit), audited.stageBytes());
@@ -134,7 +134,7 @@ public final class SourceBatch {
       batches.accept(new SourceBatch(audited, buffer, rows, literals));
       rows += buffer.size();
       buffer.release();
-      buffer = newChunk();
+      buffer = newBuffer();
     }
   }
 
