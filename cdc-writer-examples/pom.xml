@@ -30,10 +30,23 @@
     <dependency>
       <groupId>io.cdcwriter</groupId>
       <artifactId>cdc-writer-cli</artifactId>
+      <!-- Debezium's engine runs only on the Kafka that it brings. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.cdcwriter</groupId>
       <artifactId>cdc-writer-bench</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.cdcwriter</groupId>
