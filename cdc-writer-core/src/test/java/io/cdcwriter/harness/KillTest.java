@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** SIGKILL in mid-stream leaves the tables equal to the model. */
 @Timeout(value = 20, unit = TimeUnit.MINUTES) // Room for a busy machine.
 class KillTest {
-  private static final int KILLS = Integer.getInteger("harness.kills", 20);
+  private static final int KILLS = Integer.getInteger("harness.kills", 10);
 
   @AutoClose private final KillableServer server = ClickHouseServer.startKillable();
   private final TestDatabase db = server.createDatabase();

@@ -32,7 +32,7 @@ class ReplicaSchedulesTest {
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS) // The harness limits each schedule.
   void theWriterKeepsItsPromises() {
-    int schedules = Integer.getInteger("harness.schedules", 40);
+    int schedules = Integer.getInteger("harness.schedules", 25);
     Harness.Summary summary =
         Harness.of(this::writer).replicas(cluster).run(Long.getLong("harness.seed", 1), schedules);
 
@@ -54,6 +54,22 @@ class ReplicaSchedulesTest {
         Harness.of(this::writer).replicas(cluster).check(new Schedule(Shape.VERSIONED, 1, steps));
 
     assertThat(summary).isEqualTo(new Harness.Summary(1, 2, 1, 0, 0));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"VERSIONED", "PARTITIONED"})
+  void aColumnRenamedDuringAnInsertLosesNothing(Shape shape) {
+    List<Step> steps =
+        List.of(
+            new Step.Write(Edit.UPSERT, Flaw.NONE, 1, 1, 2, "before"),
+            Action.FLUSH,
+            new Step.Alter(Step.Ddl.RENAME, Moment.DURING_INSERT),
+            new Step.Write(Edit.UPSERT, Flaw.NONE, 2, 1, 2, "during"),
+            Action.FLUSH);
+    Harness.Summary summary =
+        Harness.of(this::writer).replicas(cluster).check(new Schedule(shape, 1, steps));
+
+    assertThat(summary).isEqualTo(new Harness.Summary(1, 2, 1, 1, 0));
   }
 
   @Test

@@ -145,6 +145,8 @@ public final class Harness {
             "Seed %s fails; run(%s, 1) plays it again. %s"
                 .formatted(seed, seed, shortest.getMessage()),
             shortest.getCause());
+      } catch (IllegalStateException e) {
+        throw new IllegalStateException("Seed " + seed + ": " + e.getMessage(), e.getCause());
       }
     }
     return total;

@@ -68,6 +68,11 @@ final class Table {
 
   /** Undoes what would stop a pipeline for good. */
   void mend() {
+    if (servers.areReplicas() && !amount.equals(AMOUNT)) {
+      // An insert during the rename leaves a part with the old name, on which this ALTER would
+      // fail.
+      merge();
+    }
     renameAmount(AMOUNT);
   }
 
