@@ -59,7 +59,13 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     /** A field appeared as another, whose values would fit it, vanished. */
     POSSIBLE_RENAME,
     /** The URLs lead to several servers, and the table has no replicas. */
-    NOT_REPLICATED
+    NOT_REPLICATED,
+    /** A view's target would keep a stale, moved or deleted row of a versioned table. */
+    UNSAFE_VIEW_TARGET,
+    /** Changes that are no replay have lower versions than the stored rows, and so do not show. */
+    LOSING_VERSIONS,
+    /** A replay cannot be told from new changes, so it may be stored and counted again. */
+    REPLAY_MAY_REPEAT
   }
 
   @Override
