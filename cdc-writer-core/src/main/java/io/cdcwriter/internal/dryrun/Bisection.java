@@ -62,7 +62,8 @@ public final class Bisection {
       int limit,
       List<Rejection> found) {
     List<Slot> listed = encoder.listed(failing);
-    List<Slot> read = listed.stream().filter(slot -> dryRun.reads(slot.name())).toList();
+    Set<String> names = dryRun.columnsRead();
+    List<Slot> read = listed.stream().filter(slot -> names.contains(slot.name())).toList();
     Bisection bisection =
         new Bisection(dryRun, encoder, read.isEmpty() ? listed : read, limit, found);
     bisection.search(failing, failing.size() > 1);

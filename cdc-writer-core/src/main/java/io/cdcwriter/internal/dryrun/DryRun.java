@@ -15,10 +15,13 @@ import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +37,7 @@ public final class DryRun {
           "allow_suspicious_fixed_string_types", "1",
           "allow_suspicious_variant_types", "1",
           "cast_keep_nullable", "0",
+          "output_format_decimal_trailing_zeros", "0",
           "empty_result_for_aggregation_by_empty_set", "1");
 
   /**
@@ -47,7 +51,8 @@ public final class DryRun {
   private final Server server;
 
   private final Schema schema;
-  private final Set<String> read;
+  private final Widenings widenings;
+  private volatile @Nullable Casts casts;
   private volatile boolean asked;
   private volatile @Nullable ServerFault obstacle;
 
@@ -55,12 +60,44 @@ public final class DryRun {
     this.server = server;
 
     this.schema = schema;
-    read = Probes.columnsRead(schema.root());
+    widenings = new Widenings(this, schema);
   }
 
-  /** Whether the column has any bearing on the outcome. The others are not sent. */
-  public boolean reads(String column) {
-    return read.contains(column);
+  public Widenings widenings() {
+    return widenings;
+  }
+
+  /** Whether an insert of these columns has the table compute a value that a cast could change. */
+  public boolean checksCasts(Collection<String> given) {
+    if (obstacle != null) {
+      return false;
+    }
+    try {
+      return schema
+          .root()
+          .withShards()
+          .flatMap(table -> casts().in(table.definition()).stream())
+          .anyMatch(cast -> Probes.isComputed(cast.column(), given));
+    } catch (ServerFault fault) {
+      if (fault.mayPass() || knownObstacle().isEmpty()) {
+        throw fault;
+      }
+      return false;
+    }
+  }
+
+  private Casts casts() {
+    Casts known = casts;
+    if (known == null) {
+      known = Casts.of(server, schema.root());
+      casts = known;
+    }
+    return known;
+  }
+
+  /** Returns the columns that have any bearing on the outcome. The others are not sent. */
+  Set<String> columnsRead() {
+    return Probes.columnsRead(schema.root(), casts());
   }
 
   /** Returns the {@link #obstacle()} as it was when that was first asked. */
@@ -79,9 +116,20 @@ public final class DryRun {
 
   /** Tries no rows at all. What fails then is a fault of the table, and of no row. */
   public Optional<ServerFault> obstacle() {
+    return obstacle(schema.columns(), this::casts);
+  }
+
+  /** Returns the {@link #obstacle()} that there would be if a column were altered to this. */
+  Optional<ServerFault> obstacleWith(Column altered) {
+    Map<String, Column> columns = new LinkedHashMap<>(schema.columns());
+    columns.put(altered.name(), altered);
+    return obstacle(columns, () -> Casts.NONE);
+  }
+
+  private Optional<ServerFault> obstacle(Map<String, Column> table, Supplier<Casts> casts) {
     ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
     List<NativeBlock.Column> columns =
-        schema.columns().values().stream()
+        table.values().stream()
             .filter(column -> column.isWritable() && column.type().supported())
             .map(
                 column ->
@@ -93,7 +141,7 @@ public final class DryRun {
     try {
       return columns.isEmpty()
           ? Optional.empty()
-          : Optional.ofNullable(run(new NativeBlock(0, columns)).rejection());
+          : Optional.ofNullable(run(new NativeBlock(0, columns), casts.get()).rejection());
     } catch (ServerFault fault) {
       if (fault.mayPass() || fault.isBadLogin()) {
         throw fault;
@@ -103,23 +151,24 @@ public final class DryRun {
   }
 
   public Outcome run(NativeBlock rows) {
-    NativeBlock block = needed(rows);
-    return run(Probes.of(schema.root(), Statement.BATCH, names(block)), block);
+    return run(rows, casts());
+  }
+
+  private Outcome run(NativeBlock rows, Casts casts) {
+    NativeBlock block = only(rows, Probes.columnsRead(schema.root(), casts));
+    return run(Probes.of(schema.root(), casts, Statement.BATCH, names(block), false), block);
   }
 
   /** Returns the reason for a row that was rejected, naming the constraint or the view. */
   public String explain(NativeBlock row, ServerFault rejection) {
-    NativeBlock block = needed(row);
-    List<Probe> probes = Probes.of(schema.root(), Statement.BATCH, names(block));
+    NativeBlock block = only(row, columnsRead());
+    List<Probe> probes = Probes.of(schema.root(), casts(), Statement.BATCH, names(block), true);
     for (int i = 0; i < probes.size(); i++) {
       Probe probe = probes.get(i);
       ServerFault fault =
           i == probes.size() - 1 ? rejection : run(List.of(probe), block).rejection();
       if (fault != null) {
-        boolean isConstraint = probe.sql().contains("ignore(throwIf(NOT ifNull(");
-        return probe.subject()
-            + " rejects the row"
-            + (isConstraint ? "" : " (" + fault.getMessage() + ")");
+        return probe.reason() + (probe.quotesServer() ? " (" + fault.getMessage() + ")" : "");
       }
     }
     return rejection.getMessage() + " rejects the row";
@@ -176,7 +225,7 @@ public final class DryRun {
     String row =
         "(SELECT %s FROM %s LIMIT 1)"
             .formatted(columns.isEmpty() ? "1" : Sql.names(columns), schema.name().sql());
-    List<Probe> probes = Probes.of(schema.root(), row, columns);
+    List<Probe> probes = Probes.of(schema.root(), casts(), row, columns, false);
     try {
       // Without a row there is no result, or else one that proves nothing.
       return !server.select(Statement.of("dry-run", "SELECT 1 FROM " + row)).isEmpty()
@@ -192,10 +241,6 @@ public final class DryRun {
   private static Statement query(List<Probe> probes) {
     String sql = probes.stream().map(Probe::sql).collect(Collectors.joining("\nUNION ALL "));
     return Statement.of("dry-run", sql).with(SETTINGS);
-  }
-
-  private NativeBlock needed(NativeBlock block) {
-    return only(block, read);
   }
 
   /** The server reads an attached table far more slowly than an insert, so each column counts. */

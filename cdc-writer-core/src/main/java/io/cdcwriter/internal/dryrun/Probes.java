@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Writes the queries that compute what an insert would, table by table. A pure function. */
@@ -22,32 +23,48 @@ final class Probes {
   /**
    * A query that fails where the insert would, and otherwise gives a count of partitions.
    *
-   * @param subject what is at fault if it fails
+   * @param reason why the row is refused if it fails
+   * @param quotesServer whether the server's own error says more
    */
-  record Probe(String subject, String sql) {}
+  record Probe(String reason, boolean quotesServer, String sql) {}
 
   private final List<Probe> probes = new ArrayList<>();
   private final Set<String> wantedAtRoot;
 
-  private Probes(Target root) {
-    wantedAtRoot = columnsRead(root);
+  private final Casts casts;
+  private final boolean singly;
+
+  private Probes(Target root, Casts casts, boolean singly) {
+    this.casts = casts;
+    this.singly = singly;
+    wantedAtRoot = columnsRead(root, casts);
   }
 
   /** Returns the columns that the probes need of the table that is written. */
-  static Set<String> columnsRead(Target root) {
+  static Set<String> columnsRead(Target root, Casts casts) {
     Set<String> read = new LinkedHashSet<>();
     for (Target target : root.withShards().toList()) {
       read.addAll(target.columnsThatInsertsRead());
       // Left out, a value that the source sends would be computed, which may fail.
       Definition table = target.definition();
       read.addAll(table.derivedColumns());
+      for (Casts.Cast cast : casts.in(table)) {
+        read.addAll(table.withInputs(Set.of(cast.column().name())));
+        deleteColumn(target).ifPresent(read::add);
+      }
       table.columns().keySet().forEach(name -> read.addAll(EngineChecks.nestedWith(table, name)));
     }
     return read;
   }
 
-  static List<Probe> of(Target root, String input, Collection<String> given) {
-    Probes probes = new Probes(root);
+  /**
+   * Returns the probes, with that of an expression before that of its cast.
+   *
+   * @param singly whether each cast gets a probe of its own, which costs more and names its column
+   */
+  static List<Probe> of(
+      Target root, Casts casts, String input, Collection<String> given, boolean singly) {
+    Probes probes = new Probes(root, casts, singly);
     probes.visit(root, input, given, Unknowns.NONE, "", false);
     return probes.probes;
   }
@@ -114,13 +131,19 @@ final class Probes {
     checks.forEach(
         (subject, check) -> {
           if (!unknowns.affect(check) && wanted.containsAll(table.columnsIn(check))) {
-            add(
-                subject + " of " + table.name(),
-                "throwIf(NOT ifNull(" + check + ", 0))",
-                "0",
-                rows);
+            require(subject + " of " + table.name() + " rejects the row", check, rows);
           }
         });
+    requireKept(
+        casts.in(table).stream()
+            .filter(cast -> wanted.contains(cast.column().name()))
+            .filter(cast -> isComputed(cast.column(), given))
+            .filter(cast -> !unknowns.affect(cast.kept()))
+            .toList(),
+        "its expression",
+        target,
+        wanted,
+        rows);
     for (String projection : table.projections()) {
       // One that reads a part's own columns cannot run on anything else.
       if (!projection.contains("_part")
@@ -143,11 +166,62 @@ final class Probes {
     Optional<Unknowns.Query> query = unknowns.through(definition.select());
     if (query.isPresent()) {
       String output = "(" + ViewQuery.over(query.get().select(), source, rows) + ")";
-      visit(target, output, definition.columns().keySet(), query.get().unknowns(), via, true);
+      Set<String> given = definition.columns().keySet();
+      Unknowns unknown = query.get().unknowns();
+      visit(target, output, given, unknown, via, true);
+      requireKept(
+          casts.in(definition).stream()
+              .filter(cast -> !unknown.names().contains(cast.column().name()))
+              .toList(),
+          via,
+          target,
+          given,
+          output);
     } else if (target.reached().anyMatch(table -> !table.definition().partitionKey().isEmpty())) {
       // For all that is known, each row goes to a partition of its own.
       add(via, "0", "count()", rows);
     }
+  }
+
+  static boolean isComputed(Column column, Collection<String> given) {
+    return column.kind() == Column.Kind.ALIAS || !given.contains(column.name());
+  }
+
+  /** A tombstone's values are never read, and to refuse it would leave its row alive. */
+  private void requireKept(
+      List<Casts.Cast> casts, String giver, Target target, Set<String> present, String rows) {
+    Definition table = target.definition();
+    String unlessDeleted =
+        deleteColumn(target)
+            .filter(present::contains)
+            .map(flag -> " OR " + Sql.name(flag) + " = 1")
+            .orElse("");
+    if (singly) {
+      for (Casts.Cast cast : casts) {
+        Column column = cast.column();
+        require(
+            "column %s of %s is %s, and would change the %s that %s gives. Widen the column, or convert the value explicitly."
+                .formatted(
+                    Sql.name(column.name()), table.name(), column.type(), cast.from(), giver),
+            cast.kept() + unlessDeleted,
+            rows);
+      }
+    } else if (!casts.isEmpty()) {
+      String kept = casts.stream().map(Casts.Cast::kept).collect(Collectors.joining(" AND "));
+      require("a cast into " + table.name() + " would change a value", kept + unlessDeleted, rows);
+    }
+  }
+
+  private static Optional<String> deleteColumn(Target target) {
+    return target
+        .withShards()
+        .flatMap(table -> table.definition().engine().deleteColumn().stream())
+        .findFirst();
+  }
+
+  private void require(String reason, String condition, String rows) {
+    probes.add(
+        new Probe(reason, false, query("throwIf(NOT ifNull(" + condition + ", 0))", "0", rows)));
   }
 
   private static String over(Fragment projection, String rows) {
@@ -156,13 +230,17 @@ final class Probes {
         .formatted(projection.slice(0, from), rows, projection.slice(from, projection.size()));
   }
 
-  /** Summing {@code ignore} forces every expression; a plain count would skip them. */
   private void add(String subject, String expressions, String partitions, String rows) {
-    probes.add(
-        new Probe(
-            subject,
-            "SELECT toUInt64(%s + sum(ignore(%s))) FROM %s"
-                .formatted(partitions, expressions, rows)));
+    probes.add(new Probe(subject + " rejects the row", true, query(expressions, partitions, rows)));
+  }
+
+  /** Summing {@code ignore} forces every expression; a plain count would skip them. */
+  private static String query(String expressions, String partitions, String rows) {
+    return "SELECT toUInt64(%s + sum(ignore(%s))) FROM %s".formatted(partitions, expressions, rows);
+  }
+
+  static String blank(Column column) {
+    return "materialize(defaultValueOfTypeName(" + Sql.text(column.type().text()) + "))";
   }
 
   private static String stage(
@@ -180,10 +258,10 @@ final class Probes {
       if (!wanted.contains(column.name())) {
         continue;
       }
-      String blank = "materialize(defaultValueOfTypeName(" + type + "))";
+      String blank = blank(column);
       if (unknowns.names().contains(column.name())) {
         filled.add(blank + " AS " + name);
-      } else if (given.contains(column.name()) && column.kind() != Column.Kind.ALIAS) {
+      } else if (!isComputed(column, given)) {
         passed.add(converts ? "CAST(%s, %s) AS %s".formatted(name, type, name) : name);
       } else if (column.isComputed()) {
         filled.add("CAST(%s, %s) AS %s".formatted(column.expression(), type, name));

@@ -1,10 +1,15 @@
 package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.internal.sql.Fragment;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.Token;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** What can be told about an expression from the functions that it calls. */
@@ -16,6 +21,9 @@ public final class Expressions {
           Pattern.CASE_INSENSITIVE);
   private static final Pattern JSON_FUNCTION =
       Pattern.compile("(JSON|simpleJSON|visitParam|isValidJSON)\\w*");
+  private static final Pattern HASH =
+      Pattern.compile(
+          "(?i)\\w*(hash|fingerprint)\\w*|halfMD5|MD[45]|SHA\\d\\w*|CRC\\d\\w*|xxh3\\w*|BLAKE3");
   private static final Set<String> LITERAL_WORDS = Set.of("true", "false", "NULL", "CAST");
 
   private Expressions() {}
@@ -59,6 +67,70 @@ public final class Expressions {
   public static boolean isLiteral(String expression) {
     return Fragment.of(expression).tokens().stream()
         .allMatch(token -> !token.isName() || LITERAL_WORDS.stream().anyMatch(token::is));
+  }
+
+  public static boolean isHash(String function) {
+    return HASH.matcher(function).matches();
+  }
+
+  public static Fragment withoutBrackets(String expression) {
+    Fragment sql = Fragment.of(expression);
+    while (sql.has(0, "(") && sql.inside(0).size() == sql.size() - 2) {
+      sql = sql.inside(0);
+    }
+    return sql;
+  }
+
+  /** Returns the call that is all of the expression, if it is one. */
+  public static Optional<Fragment.Call> outerCall(String expression) {
+    Fragment sql = withoutBrackets(expression);
+    return sql.has(1, "(") && sql.tokens().get(0).isName() && sql.inside(1).size() == sql.size() - 3
+        ? Optional.of(new Fragment.Call(sql.value(0), sql.inside(1).split()))
+        : Optional.empty();
+  }
+
+  /** Puts in the SQL for each name that has some. A table's name before such a name is dropped. */
+  public static String substitute(String expression, Function<String, Optional<String>> sqlFor) {
+    Fragment sql = Fragment.of(expression);
+    List<Token> tokens = sql.tokens();
+    StringBuilder result = new StringBuilder();
+    int copied = 0;
+    for (int i = 0; i < sql.size(); i++) {
+      if (!tokens.get(i).isName() || sql.has(i + 1, "(")) {
+        continue;
+      }
+      int first = i;
+      List<String> path = new ArrayList<>(List.of(sql.value(i)));
+      while (sql.has(i + 1, ".") && i + 2 < sql.size() && tokens.get(i + 2).isName()) {
+        i += 2;
+        path.add(sql.value(i));
+      }
+      Optional<String> replacement = substitute(path, sqlFor);
+      if (replacement.isPresent()) {
+        result.append(expression, copied, tokens.get(first).start()).append(replacement.get());
+        copied = tokens.get(i).end();
+      }
+    }
+    return result.append(expression, copied, expression.length()).toString();
+  }
+
+  private static Optional<String> substitute(
+      List<String> path, Function<String, Optional<String>> sqlFor) {
+    for (int start = 0; start < path.size(); start++) {
+      for (int end = path.size(); end > start; end--) {
+        Optional<String> found = sqlFor.apply(String.join(".", path.subList(start, end)));
+        if (found.isPresent()) {
+          String value =
+              Fragment.of(found.get()).size() > 1 ? "(" + found.get() + ")" : found.get();
+          List<String> members = path.subList(end, path.size());
+          return Optional.of(
+              members.isEmpty()
+                  ? value
+                  : "getSubcolumn(%s, %s)".formatted(value, Sql.text(String.join(".", members))));
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   /** Returns the names that the SQL parses as JSON. */

@@ -26,6 +26,7 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -63,6 +64,7 @@ final class RepairPlanner {
   private final AuditedTable audited;
   private final Schema schema;
   private final Inserter inserter;
+  private final DryRun dryRun;
   private final ComparedColumns layout;
   private final @Nullable Object lowest;
   private final @Nullable Object asOf;
@@ -97,6 +99,7 @@ final class RepairPlanner {
     Services services = audited.services();
     InsertPolicy policy = InsertPolicy.of(schema).withAnyPartitions();
     inserter = new Inserter(services, services.events(schema.name().toString()), schema, policy);
+    dryRun = new DryRun(audited.server(), schema);
     derived =
         layout.fetched().stream()
             .filter(c -> c.kind() == Column.Kind.MATERIALIZED && !layout.sent().contains(c))
@@ -248,16 +251,15 @@ final class RepairPlanner {
   /** Deals with the old positions of rows that move, and returns the rows that can be written. */
   private List<Rewrite> clearTheWay(List<Rewrite> alike) {
     NativeBlock block = block(alike.stream().map(Rewrite::row).toList());
-    DryRun server = new DryRun(audited.server(), schema);
     String partitionKey = schema.storage().partitionKey();
     List<Long> sortings =
         audited
             .retry()
-            .call(() -> server.hashes(block, String.join(", ", schema.storage().sortingKey())));
+            .call(() -> dryRun.hashes(block, String.join(", ", schema.storage().sortingKey())));
     List<Long> partitions =
         partitionKey.isEmpty()
             ? Collections.nCopies(alike.size(), 0L)
-            : audited.retry().call(() -> server.hashes(block, partitionKey));
+            : audited.retry().call(() -> dryRun.hashes(block, partitionKey));
     List<Rewrite> possible = new ArrayList<>();
     for (int i = 0; i < alike.size(); i++) {
       if (clearTheWay(alike.get(i), sortings.get(i), partitions.get(i))) {
@@ -313,9 +315,23 @@ final class RepairPlanner {
   /** A rehearsal encodes too, so that a value that cannot be written is met before any insert. */
   private void insert(List<Map<String, @Nullable Object>> rows) {
     for (List<Map<String, @Nullable Object>> alike : byColumns(rows, row -> row)) {
-      NativeBlock block = block(alike);
+      Insert insert = new Insert(new Rows(0), block(alike), true);
       if (writes) {
-        inserter.store(new Insert(new Rows(0), block, true), "the repaired rows", audited.retry());
+        inserter.store(insert, "the repaired rows", audited.retry());
+      } else {
+        audited.retry().run(() -> rehearse(insert));
+      }
+    }
+  }
+
+  private void rehearse(Insert insert) {
+    if ((!schema.views().isEmpty() || dryRun.checksCasts(insert.columns()))
+        && dryRun.knownObstacle().isEmpty()) {
+      ServerFault rejection = dryRun.run(insert.block()).rejection();
+      if (rejection != null) {
+        throw new CdcException(
+            "a row of the source cannot be written, so none was: "
+                + dryRun.explain(insert.block(), rejection));
       }
     }
   }

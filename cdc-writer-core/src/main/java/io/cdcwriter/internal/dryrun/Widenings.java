@@ -1,0 +1,112 @@
+package io.cdcwriter.internal.dryrun;
+
+import io.cdcwriter.internal.bind.ColumnAction;
+import io.cdcwriter.internal.bind.Plan;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.buffer.FieldVector;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Fragment;
+import io.cdcwriter.internal.sql.Sql;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Keeps the writer from widening a column where that would harm what depends on it. The column is
+ * then written as it is, and each row that does not fit is bad. Thread-safe.
+ */
+public final class Widenings {
+  private final DryRun dryRun;
+  private final Schema schema;
+  private final Map<Column, Optional<String>> harms = new ConcurrentHashMap<>();
+
+  Widenings(DryRun dryRun, Schema schema) {
+    this.dryRun = dryRun;
+    this.schema = schema;
+  }
+
+  /** Returns the plan without its harmful widenings, and refuses the rows that need one. */
+  public Plan harmless(Plan plan, ChangeRange range) {
+    if (plan.isReady()) {
+      return plan;
+    }
+    Map<FieldVector, ColumnAction> actions = new LinkedHashMap<>(plan.actions());
+    plan.actions()
+        .forEach(
+            (field, action) -> {
+              if (action instanceof ColumnAction.Widen widen) {
+                harms
+                    .computeIfAbsent(widen.wanted(), this::harm)
+                    .ifPresent(
+                        harm -> {
+                          actions.put(field, new ColumnAction.Write(widen.column()));
+                          refuseUnfit(plan, range, field, widen, harm);
+                        });
+              }
+            });
+    return new Plan(plan.schema(), plan.config(), actions, plan.declared());
+  }
+
+  private Optional<String> harm(Column wide) {
+    if (schema.isKeyed()
+        && schema.root().withShards().anyMatch(table -> isHashedInKey(table.definition(), wide))) {
+      return Optional.of("would change the hash by which stored rows are placed");
+    }
+    if (schema.views().isEmpty() || dryRun.knownObstacle().isPresent()) {
+      return Optional.empty();
+    }
+    return dryRun
+        .obstacleWith(wide)
+        .map(fault -> "would fail every insert in a view (" + fault.getMessage() + ")");
+  }
+
+  /** A hash reads a value's bytes, and those change with its type. */
+  private static boolean isHashedInKey(Definition table, Column column) {
+    List<String> keys = new ArrayList<>(table.sortingKey());
+    keys.add(table.partitionKey());
+    keys.add(table.engine().shardingKey());
+    table.withInputs(table.columnsIn(String.join(", ", keys))).stream()
+        .map(table.columns()::get)
+        .forEach(computed -> keys.add(computed.expression()));
+    return keys.stream()
+        .flatMap(key -> Fragment.of(key).calls().stream())
+        .filter(call -> Expressions.isHash(call.function()))
+        .flatMap(call -> call.arguments().stream())
+        .anyMatch(
+            argument ->
+                table.withInputs(table.columnsIn(argument.toString())).contains(column.name()));
+  }
+
+  private void refuseUnfit(
+      Plan plan, ChangeRange range, FieldVector field, ColumnAction.Widen widen, String harm) {
+    Column column = widen.column();
+    ColumnEncoder trial =
+        ColumnEncoder.create(
+            column.type(),
+            plan.config().rules(schema).apply(column),
+            range.size(),
+            new ArrayPool(0));
+    range.refuseAll(
+        change -> field.has(change) && !fits(field, change, trial),
+        "column %s is too narrow as %s, and widening it to %s %s"
+            .formatted(Sql.name(column.name()), column.type(), widen.type(), harm));
+  }
+
+  private static boolean fits(FieldVector field, int change, ColumnEncoder trial) {
+    try {
+      field.encode(change, trial);
+      return true;
+    } catch (BadValueException e) {
+      return false;
+    }
+  }
+}
