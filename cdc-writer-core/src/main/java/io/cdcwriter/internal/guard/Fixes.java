@@ -41,9 +41,7 @@ record Fixes(Definition table, Supplier<String> cluster) {
   private String script(Rebuild rebuild) {
     String onCluster = Ddl.onCluster(cluster.get());
     boolean replicated = table.engine().name().startsWith("Replicated");
-    // As it is shown, a call such as HMAC would run, and with the wrong key.
-    String definition =
-        rebuild.definition("_rebuilt").replace("'[HIDDEN]'", "<the hidden arguments>");
+    String definition = rebuild.definition("_rebuilt");
     List<String> statements = new ArrayList<>();
     statements.add("CREATE TABLE " + copy().sql() + onCluster + " " + definition + allowVariant());
     if (replicated) {

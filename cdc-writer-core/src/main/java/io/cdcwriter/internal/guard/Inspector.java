@@ -82,16 +82,25 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
   /** Makes one attempt. Errors come first. */
   public List<Finding> findings(Schema schema, TableConfig config) {
     List<Finding> findings =
-        new ArrayList<>(Rules.findings(schema, config.keyColumns(schema), this::clusterOf));
+        new ArrayList<>(
+            Rules.findings(schema, config.keyColumns(schema), List.of(), this::clusterOf));
     if (!schema.views().isEmpty()
         && findings.stream().noneMatch(finding -> finding.code() == Code.HIDDEN_BY_GRANTS)) {
       new DryRun(server, schema)
           .obstacle()
-          .ifPresent(fault -> findings.add(0, noDryRun(schema, fault)));
+          .ifPresentOrElse(
+              fault -> findings.add(0, noDryRun(schema, fault)),
+              () -> findings.addAll(staleViews(schema)));
       findings.addAll(0, new ViewGrants(server).check(schema.root()).toList());
     }
     findings.addAll(0, withoutReplicas(schema));
     return List.copyOf(findings);
+  }
+
+  private List<Finding> staleViews(Schema schema) {
+    Report report = new Report();
+    new StaleViews(server, report).check(schema.root());
+    return report.errorsFirst();
   }
 
   private String clusterOf(Target table) {

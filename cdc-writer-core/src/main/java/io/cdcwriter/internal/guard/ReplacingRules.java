@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.guard;
 
 import io.cdcwriter.Finding.Code;
+import io.cdcwriter.Finding.Severity;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
@@ -11,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * What can make a ReplacingMergeTree keep the wrong row.
@@ -18,6 +20,8 @@ import java.util.Set;
  * @param key the source's key; empty if it is the sorting key
  */
 record ReplacingRules(Definition table, List<String> key, Fixes fixes, Report report) {
+  private static final Pattern LIKE_AN_ID =
+      Pattern.compile("(?i:(.*_)?(id|uuid|guid|key|pk))|.*[a-z](Id|ID)");
   private static final Map<String, Set<String>> CLEANUP_SETTINGS =
       Map.of(
           "allow_experimental_replacing_merge_with_cleanup", Set.of("1", "true"),
@@ -36,6 +40,7 @@ record ReplacingRules(Definition table, List<String> key, Fixes fixes, Report re
       return;
     }
     checkSortingKey();
+    checkDistinctKeys();
     checkPartitionKey();
   }
 
@@ -123,6 +128,58 @@ record ReplacingRules(Definition table, List<String> key, Fixes fixes, Report re
     }
   }
 
+  /** Looks for a column that identifies a row, and that the key holds only within an expression. */
+  private void checkDistinctKeys() {
+    List<String> bare = table.bareSortingColumns();
+    if (!bare.containsAll(key)) {
+      return;
+    }
+    // The source may not send a DEFAULT column, unless that is its key.
+    KeyParts sorting =
+        KeyParts.of(table, column -> !column.isWritable() || !key.contains(column.name()));
+    Set<String> blurred = sorting.blurred();
+    blurred.removeIf(column -> onlyGroups(sorting, column));
+    if (!key.isEmpty()) {
+      blurred.retainAll(
+          table.columnsIn(KeyParts.expand(table, Sql.names(key), c -> !c.isWritable())));
+    }
+    if (blurred.isEmpty()) {
+      return;
+    }
+    boolean mayOnlyGroup =
+        blurred.stream()
+            .allMatch(
+                column ->
+                    !isId(column)
+                        && sorting.wholeAfter(column).stream()
+                            .anyMatch(LIKE_AN_ID.asMatchPredicate()));
+    List<String> widened = new ArrayList<>(table.sortingKey());
+    blurred.stream()
+        .map(table.columns()::get)
+        .filter(Column::isStored)
+        .forEach(column -> widened.add(Sql.name(column.name())));
+    report.add(
+        table.name(),
+        Code.KEY_NOT_IN_SORTING_KEY,
+        mayOnlyGroup ? Severity.WARNING : Severity.ERROR,
+        "The sorting key has %s only within an expression or a computed column. If that is part of the source's key, distinct rows can replace each other."
+            .formatted(Sql.names(blurred)),
+        "-- If it is not, name the source's key with the table option key. A column of that key must not be MATERIALIZED.\n"
+            + fixes.withKeys(table.partitionKey(), widened));
+  }
+
+  /** Only custom tells a part that groups rows from one that names them. */
+  private static boolean onlyGroups(KeyParts sorting, String name) {
+    Set<String> after = sorting.wholeAfter(name);
+    return (sorting.takesRangesOf(name) && !isId(name))
+        ? !after.isEmpty() || sorting.whole().stream().anyMatch(ReplacingRules::isId)
+        : after.stream().anyMatch(ReplacingRules::isId);
+  }
+
+  private static boolean isId(String column) {
+    return column.equalsIgnoreCase("id");
+  }
+
   private void checkPartitionKey() {
     Set<String> mutable = sources(table.partitionKey());
     mutable.removeAll(key.isEmpty() ? table.withInputs(table.sortingColumns()) : key);
@@ -130,9 +187,10 @@ record ReplacingRules(Definition table, List<String> key, Fixes fixes, Report re
       report.warning(
           table.name(),
           Code.MUTABLE_PARTITION_KEY,
-          "The partition key reads %s, outside the key. If that changes, the old row stays on disk. It shows with do_not_merge_across_partitions_select_final, and can win if the version did not rise."
+          "The partition key reads %s, outside the key. So that a row which changes partition leaves no twin, each batch reads back where its rows are."
               .formatted(Sql.names(mutable)),
-          "-- Only if the value can change:\n" + fixes.withKeys("", table.sortingKey()));
+          "-- If the value never changes, the table option immutable spares that read. Otherwise:\n"
+              + fixes.withKeys("", table.sortingKey()));
     }
   }
 

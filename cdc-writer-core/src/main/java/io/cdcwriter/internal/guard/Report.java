@@ -14,11 +14,17 @@ final class Report {
   private final Set<Finding> findings = new LinkedHashSet<>();
 
   void error(TableName table, Code code, String evidence, String fix) {
-    findings.add(new Finding(table.toString(), code, Severity.ERROR, evidence, fix));
+    add(table, code, Severity.ERROR, evidence, fix);
   }
 
   void warning(TableName table, Code code, String evidence, String fix) {
-    findings.add(new Finding(table.toString(), code, Severity.WARNING, evidence, fix));
+    add(table, code, Severity.WARNING, evidence, fix);
+  }
+
+  void add(TableName table, Code code, Severity severity, String evidence, String fix) {
+    // As it is shown, a call such as HMAC would run, and with the wrong key.
+    String unrunnable = fix.replaceAll("'[^']*\\[HIDDEN][^']*'", "<the hidden arguments>");
+    findings.add(new Finding(table.toString(), code, severity, evidence, unrunnable));
   }
 
   List<Finding> errorsFirst() {

@@ -11,6 +11,7 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -32,14 +33,21 @@ public final class Rules {
    * Returns the findings, errors first.
    *
    * @param key the source's, or empty if that is the sorting key
+   * @param immutable the columns that the caller declares never to change
    * @param cluster gives the cluster that a table's DDL has to name, when a fix needs it
    */
   public static List<Finding> findings(
-      Schema schema, List<String> key, Function<Target, String> cluster) {
+      Schema schema,
+      List<String> key,
+      Collection<String> immutable,
+      Function<Target, String> cluster) {
     Rules rules = new Rules(cluster);
     schema.root().withShards().forEach(table -> rules.checkWritten(table, key));
     schema.root().reached().forEach(rules::checkReached);
     schema.views().forEach(rules::checkView);
+    if (!schema.views().isEmpty()) {
+      new ViewTargetRules(schema.storage(), key, immutable, rules.report).check(schema.root());
+    }
     return rules.report.errorsFirst();
   }
 

@@ -1,0 +1,125 @@
+package io.cdcwriter.internal.guard;
+
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.sql.Fragment;
+import io.cdcwriter.internal.sql.Sql;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What the parts of a sorting key tell apart. A pure function.
+ *
+ * @param parts expressions over the table's columns
+ */
+record KeyParts(Definition table, List<String> parts) {
+  /** Functions that give distinct values distinct results. */
+  private static final Set<String> ONE_TO_ONE =
+      Set.of(
+          "tuple", "negate", "bitNot", "reverse", "hex", "toString", "assumeNotNull", "toNullable");
+
+  private static final Pattern INTEGER_CAST = Pattern.compile("to(U?Int(8|16|32|64|128|256))");
+
+  /**
+   * Returns the table's sorting key, with the expression of each column that counts as computed.
+   */
+  static KeyParts of(Definition table, Predicate<Column> isComputed) {
+    return new KeyParts(
+        table, table.sortingKey().stream().map(part -> expand(table, part, isComputed)).toList());
+  }
+
+  static String expand(Definition table, String expression, Predicate<Column> isComputed) {
+    return Expressions.substitute(
+        expression,
+        name ->
+            Optional.ofNullable(table.columns().get(name))
+                .map(
+                    column ->
+                        isComputed.test(column) && !table.columnsIn(column.expression()).isEmpty()
+                            ? expand(table, column.expression(), isComputed)
+                            : Sql.name(name)));
+  }
+
+  /** Returns the columns that the key reads. */
+  Set<String> read() {
+    return table.columnsIn(String.join(", ", parts));
+  }
+
+  /** Returns the columns in which no two rows with equal keys can differ. */
+  Set<String> whole() {
+    Set<String> whole = new LinkedHashSet<>();
+    parts.forEach(part -> whole.addAll(wholeIn(part)));
+    return whole;
+  }
+
+  /** Returns the columns that the key reads, and of which it can take two values for one. */
+  Set<String> blurred() {
+    Set<String> blurred = read();
+    blurred.removeAll(whole());
+    return blurred;
+  }
+
+  /** Returns the whole columns that follow every part that reads this one. */
+  Set<String> wholeAfter(String column) {
+    int start = parts.size();
+    while (start > 0 && !table.columnsIn(parts.get(start - 1)).contains(column)) {
+      start--;
+    }
+    return new KeyParts(table, parts.subList(start, parts.size())).whole();
+  }
+
+  /** Whether the key sorts this column into ranges, as it does a time into days. */
+  boolean takesRangesOf(String name) {
+    Column column = table.columns().get(name);
+    return (column != null && column.type().isTime())
+        || parts.stream()
+            .filter(part -> table.columnsIn(part).contains(name))
+            .map(Expressions::outerCall)
+            .allMatch(call -> call.isPresent() && call.get().function().equals("intDiv"));
+  }
+
+  private Set<String> wholeIn(String expression) {
+    Fragment sql = Expressions.withoutBrackets(expression);
+    if (sql.size() == 1) {
+      return table.columnsIn(expression);
+    }
+    if (sql.split().size() > 1) {
+      return wholeIn(sql.split());
+    }
+    if (sql.has(0, "-")) {
+      return wholeIn(sql.slice(1, sql.size()).toString());
+    }
+    return Expressions.outerCall(expression)
+        .filter(this::isOneToOne)
+        .map(call -> wholeIn(call.arguments()))
+        .orElse(Set.of());
+  }
+
+  private Set<String> wholeIn(List<Fragment> expressions) {
+    return new KeyParts(table, expressions.stream().map(Fragment::toString).toList()).whole();
+  }
+
+  private boolean isOneToOne(Fragment.Call call) {
+    List<ColumnType> inputs =
+        table.columnsIn(call.arguments().toString()).stream()
+            .map(table.columns()::get)
+            .map(column -> column.type().bare())
+            .toList();
+    Matcher cast = INTEGER_CAST.matcher(call.function());
+    if (cast.matches()) {
+      int bits = ColumnType.parse(cast.group(1)).bits();
+      return inputs.stream().allMatch(type -> type.isInteger() && type.bits() <= bits);
+    }
+    if (call.function().equals("toUnixTimestamp")) {
+      return inputs.stream().allMatch(type -> type.isTime() && type.minWidth() <= 4);
+    }
+    return ONE_TO_ONE.contains(call.function());
+  }
+}

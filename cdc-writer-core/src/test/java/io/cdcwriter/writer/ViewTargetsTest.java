@@ -1,0 +1,119 @@
+package io.cdcwriter.writer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
+import io.cdcwriter.Finding;
+import io.cdcwriter.Finding.Code;
+import io.cdcwriter.Finding.Severity;
+import io.cdcwriter.UnsafeTableException;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A ReplacingMergeTree that a view feeds has to follow its source. */
+@Tag("lts")
+class ViewTargetsTest extends WriterTestBase {
+  private void createTarget(String engine, String select) {
+    db.execute(
+        "CREATE TABLE o (id UInt64, s String, at DateTime, ver UInt64, gone UInt8) ENGINE = ReplacingMergeTree"
+            + engine,
+        "CREATE MATERIALIZED VIEW v TO o AS " + select.replace("$", "_v AS ver, _del AS gone"));
+  }
+
+  private List<Finding> findings() {
+    return writer().schemaGuard().inspect(t()).stream()
+        .filter(finding -> finding.code() == Code.UNSAFE_VIEW_TARGET)
+        .toList();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          ERROR   | stale replay | () ORDER BY id                         | SELECT id, s, $ FROM t
+          ERROR   | stale replay | (ver, gone) ORDER BY id                | SELECT id, s, _del AS gone FROM t
+          ERROR   | stale replay | (at, gone) ORDER BY id                 | SELECT id, s, now() AS at, $ FROM t
+          ERROR   | tombstones   | (ver, gone) ORDER BY id                | SELECT id, s, _v AS ver FROM t
+          ERROR   | tombstones   | (ver, gone) ORDER BY id                | SELECT id, s, $ FROM t WHERE gone = 0
+          ERROR   | `s`          | (ver, gone) ORDER BY (s, id)           | SELECT id, lower(s) AS s, $ FROM t
+          ERROR   | expression   | (ver, gone) ORDER BY id                | SELECT intHash32(x.id) AS id, s, $ FROM t AS x
+          WARNING | `at`         | (ver, gone) ORDER BY (toDate(at), id)  | SELECT id, s, at, $ FROM t
+          WARNING | `at`         | (at, gone) ORDER BY id                 | SELECT id, s, at, $ FROM t
+          WARNING | filters      | (ver, gone) ORDER BY id                | SELECT id, s, $ FROM t WHERE s != ''
+          WARNING | tombstones   | (ver) ORDER BY s                       | SELECT id, s, _v AS ver FROM t
+          WARNING | tombstones   | () ORDER BY id                         | SELECT id FROM t
+          """)
+  void anUnsafeTargetIsNamed(Severity severity, String evidence, String engine, String select) {
+    createVersioned("s String, at DateTime");
+    createTarget(engine, select);
+
+    assertThat(findings())
+        .singleElement()
+        .satisfies(
+            finding -> {
+              assertThat(finding.table()).isEqualTo(db.table("o"));
+              assertThat(finding.severity()).isEqualTo(severity);
+              assertThat(finding.evidence()).contains(evidence, db.table("v"));
+            });
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          (ver, gone) ORDER BY id                  | SELECT id, s, $ FROM t
+          (ver) ORDER BY (intHash32(id), id)       | SELECT t.id, s, $ FROM t WHERE id > 0
+          (ver, gone) ORDER BY id                  | SELECT k AS id, s, n AS ver, gone FROM (SELECT id AS k, s, _v AS n, _del AS gone FROM t)
+          (ver, gone) ORDER BY id                  | SELECT id, argMax(t.s, _v) AS s, max(_v) AS ver, argMax(_del, _v) AS gone FROM t GROUP BY id
+          """)
+  void aSoundTargetFollowsItsSource(String engine, String select) {
+    createVersioned("s String, at DateTime");
+    createTarget(engine, select);
+    CdcWriter cdc = writer();
+
+    write(cdc, upsert(2, "id", 1, "s", "new"), upsert(3, "id", 2, "s", "b"));
+    write(cdc, upsert(1, "id", 1, "s", "old"), Change.delete(4, row("id", 2)));
+
+    assertThat(cdc.table(t()).findings()).isEmpty();
+    assertThat(rows("id, s", "o FINAL WHERE NOT gone")).containsExactly("1 new");
+  }
+
+  @Test
+  void aHistoryIsSound() {
+    createVersioned("s String");
+    createTarget(" ORDER BY (id, ver)", "SELECT id, s, _v AS ver FROM t");
+
+    assertThat(findings()).isEmpty();
+  }
+
+  @Test
+  void theLatestOfAnAppendOnlyTableIsSound() {
+    createAppendOnly("s String, at DateTime");
+    createTarget(" ORDER BY s", "SELECT id, s, at FROM t");
+
+    assertThat(findings()).isEmpty();
+  }
+
+  @Test
+  void anUnsafeTargetAtTheEndOfACascadeIsRefused() {
+    createVersioned("s String");
+    db.execute(
+        "CREATE TABLE middle (k UInt64, s String, _v UInt64, _del UInt8 DEFAULT 0) ENGINE = Null",
+        "CREATE MATERIALIZED VIEW first TO middle AS SELECT id AS k, s, _v FROM t");
+    createTarget("(ver, gone) ORDER BY id", "SELECT k AS id, s, $ FROM middle");
+
+    assertThatThrownBy(() -> writer().table(t()))
+        .isInstanceOf(UnsafeTableException.class)
+        .hasMessageContainingAll("UNSAFE_VIEW_TARGET " + db.table("o"), "tombstones");
+    db.execute("ALTER TABLE first MODIFY QUERY SELECT id AS k, s, _v, _del FROM t");
+    assertThat(findings()).isEmpty();
+  }
+}
