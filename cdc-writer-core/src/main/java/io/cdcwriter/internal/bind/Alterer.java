@@ -13,6 +13,7 @@ import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
@@ -134,7 +135,7 @@ public final class Alterer {
   }
 
   private static String makeWritable(Column column) {
-    if (column.expression().contains("'[HIDDEN]'")) {
+    if (Expressions.hasSecret(column.expression())) {
       throw new Stop(
           "column %s is MATERIALIZED, and its expression holds a secret that the server hides. Change it to DEFAULT yourself."
               .formatted(Sql.name(column.name())));

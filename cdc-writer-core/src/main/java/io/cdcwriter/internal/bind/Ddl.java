@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.bind;
 
 import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Placement;
 import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.Fragment;
@@ -105,7 +106,10 @@ public record Ddl(Server server, Topology topology, boolean allowed, Consumer<St
         topology.tablesOnAllReplicas(
             placement, "engine, toString(uuid), create_table_query", names);
     for (Row copy : copies) {
-      if (copy.text(0).startsWith("Replicated") && !placement.cluster().isEmpty()) {
+      // With its secret hidden, the definition would compute other values there.
+      if (copy.text(0).startsWith("Replicated")
+          && !placement.cluster().isEmpty()
+          && !Expressions.hasSecret(copy.text(2))) {
         Fragment create = Fragment.of(copy.text(2));
         String body = create.slice(create.find(0, Set.of("(")), create.size()).toString();
         run(

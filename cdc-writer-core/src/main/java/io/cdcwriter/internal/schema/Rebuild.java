@@ -71,7 +71,6 @@ public record Rebuild(
   /** Returns what follows the name in the new table's CREATE statement. */
   public String definition(String keeperSuffix) {
     Fragment create = Fragment.of(table.createQuery());
-    int engine = create.find(0, Set.of("ENGINE")) + 2;
     List<String> elements = new ArrayList<>();
     elements.add(create.inside(create.find(0, Set.of("("))).toString());
     if (isNew(version)) {
@@ -81,6 +80,25 @@ public record Rebuild(
     if (addsInsertedAt) {
       elements.add(Sql.name(INSERTED_AT) + " DateTime MATERIALIZED now()");
     }
+    return "(" + String.join(", ", elements) + ") " + storage(keeperSuffix);
+  }
+
+  public boolean addsColumns() {
+    return isNew(version) || flag.filter(this::isNew).isPresent() || addsInsertedAt;
+  }
+
+  /**
+   * Returns a {@link #definition} by which the server copies the columns, indexes and constraints
+   * itself, with the secrets that it hides from us. It cannot add a column.
+   */
+  public String definitionByReference(String keeperSuffix) {
+    return "AS " + table.name().sql() + " " + storage(keeperSuffix);
+  }
+
+  /** Returns the engine, and the keys, TTL, settings and comment that follow it. */
+  private String storage(String keeperSuffix) {
+    Fragment create = Fragment.of(table.createQuery());
+    int engine = create.find(0, Set.of("ENGINE")) + 2;
     List<String> arguments = new ArrayList<>();
     String path = table.engine().keeperPath();
     if (!path.isEmpty()) {
@@ -96,9 +114,8 @@ public record Rebuild(
       flag.map(Sql::name).ifPresent(arguments::add);
     }
     int clauses = engine + (create.has(engine + 1, "(") ? create.inside(engine + 1).size() + 3 : 1);
-    return "(%s) ENGINE = %s(%s) %s"
+    return "ENGINE = %s(%s) %s"
         .formatted(
-            String.join(", ", elements),
             table.engine().name(),
             String.join(", ", arguments),
             withKeys(create.slice(clauses, create.size())));

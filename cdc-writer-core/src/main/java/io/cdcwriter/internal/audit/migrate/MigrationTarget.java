@@ -41,10 +41,15 @@ final class MigrationTarget {
     Definition table = rebuild.table();
     String version = rebuild.version();
     Optional<String> flag = rebuild.flag();
-    if (Expressions.hasSecret(table.createQuery())) {
+    if (Expressions.hasSecret(rebuild.definitionByReference(""))) {
       throw new CdcException(
-          "its definition holds a secret that the server hides, so the copy would compute other"
-              + " values. Rebuild it by hand.");
+          "its keys, TTL or settings hold a secret that the server hides, so the copy would"
+              + " differ. Rebuild it by hand.");
+    }
+    if (Expressions.hasSecret(table.createQuery()) && rebuild.addsColumns()) {
+      throw new CdcException(
+          "its definition holds a secret that the server hides, so it can be copied only with the"
+              + " columns that it has. Add the new ones to it first.");
     }
     Column existing = table.columns().get(version);
     if (existing != null

@@ -9,6 +9,7 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Rebuild;
 import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.sql.Sql;
@@ -110,13 +111,11 @@ public final class Migrator {
     String rows = digest(name, rebuild.stored(), "1");
     String mark = planHash(table.identity(), rebuild.definition("")) + rows;
     TableName copy = new TableName(name.database(), name.table() + INFIX + mark);
-
-    sql(
-        "CREATE TABLE IF NOT EXISTS "
-            + copy.sql()
-            + onCluster
-            + " "
-            + rebuild.definition("_" + mark));
+    String definition =
+        Expressions.hasSecret(table.createQuery())
+            ? rebuild.definitionByReference("_" + mark)
+            : rebuild.definition("_" + mark);
+    sql("CREATE TABLE IF NOT EXISTS " + copy.sql() + onCluster + " " + definition);
     if (!table.ttls().isEmpty()) {
       // Otherwise the copy could expire rows that the table still has, and fail its check.
       sql("SYSTEM STOP TTL MERGES" + onCluster + " " + copy.sql());

@@ -30,6 +30,7 @@ public record Repairer(AuditedTable audited, Repair repair) {
 
   public Repair.Result run(SourceRows source) {
     audited.requireReplacing();
+    audited.requireKeysWithoutSecrets();
     requireReadable();
     Object asOf = asOf();
     Object lowest = lowestVersion();

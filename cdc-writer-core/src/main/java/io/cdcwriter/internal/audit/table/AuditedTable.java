@@ -14,7 +14,9 @@ import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
@@ -91,6 +93,14 @@ public record AuditedTable(
       throw new CdcException(
           "its engine is %s, in which no row replaces another"
               .formatted(schema.storage().engine().name()));
+    }
+  }
+
+  /** As it is printed, such a key would fail, or place the rows elsewhere. */
+  public void requireKeysWithoutSecrets() {
+    Definition table = schema.storage();
+    if (Expressions.hasSecret(table.sortingKey() + table.partitionKey())) {
+      throw new CdcException("its sorting or partition key holds a secret that the server hides");
     }
   }
 

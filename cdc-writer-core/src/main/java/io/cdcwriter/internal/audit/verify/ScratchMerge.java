@@ -44,6 +44,7 @@ public final class ScratchMerge {
   public MergeTest run(KeyRows rows) {
     Schema schema = audited.schema();
     audited.requireReplacing();
+    audited.requireKeysWithoutSecrets();
     if (!audited.services().settings().allowDdl()) {
       throw new CdcException("that takes a scratch table, and DDL is switched off");
     }
