@@ -31,6 +31,8 @@ public final class Change {
   private final @Nullable Map<String, ? extends @Nullable Object> before;
   private final @Nullable SourceSchema schema;
   private final @Nullable Object origin;
+  private final @Nullable String stream;
+  private final @Nullable Version position;
 
   private Change(
       Operation operation,
@@ -38,13 +40,17 @@ public final class Change {
       Map<String, ? extends @Nullable Object> row,
       @Nullable Map<String, ? extends @Nullable Object> before,
       @Nullable SourceSchema schema,
-      @Nullable Object origin) {
+      @Nullable Object origin,
+      @Nullable String stream,
+      @Nullable Version position) {
     this.operation = operation;
     this.version = version;
     this.row = Objects.requireNonNull(row, "row");
     this.before = before;
     this.schema = schema;
     this.origin = origin;
+    this.stream = stream;
+    this.position = position;
   }
 
   /**
@@ -64,7 +70,7 @@ public final class Change {
       throw new IllegalArgumentException(
           "An update needs an old image; only a patch may have one too");
     }
-    return new Change(operation, version, row, before, null, null);
+    return new Change(operation, version, row, before, null, null, null, null);
   }
 
   private static Change ofRecord(
@@ -206,7 +212,7 @@ public final class Change {
 
   /** Returns this change with the source's declared schema, by which the table may be extended. */
   public Change withSchema(SourceSchema schema) {
-    return new Change(operation, version, row, before, schema, origin);
+    return new Change(operation, version, row, before, schema, origin, stream, position);
   }
 
   /**
@@ -214,7 +220,28 @@ public final class Change {
    * DeadLetter} hands back. It is held until the change settles and is not counted in the budget.
    */
   public Change withOrigin(Object origin) {
-    return new Change(operation, version, row, before, schema, origin);
+    return new Change(operation, version, row, before, schema, origin, stream, position);
+  }
+
+  /**
+   * Returns this change with its place in one of several streams, such as a Kafka partition and an
+   * offset. A replay is then recognised by that place, so give it where changes have no version,
+   * where several sources feed a table, or where equal rows can share a version.
+   */
+  public Change withPosition(String stream, Version position) {
+    return new Change(
+        operation,
+        version,
+        row,
+        before,
+        schema,
+        origin,
+        Objects.requireNonNull(stream),
+        Objects.requireNonNull(position));
+  }
+
+  public Change withPosition(String stream, long position) {
+    return withPosition(stream, Version.of(position));
   }
 
   public Operation operation() {
@@ -241,6 +268,14 @@ public final class Change {
 
   public @Nullable Object origin() {
     return origin;
+  }
+
+  public @Nullable String stream() {
+    return stream;
+  }
+
+  public @Nullable Version position() {
+    return position;
   }
 
   /** Names the operation and the version. Values are left out, so it is safe to log. */

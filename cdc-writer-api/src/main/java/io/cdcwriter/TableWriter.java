@@ -25,6 +25,12 @@ public interface TableWriter {
    */
   void resume();
 
+  /**
+   * Says that the source has gone back, as after a rebalance, and may send changes again that this
+   * writer has taken. They are then recognised as those of an earlier process are. Does not wait.
+   */
+  void rewind();
+
   /** Returns a new writer of rows with these fields, for callers who cannot afford a map a row. */
   RowWriter rowWriter(String... fields);
 

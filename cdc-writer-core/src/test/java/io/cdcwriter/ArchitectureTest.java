@@ -25,6 +25,7 @@ class ArchitectureTest {
       List.of(
           "writer",
           "audit",
+          "receipt",
           "insert",
           "context",
           "state",

@@ -37,14 +37,15 @@ final class LibraryFeeder implements Feeder, CdcListener {
   private final List<Callable<?>> shares = new ArrayList<>();
   private final LongAccumulator peak = new LongAccumulator(Math::max, 0);
 
-  LibraryFeeder(Dataset data, Tables target, Input input, int threads, int passes) {
+  LibraryFeeder(
+      Dataset data, Tables target, Input input, boolean versioned, int threads, int passes) {
     cdc = Logins.of(target.db().server()).writer().listener(this).build();
     tables = target.names().stream().map(cdc::table).toList();
-    versioned = target.stores();
+    this.versioned = versioned;
     pool = Executors.newFixedThreadPool(threads);
     // A table with a version column takes the version beside the row. For others it is a field.
     List<Column> all = data.source().columns();
-    List<Column> fields = all.subList(0, all.size() - (versioned ? 1 : 0));
+    List<Column> fields = all.subList(0, all.size() - (target.hasVersionColumn() ? 1 : 0));
     int rows = data.source().rows();
     for (long thread = 0; thread < threads; thread++) {
       Producer producer = input == Input.MAP ? maps(data, fields) : typed(data, fields);

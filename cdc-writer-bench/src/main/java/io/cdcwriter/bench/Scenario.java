@@ -29,6 +29,8 @@ record Scenario(String name, int width, Keys keys, List<Contender> contenders, E
         againstPeers("null-10", Layout.NULL, 10, Keys.DISTINCT),
         againstPeers("null-100", Layout.NULL, 100, Keys.DISTINCT),
         view(),
+        exactlyOnce(10),
+        exactlyOnce(100),
         scale(),
         merges("merges-random", Keys.DISTINCT),
         merges("merges-ascending", Keys.ASCENDING));
@@ -56,6 +58,17 @@ record Scenario(String name, int width, Keys keys, List<Contender> contenders, E
             peer("native", Layout.REPLACING, ClientFeeder::preEncoded, settings(false)),
             peer("native-view", Layout.WITH_VIEW, ClientFeeder::preEncoded, settings(false)));
     return new Scenario("view", 10, Keys.DISTINCT, contenders, Extra.NOTHING);
+  }
+
+  /** Changes without a version get no receipts, and store the same rows. */
+  private static Scenario exactlyOnce(int width) {
+    List<Contender> contenders =
+        List.of(
+            library("map", Layout.APPEND_ONLY, Input.MAP, 1, 1),
+            withoutVersions("map-no-receipts", Input.MAP),
+            library("typed", Layout.APPEND_ONLY, Input.TYPED, 1, 1),
+            withoutVersions("typed-no-receipts", Input.TYPED));
+    return new Scenario("once-" + width, width, Keys.DISTINCT, contenders, Extra.NOTHING);
   }
 
   private static Scenario scale() {
@@ -90,7 +103,15 @@ record Scenario(String name, int width, Keys keys, List<Contender> contenders, E
         name,
         layout,
         passes,
-        (data, tables) -> new LibraryFeeder(data, tables, input, threads, passes));
+        (data, tables) -> new LibraryFeeder(data, tables, input, tables.stores(), threads, passes));
+  }
+
+  private static Contender withoutVersions(String name, Input input) {
+    return new Contender(
+        name,
+        Layout.APPEND_ONLY,
+        1,
+        (data, tables) -> new LibraryFeeder(data, tables, input, false, 1, 1));
   }
 
   private static List<Contender> bothWays(

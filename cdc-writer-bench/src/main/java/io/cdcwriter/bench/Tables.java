@@ -10,6 +10,7 @@ record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
     NULL,
     REPLACING,
     WITH_VIEW,
+    APPEND_ONLY,
     HUNDRED_TABLES
   }
 
@@ -29,12 +30,22 @@ record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
     return layout != Layout.NULL;
   }
 
+  boolean hasVersionColumn() {
+    return stores() && layout != Layout.APPEND_ONLY;
+  }
+
   private String totals() {
     return db.table(prefix + "_totals");
   }
 
   void create() {
-    String engine = stores() ? "ReplacingMergeTree(version, deleted) ORDER BY pk" : "Null";
+    String engine =
+        switch (layout) {
+          case NULL -> "Null";
+          case APPEND_ONLY ->
+              "MergeTree ORDER BY pk SETTINGS non_replicated_deduplication_window = 1000";
+          default -> "ReplacingMergeTree(version, deleted) ORDER BY pk";
+        };
     for (String table : names()) {
       db.execute("CREATE TABLE %s (%s) ENGINE = %s".formatted(table, source.definitions(), engine));
       if (stores()) {
@@ -55,7 +66,9 @@ record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
 
   /** Fails unless the tables hold the source's rows, and the view has counted each once. */
   void check(String contender, String expectedChecksum) {
-    String all = "merge('%s', '^%s_[0-9]+$') FINAL".formatted(db.name(), prefix);
+    String all =
+        "merge('%s', '^%s_[0-9]+$')%s"
+            .formatted(db.name(), prefix, hasVersionColumn() ? " FINAL" : "");
     require(contender, db.value(source.checksum(all)), expectedChecksum);
     if (layout == Layout.WITH_VIEW) {
       require(
@@ -75,6 +88,7 @@ record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
 
   void empty() {
     names().forEach(table -> db.execute("TRUNCATE TABLE " + table + " SYNC"));
+    db.execute("TRUNCATE TABLE IF EXISTS _cdc_writer_receipts SYNC");
     if (layout == Layout.WITH_VIEW) {
       db.execute("TRUNCATE TABLE " + totals() + " SYNC");
     }

@@ -4,14 +4,16 @@ import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
+import io.cdcwriter.Version;
 import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.event.Placeholder;
+import io.cdcwriter.connect.internal.mirror.EventStream;
 import io.cdcwriter.connect.internal.mirror.MirrorSettings;
 import io.cdcwriter.connect.internal.mirror.Mirrors;
 import io.cdcwriter.connect.internal.position.Epochs;
-import io.cdcwriter.connect.internal.position.StreamContext;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DebeziumWriter implements AutoCloseable {
   private final EventReader reader = new EventReader();
-  private final StreamContext stream = new StreamContext(false);
+  private final EventStream stream = new EventStream("");
   private final Mirrors mirrors;
 
   private DebeziumWriter(Builder builder) {
@@ -56,19 +58,29 @@ public final class DebeziumWriter implements AutoCloseable {
 
   /** Writes a record of the embedded engine. Records that change no row are passed over. */
   public void write(SourceRecord record) {
-    mirrors.write(reader.read(record), stream, null);
+    mirrors.write(reader.read(record), stream, offsetWithinLsn(record), null);
+  }
+
+  /** The connector counts the events that share an LSN, and may resume among them. */
+  private static @Nullable Version offsetWithinLsn(SourceRecord record) {
+    Map<String, ?> offset = Objects.requireNonNullElse(record.sourceOffset(), Map.of());
+    return offset.get("lsn_proc") instanceof Long lsn
+            && offset.get("lsn_events_processed") instanceof Long events
+            && events > 1
+        ? new Version(lsn, events)
+        : null;
   }
 
   /** Writes an event that is given as JSON. Events that change no row are passed over. */
   public void write(JsonEvent event) {
-    mirrors.write(reader.read(event), stream, null);
+    mirrors.write(reader.read(event), stream, null, null);
   }
 
   /**
    * Writes the event with a {@linkplain Change#withOrigin note} that its dead letter hands back.
    */
   public void write(JsonEvent event, Object origin) {
-    mirrors.write(reader.read(event), stream, origin);
+    mirrors.write(reader.read(event), stream, null, origin);
   }
 
   /**

@@ -139,7 +139,7 @@ final class KafkaCluster implements AutoCloseable {
     workers.put(
         address,
         launch(
-            "worker-" + workers.size(),
+            "worker-" + processes.size(),
             "org.apache.kafka.connect.cli.ConnectDistributed",
             settings));
   }
@@ -186,6 +186,17 @@ final class KafkaCluster implements AutoCloseable {
       }
     }
     return addresses;
+  }
+
+  List<String> workers() {
+    return List.copyOf(workers.keySet());
+  }
+
+  void addWorker() throws Exception {
+    String address = freeAddresses(1).get(0);
+    startWorker(address);
+    Await.until(
+        address + " is up", () -> send(address, "GET", "/health", null).statusCode() == 200);
   }
 
   void killWorker(String address) {

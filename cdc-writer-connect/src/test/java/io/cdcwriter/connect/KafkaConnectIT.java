@@ -24,7 +24,9 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -50,6 +52,9 @@ import org.junit.jupiter.api.io.TempDir;
 class KafkaConnectIT {
   private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
 
+  private static final String WINDOW = " SETTINGS non_replicated_deduplication_window = 1000";
+  private static final int KILLS = Integer.getInteger("harness.kills", 0);
+
   private record Row(long n, String s) {}
 
   private final Source source = new Source("'field':'n','type':'int64'", TEXT);
@@ -61,11 +66,16 @@ class KafkaConnectIT {
   private int readings;
 
   @Test
-  @Timeout(600)
+  @Timeout(value = 2, unit = TimeUnit.HOURS) // Room for a long run. Each wait has its own limit.
   void killedWorkerLosesNothing(TestDatabase db, @TempDir Path directory) throws Exception {
     db.execute(
         "CREATE TABLE readings (id UInt32, value Decimal(38, 20), v UInt64, d UInt8)"
-            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id",
+        "CREATE TABLE clicks (n UInt8) ENGINE = MergeTree ORDER BY n" + WINDOW,
+        "CREATE TABLE totals (source String, copies UInt64, total UInt64) ENGINE = SummingMergeTree ORDER BY source"
+            + WINDOW,
+        "CREATE MATERIALIZED VIEW of_readings TO totals AS SELECT 'readings' AS source, count() AS copies, sum(id) AS total FROM readings",
+        "CREATE MATERIALIZED VIEW of_clicks TO totals AS SELECT 'clicks' AS source, count() AS copies, sum(n) AS total FROM clicks");
     try (FaultProxy proxy = FaultProxy.to(db.url());
         KafkaCluster cluster = new KafkaCluster(directory)) {
       cluster.start();
@@ -75,7 +85,9 @@ class KafkaConnectIT {
               new KafkaProducer<>(client, new StringSerializer(), new StringSerializer())) {
         producer = opened;
         admin
-            .createTopics(List.of(topic("shop.t", 4), topic("readings", 2), topic("docs", 1)))
+            .createTopics(
+                List.of(
+                    topic("shop.t", 4), topic("readings", 2), topic("clicks", 3), topic("docs", 1)))
             .all()
             .get();
         admin.createAcls(documentedAcls()).all().get();
@@ -95,14 +107,16 @@ class KafkaConnectIT {
         cluster.killWorker(victim);
         proxy.heal();
         produce(3000);
-
+        for (int i = 0; i < KILLS; i++) {
+          killAWorkerInMidStream(cluster, admin);
+        }
         Await.until(
             "every offset is committed",
             () ->
                 !cluster.runningTasks("mirror").isEmpty()
                     && !cluster.runningTasks("plain").isEmpty()
                     && committed(admin, "mirror") == sent
-                    && committed(admin, "plain") == readings + 1);
+                    && committed(admin, "plain") == 2L * readings + 1);
         assertThat(db.rows("SELECT id, n, s FROM t FINAL ORDER BY id"))
             .isEqualTo(
                 model.entrySet().stream()
@@ -111,14 +125,49 @@ class KafkaConnectIT {
         assertThat(toast.differences(db)).isEmpty();
         assertThat(db.rows("SELECT value FROM readings FINAL ORDER BY id"))
             .isEqualTo(IntStream.range(0, readings).mapToObj(KafkaConnectIT::reading).toList());
+        assertThat(db.rows("SELECT count() FROM clicks GROUP BY n"))
+            .containsExactly("" + readings / 2, "" + readings / 2);
+        assertThat(
+                db.rows(
+                    "SELECT sum(copies), sum(total) FROM totals GROUP BY source ORDER BY source"))
+            .containsExactly(
+                readings + "\t" + readings / 2,
+                readings + "\t" + (long) readings * (readings - 1) / 2);
         assertThat(deadLetters(client)).containsExactly("not an event", "{\"id\":-1}");
       }
     }
   }
 
+  /** The new worker takes tasks over, so each round has two rebalances. */
+  private void killAWorkerInMidStream(KafkaCluster cluster, Admin admin) throws Exception {
+    cluster.addWorker();
+    long before = committed(admin, "plain");
+    Await.until(
+        "both workers have tasks that commit",
+        () -> {
+          produce(20);
+          return Stream.concat(
+                          cluster.runningTasks("mirror").stream(),
+                          cluster.runningTasks("plain").stream())
+                      .distinct()
+                      .count()
+                  == 2
+              && committed(admin, "plain") > before;
+        });
+    for (int i = random.nextInt(60); i >= 0; i--) {
+      produce(20);
+      Thread.sleep(50);
+    }
+    cluster.killWorker(cluster.workers().get(random.nextInt(2)));
+  }
+
   /** Leaves every task with records that it has taken but not stored, across a commit or two. */
   private void stallInserts(FaultProxy proxy) throws InterruptedException {
-    FaultProxy.Rule outage = proxy.always(FaultProxy.inserts(), Fault.reset());
+    // The clicks are stored, and their tasks never hear of it.
+    proxy.always(FaultProxy.inserts().and(FaultProxy.sqlContains("clicks")), Fault.lostReply());
+    FaultProxy.Rule outage =
+        proxy.always(
+            FaultProxy.inserts().and(FaultProxy.sqlContains("clicks").negate()), Fault.reset());
     produce(3000);
     Await.until("the tasks try to store", () -> outage.hits() > 0);
     Thread.sleep(8000);
@@ -129,6 +178,7 @@ class KafkaConnectIT {
         allow(TOPIC, "shop.t", READ),
         allow(TOPIC, "docs", READ),
         allow(TOPIC, "readings", READ),
+        allow(TOPIC, "clicks", READ),
         allow(GROUP, "connect-mirror", READ),
         allow(GROUP, "connect-plain", READ),
         allow(TOPIC, "dead", WRITE),
@@ -163,7 +213,8 @@ class KafkaConnectIT {
     Await.until("mirror exists", () -> cluster.putConnector("mirror", settings).statusCode() < 300);
     Await.until(
         "both workers run it", () -> Set.copyOf(cluster.runningTasks("mirror")).size() == 2);
-    settings.putAll(Map.of("topics", "readings", "input.format", "json", "json.version", "offset"));
+    settings.putAll(
+        Map.of("topics", "readings,clicks", "input.format", "json", "json.version", "offset"));
     Await.until("plain exists", () -> cluster.putConnector("plain", settings).statusCode() < 300);
   }
 
@@ -189,6 +240,8 @@ class KafkaConnectIT {
         send("shop.t", new JsonEvent(delete.key(), null, Map.of()));
       }
       String row = "{\"id\":" + readings + ",\"value\":" + reading(readings) + "}";
+      send(
+          new ProducerRecord<>("clicks", String.valueOf(readings), "{\"n\":" + readings % 2 + "}"));
       send(new ProducerRecord<>("readings", String.valueOf(readings++), row));
     }
     producer.flush();

@@ -134,6 +134,40 @@ class SinkTest {
   }
 
   @Test
+  void recordsThatComeAgainAfterARebalanceAreStoredOnce() {
+    createLog();
+    Task first = new Task(PLAIN, null);
+    List<SinkRecord> records =
+        Stream.generate(() -> first.row("{'id':1,'s':'a'}")).limit(9).toList();
+    first.sink.put(records.subList(0, 4));
+    first.sink.close(List.of(first.partition));
+    first.sink.put(records.subList(3, 6));
+    first.settle();
+
+    Task second = new Task(PLAIN, null);
+    second.sink.put(records.subList(2, 9));
+    second.next = 9;
+    second.settle();
+
+    assertThat(db.rows("SELECT id, s, count() FROM t GROUP BY ALL")).containsExactly("1\ta\t9");
+  }
+
+  @Test
+  void eventsThatTheConnectorSendsAgainAtNewOffsetsCountOnce() {
+    db.execute(
+        "CREATE TABLE t (id Int64, s String, v UInt128, d UInt8) ENGINE = ReplacingMergeTree(v, d) ORDER BY id",
+        "CREATE TABLE history (s String) ENGINE = MergeTree ORDER BY s SETTINGS non_replicated_deduplication_window = 100",
+        "CREATE MATERIALIZED VIEW keeping TO history AS SELECT s FROM t");
+    JsonEvent a = source.postgres(101).create(1, "'s':'a'");
+    JsonEvent b = source.postgres(102).update(1, "'s':'b'");
+    JsonEvent c = source.postgres(103).update(1, "'s':'c'");
+
+    new Task(Map.of(), null).put(a, b, a, b, c).settle();
+
+    assertThat(db.rows("SELECT s FROM history ORDER BY s")).containsExactly("a", "b", "c");
+  }
+
+  @Test
   void anOutageAtATablesFirstRecordIsWaitedOut() {
     createLog();
     try (FaultProxy proxy = FaultProxy.to(db.url())) {

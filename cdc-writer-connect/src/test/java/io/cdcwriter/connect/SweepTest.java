@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.connect.internal.event.EventReader;
+import io.cdcwriter.connect.internal.mirror.EventStream;
 import io.cdcwriter.connect.internal.mirror.MirrorSettings;
 import io.cdcwriter.connect.internal.mirror.Mirrors;
-import io.cdcwriter.connect.internal.position.StreamContext;
 import io.cdcwriter.connect.internal.sink.SinkSettings;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
@@ -77,7 +77,7 @@ class SweepTest {
             new SinkSettings(Map.of("clickhouse.url", db.url(), "clickhouse.database", db.name()))
                 .mirrors();
         new Mirrors(cdc, cdc.sourceState(db.name()), settings)
-            .write(new EventReader().read(event), new StreamContext(true), null);
+            .write(new EventReader().read(event), new EventStream("t-0"), null, null);
       }
     }
   }

@@ -84,8 +84,12 @@ public final class FaultProxy implements AutoCloseable {
     return request -> true;
   }
 
+  /**
+   * Matches inserts, but not those of the writer's receipts, which come before and after others.
+   */
   public static Predicate<Request> inserts() {
-    return Request::isInsert;
+    return request ->
+        request.isInsert() && !"cdc-writer receipts".equals(request.parameter("log_comment"));
   }
 
   public static Predicate<Request> sqlContains(String text) {

@@ -26,6 +26,7 @@ public final class ChangeBuffer {
   /** From this size on, G1 may give an object whole regions, which can double what it takes. */
   private static final int HUMONGOUS = 512 * 1024;
 
+  private static final int POSITION_BYTES = 32;
   private static final Operation[] OPERATIONS = Operation.values();
   private static final int OPERATION_MASK = 7;
   private static final int HAS_VERSION = 8;
@@ -44,6 +45,8 @@ public final class ChangeBuffer {
   private long[] highBits = {};
   private @Nullable Object[] schemas = {};
   private @Nullable Object[] origins = {};
+  private @Nullable Object[] streams = {};
+  private @Nullable Object[] positions = {};
   private int size;
   private int versioned;
   private long bytes;
@@ -94,6 +97,15 @@ public final class ChangeBuffer {
     if (change.origin() != null) {
       origins = size < origins.length ? origins : grow(origins, size);
       origins[size] = change.origin();
+    }
+    if (change.stream() != null) {
+      streams = size < streams.length ? streams : grow(streams, size);
+      positions = size < positions.length ? positions : grow(positions, size);
+      // Callers may build the name anew for each change.
+      boolean repeats = size > 0 && change.stream().equals(streams[size - 1]);
+      streams[size] = repeats ? streams[size - 1] : change.stream();
+      positions[size] = change.position();
+      bytes += POSITION_BYTES + (repeats ? 0 : change.stream().length());
     }
     commit(change.operation(), change.version(), old != null);
     return true;
@@ -273,6 +285,20 @@ public final class ChangeBuffer {
     }
   }
 
+  /** Whether any change names its stream. */
+  public boolean hasStreams() {
+    return streams.length > 0;
+  }
+
+  @Nullable String stream(int change) {
+    return change < streams.length ? (String) streams[change] : null;
+  }
+
+  /** Returns the change's place in its stream, which is its version unless it names a stream. */
+  @Nullable Version position(int change) {
+    return stream(change) != null ? (Version) positions[change] : version(change);
+  }
+
   public @Nullable SourceSchema schema(int change) {
     return change < schemas.length ? (SourceSchema) schemas[change] : null;
   }
@@ -306,10 +332,14 @@ public final class ChangeBuffer {
     pool.recycle(highBits);
     pool.recycle(schemas);
     pool.recycle(origins);
+    pool.recycle(streams);
+    pool.recycle(positions);
     flags = new byte[0];
     lowBits = new long[0];
     highBits = lowBits;
     schemas = new Object[0];
     origins = schemas;
+    streams = schemas;
+    positions = schemas;
   }
 }

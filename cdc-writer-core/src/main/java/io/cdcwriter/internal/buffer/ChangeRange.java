@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.buffer;
 
 import io.cdcwriter.Version;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.NavigableMap;
@@ -16,6 +17,9 @@ public final class ChangeRange {
   private final int to;
   private final BitSet leftOut = new BitSet();
   private final NavigableMap<Integer, String> bad = new TreeMap<>();
+
+  private @Nullable ChangeIds ids;
+  private int[] replayed = {};
 
   /** Starts with the changes that an earlier delivery has set aside left out. */
   public ChangeRange(ChangeBuffer buffer, int from, int to, Set<Integer> setAside) {
@@ -51,6 +55,15 @@ public final class ChangeRange {
     return !leftOut.get(change);
   }
 
+  public int[] included() {
+    int[] changes = new int[remaining()];
+    for (int i = 0, change = from; i < changes.length; change++) {
+      change = leftOut.nextClearBit(change);
+      changes[i++] = change;
+    }
+    return changes;
+  }
+
   /** Returns the first included change that passes the test, or -1. */
   public int first(IntPredicate test) {
     for (int change = from; change < to; change++) {
@@ -64,6 +77,22 @@ public final class ChangeRange {
   /** Leaves out a change that has no effect. */
   public void skip(int change) {
     leftOut.set(change);
+  }
+
+  /** Notes what identifies the changes, and leaves out those that are stored already. */
+  public void identify(ChangeIds ids, int[] replayed) {
+    this.ids = ids;
+    this.replayed = replayed;
+    Arrays.stream(replayed).forEach(this::skip);
+  }
+
+  /** Returns null unless the changes get receipts. */
+  public @Nullable ChangeIds ids() {
+    return ids;
+  }
+
+  public int[] replayed() {
+    return replayed;
   }
 
   /** Leaves out a bad row. Its first reason stands. */

@@ -210,6 +210,25 @@ public final class FieldVector implements Cells {
     return tag > OBJECT ? numbers[change] : tag == OBJECT ? Objects.hashCode(objects[change]) : 0;
   }
 
+  /** Adds a hash of the name and the value to the sum of each change that has this field. */
+  void addHashes(int from, long[] sums) {
+    long ofName = ValueHashes.of(name);
+    for (int change = from; change < Math.min(length, from + sums.length); change++) {
+      byte tag = tags[change];
+      long value;
+      if (tag == SHORT_TEXT) {
+        int at = (int) numbers[change];
+        value = ValueHashes.of(texts, at + 1, ShortText.end(texts, at));
+      } else if (tag > OBJECT) {
+        value = numbers[change];
+      } else {
+        value = ValueHashes.of(tag == OBJECT ? objects[change] : null);
+      }
+      long kind = tag == INT ? LONG : tag == SHORT_TEXT ? OBJECT : tag;
+      sums[change - from] += tag == ABSENT ? 0 : ValueHashes.mix(ofName + kind, value);
+    }
+  }
+
   /** Whether two values are spelled alike. Other spellings may yet be stored alike. */
   public boolean same(int change, FieldVector other, int otherChange) {
     byte tag = tags[change];

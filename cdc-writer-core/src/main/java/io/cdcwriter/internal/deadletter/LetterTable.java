@@ -6,11 +6,8 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.bind.Ddl;
-import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.column.Blocks;
 import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.codec.text.ValueRules;
-import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Topology;
@@ -19,7 +16,6 @@ import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.time.Instant;
-import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -48,9 +44,6 @@ public final class LetterTable implements DeadLetterSink {
           Map.entry("version", "Nullable(UInt128)"),
           Map.entry("reason", "String"),
           Map.entry("letter", "String"));
-
-  /** Every server takes these values, so its version does not matter. */
-  private static final ValueRules RULES = ValueRules.strict(ZoneOffset.UTC, "0.0");
 
   private final UnstoredValues unstored;
   private final TableName table;
@@ -99,13 +92,13 @@ public final class LetterTable implements DeadLetterSink {
               line));
       bytes += line.length;
       if (bytes >= REQUEST_BYTES) {
-        blocks.add(block(rows));
+        blocks.add(Blocks.of(COLUMNS, rows, new ArrayPool(0)));
         rows.clear();
         bytes = 0;
       }
     }
     if (!rows.isEmpty()) {
-      blocks.add(block(rows));
+      blocks.add(Blocks.of(COLUMNS, rows, new ArrayPool(0)));
     }
   }
 
@@ -114,23 +107,6 @@ public final class LetterTable implements DeadLetterSink {
     Instant now = Instant.now().truncatedTo(ChronoUnit.MICROS);
     lastStored = now.isAfter(lastStored) ? now : lastStored.plus(1, ChronoUnit.MICROS);
     return lastStored;
-  }
-
-  private static NativeBlock block(List<List<@Nullable Object>> rows) {
-    List<NativeBlock.Column> columns = new ArrayList<>();
-    for (Map.Entry<String, String> column : COLUMNS) {
-      ColumnType type = ColumnType.parse(column.getValue());
-      ColumnEncoder data = ColumnEncoder.create(type, RULES, rows.size(), new ArrayPool(0));
-      try {
-        for (List<@Nullable Object> row : rows) {
-          data.append(row.get(columns.size()));
-        }
-      } catch (BadValueException e) {
-        throw new CdcException("A letter's " + column.getKey() + " is refused: " + e.getMessage());
-      }
-      columns.add(new NativeBlock.Column(column.getKey(), type, data));
-    }
-    return new NativeBlock(rows.size(), columns);
   }
 
   private void insert(NativeBlock block) {

@@ -11,17 +11,24 @@ import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.receipt.Receipts;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.state.Truncation;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** Finds out what a batch needs next: a check, DDL, a stop, or just to be encoded. */
 record BatchPlanner(
-    Services services, TableConfig config, Ddl ddl, Truncation truncation, BadRows badRows) {
+    Services services,
+    TableConfig config,
+    Ddl ddl,
+    Truncation truncation,
+    BadRows badRows,
+    Receipts receipts) {
 
   /** Stores nothing. A search for bad rows that is cut short reports how far it has come. */
   Event plan(Batch batch, SchemaCheck.Table table, boolean ahead, Consumer<Event> report) {
@@ -62,9 +69,24 @@ record BatchPlanner(
     if (ahead && ReadBack.mayApply(encoder.binding(), range)) {
       return new Event.Needs(Command.ENCODE);
     }
+    if (!ahead) {
+      receipts.identify(encoder, batch.source().run);
+      OptionalInt cut = receipts.cut(range);
+      if (cut.isPresent()) {
+        return new Event.SplitAt(cut.getAsInt());
+      }
+    } else if (!receipts.identifyAhead(encoder, batch.source().run)) {
+      return new Event.Needs(Command.ENCODE);
+    }
     Optional<Event.Encoded> encoded =
         new BatchEncoder(services, table, batch, encoder, badRows, ahead, report)
-            .run(plan.fields(), truncated.size());
+            .run(plan.fields(), truncated.size() + range.replayed().length)
+            .map(
+                all ->
+                    ahead
+                        ? all
+                        : new Event.Encoded(
+                            all.encoding(), receipts.withEarlierToken(all.inserts())));
     if (encoded.isPresent() && range.bad().isEmpty()) {
       return encoded.get();
     }

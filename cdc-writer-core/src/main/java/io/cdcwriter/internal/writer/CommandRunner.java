@@ -9,6 +9,8 @@ import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertState;
 import io.cdcwriter.internal.insert.Outcome;
+import io.cdcwriter.internal.receipt.ReceiptTable;
+import io.cdcwriter.internal.receipt.Receipts;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.state.Truncation;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
@@ -28,10 +30,16 @@ final class CommandRunner {
   private final Truncation truncation;
   private final SchemaCheck schema;
   private final BadRows badRows;
+  private final Receipts receipts;
   private final BatchPlanner planner;
 
   /** Inspects the table. */
-  CommandRunner(Services services, Schema loaded, TableConfig config, TableEvents events) {
+  CommandRunner(
+      Services services,
+      Schema loaded,
+      TableConfig config,
+      TableEvents events,
+      ReceiptTable receiptTable) {
     this.services = services;
     this.events = events;
     Settings settings = services.settings();
@@ -41,7 +49,8 @@ final class CommandRunner {
     truncation = new Truncation(loaded.name(), ddl, timeout);
     schema = new SchemaCheck(services, loaded, config, events, truncation);
     badRows = new BadRows(loaded.name(), services, events);
-    planner = new BatchPlanner(services, config, ddl, truncation, badRows);
+    receipts = new Receipts(services, receiptTable, loaded.name(), events);
+    planner = new BatchPlanner(services, config, ddl, truncation, badRows, receipts);
   }
 
   void run(Task task, Consumer<Event> report) {
@@ -68,8 +77,14 @@ final class CommandRunner {
         setAside(batch);
         report.accept(new Event.Delivered());
       }
-      case STOP -> schema.salvage(report);
-      default -> schema.check(task, report);
+      case STOP -> {
+        schema.salvage(report);
+        receipts.save();
+      }
+      default -> {
+        receipts.save();
+        schema.check(task, report);
+      }
     }
   }
 
@@ -86,14 +101,29 @@ final class CommandRunner {
     Sending sending =
         batch.state() instanceof Encoded encoded ? encoded.start() : (Sending) batch.state();
     Insert insert = sending.inserts().get(0);
+    SchemaCheck.Table table = schema.table();
+    InsertState before = sending.first();
+    // An unverified insert is only looked for, and not sent.
+    if (!(before instanceof InsertState.Unverified)
+        && !receipts.announce(
+            table.schema(),
+            sending.encoding().changes(),
+            sending.inserts(),
+            sending.stored() == 0)) {
+      report.accept(new Event.Needs(Command.ENCODE));
+      return;
+    }
     long startedAt = services.clock().nanos();
-    Outcome outcome = schema.table().inserter().attempt(insert, sending.first(), batch.toString());
+    Outcome outcome = table.inserter().attempt(insert, before, batch.toString());
     report.accept(new Event.Attempted(outcome, startedAt));
     boolean duplicatesMatter = sending.encoding().policy().duplicatesMatter();
-    if (sending.first().after(outcome, startedAt, duplicatesMatter) instanceof InsertState.Stored) {
+    if (before.after(outcome, startedAt, duplicatesMatter) instanceof InsertState.Stored) {
+      receipts.stored(insert);
       long since = batch.backoff() == null ? startedAt : batch.backoff().since();
       Duration took = Duration.ofNanos(services.clock().nanos() - since);
       events.inserted(insert.rows().size(), insert.bytes(), took);
+    } else {
+      receipts.attempted(outcome);
     }
   }
 
@@ -101,6 +131,7 @@ final class CommandRunner {
     Encoding encoding = ((SettingAside) batch.state()).encoding();
     if (batch.history().delivery() == null) {
       badRows.setAside(encoding.changes());
+      receipts.delivered(encoding.changes());
       events.delivered(encoding.superseded(), encoding.changedValues());
     } else {
       events.warn("{}: {} were written again, because DDL may have damaged them", batch);

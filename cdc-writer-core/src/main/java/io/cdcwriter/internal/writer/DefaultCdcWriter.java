@@ -16,6 +16,7 @@ import io.cdcwriter.internal.bind.TableCreator;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.receipt.ReceiptTable;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.TableName;
@@ -38,6 +39,7 @@ public final class DefaultCdcWriter implements CdcWriter {
   private final OffsetTracker offsets = new OffsetTracker();
   private final Map<TableName, DefaultTableWriter> tables = new ConcurrentHashMap<>();
   private final Map<TableName, Object> openers = new ConcurrentHashMap<>();
+  private final Map<String, ReceiptTable> receiptTables = new ConcurrentHashMap<>();
   private final Dispatcher dispatcher = new Dispatcher();
   private final Backpressure backpressure;
   private final AtomicBoolean closed = new AtomicBoolean();
@@ -85,12 +87,22 @@ public final class DefaultCdcWriter implements CdcWriter {
       if (!schema.root().definition().isHidden()) {
         config.requireColumns(schema);
       }
+      ReceiptTable receipts =
+          receiptTables.computeIfAbsent(
+              name.database(), database -> new ReceiptTable(services, database));
       return settings
           .openRetry()
           .call(
               () ->
                   new DefaultTableWriter(
-                      services, dispatcher, backpressure, offsets, schema, config, events));
+                      services,
+                      dispatcher,
+                      backpressure,
+                      offsets,
+                      schema,
+                      config,
+                      events,
+                      receipts));
     } catch (RuntimeException e) {
       services.schemas().forget(name);
       if (!(e instanceof ServerFault fault)) {

@@ -16,6 +16,7 @@ import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.receipt.ReceiptTable;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -24,6 +25,7 @@ import io.cdcwriter.internal.writer.Transitions.Moment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -74,6 +76,7 @@ final class DefaultTableWriter implements TableWriter {
   private final Condition moved = lock.newCondition();
   private final BatchQueue queue;
   private final ValueCopier copier;
+  private UUID run = UUID.randomUUID();
   private long opened;
   private long settled;
   private long bytes;
@@ -93,7 +96,8 @@ final class DefaultTableWriter implements TableWriter {
       OffsetTracker offsets,
       Schema schema,
       TableConfig config,
-      TableEvents events) {
+      TableEvents events,
+      ReceiptTable receipts) {
     this.services = services;
     this.dispatcher = dispatcher;
     this.backpressure = backpressure;
@@ -102,7 +106,7 @@ final class DefaultTableWriter implements TableWriter {
     this.events = events;
     name = schema.name().toString();
     settings = services.settings();
-    runner = new CommandRunner(services, schema, config, events);
+    runner = new CommandRunner(services, schema, config, events, receipts);
     Retry retry = settings.retry().within(settings.retryFor());
     queue =
         new BatchQueue(
@@ -114,6 +118,15 @@ final class DefaultTableWriter implements TableWriter {
   @Override
   public void write(Change change) {
     add(change, ChangeBuffer::add, change.operation() == Change.Operation.TRUNCATE);
+  }
+
+  @Override
+  public void rewind() {
+    update(
+        () -> {
+          run = UUID.randomUUID();
+          queue.seal();
+        });
   }
 
   @Override
@@ -140,7 +153,7 @@ final class DefaultTableWriter implements TableWriter {
         if (!copy.test(changes, change)) {
           throw new IllegalStateException("An empty buffer takes any change");
         }
-        open = new QueuedBuffer(++opened, changes, offsets.open(), services.clock().nanos());
+        open = new QueuedBuffer(++opened, changes, offsets.open(), services.clock().nanos(), run);
         queue.seal();
         queue.append(open);
       }

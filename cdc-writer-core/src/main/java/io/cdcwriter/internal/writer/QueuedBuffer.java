@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.internal.buffer.ChangeBuffer;
+import java.util.UUID;
 
 /** Changes that were buffered together. Their memory is freed, and their offsets pass, at once. */
 final class QueuedBuffer {
@@ -11,10 +12,15 @@ final class QueuedBuffer {
   final OffsetTracker.Ticket ticket;
   final long openedAt;
 
+  /** Changes when the source goes back. */
+  final UUID run;
+
   /** How much of the budget they take. */
   long charged;
 
-  QueuedBuffer(long number, ChangeBuffer changes, OffsetTracker.Ticket ticket, long openedAt) {
+  QueuedBuffer(
+      long number, ChangeBuffer changes, OffsetTracker.Ticket ticket, long openedAt, UUID run) {
+    this.run = run;
     this.number = number;
     this.changes = changes;
     this.ticket = ticket;

@@ -27,6 +27,7 @@ import java.util.OptionalLong;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
@@ -129,7 +130,7 @@ final class Simulation {
     if (operation == Operation.TRUNCATE || queue.open() == null) {
       queue.seal();
       ChangeBuffer changes = new ChangeBuffer(new ArrayPool(0), new ValueCopier(1 << 20), 1 << 20);
-      queue.append(new QueuedBuffer(++opened, changes, offsets.open(), now));
+      queue.append(new QueuedBuffer(++opened, changes, offsets.open(), now, new UUID(0, 0)));
     }
     sources.computeIfAbsent(queue.open(), unused -> new ArrayList<>()).add(source);
     Map<String, Object> row =

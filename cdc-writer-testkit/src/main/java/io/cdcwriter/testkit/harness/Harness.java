@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>When a schedule ends, a versioned table must equal the source under {@code FINAL}. An
  * append-only table and its view must hold each good row once, or more often only if it was
- * replayed. The dead letters must hold each bad change that no newer one replaces, and no good one.
+ * replayed and has no version. The dead letters must hold each bad change that no newer one
+ * replaces, and no good one.
  */
 public final class Harness {
   private static final Duration HANG = Duration.ofMinutes(2);

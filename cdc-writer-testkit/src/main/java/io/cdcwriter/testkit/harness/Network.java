@@ -60,8 +60,9 @@ final class Network {
   }
 
   private void pass(Exchange exchange, Request request) throws IOException {
-    Fault fault = (request.isInsert() ? forInserts : forQueries).poll();
-    if (fault == null && request.isInsert()) {
+    boolean isInsert = FaultProxy.inserts().test(request);
+    Fault fault = (isInsert ? forInserts : forQueries).poll();
+    if (fault == null && isInsert) {
       story.tell("  an insert passes" + servers.place());
     }
     (fault == null ? Fault.none() : fault).apply(exchange);

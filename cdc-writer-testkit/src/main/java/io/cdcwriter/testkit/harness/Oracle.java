@@ -3,6 +3,7 @@ package io.cdcwriter.testkit.harness;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -37,7 +38,11 @@ final class Oracle {
 
   /** Notes that an append-only table may hold this many more copies of a replayed row. */
   void allowCopies(int offset, int copies) {
-    spareCopies[offset - 1] += copies;
+    spareCopies[offset - 1] += script.shape.countsOnce() ? 0 : copies;
+  }
+
+  void allowNoCopies() {
+    Arrays.fill(spareCopies, 0);
   }
 
   List<String> judge(Servers servers, Table table, List<DeadLetter> letters) {
@@ -58,7 +63,7 @@ final class Oracle {
       script.source.rows().forEach(row -> expected.put(row.literal(), new Copies(1, 1)));
       compare("the table" + place, table.rows(db), expected, problems);
     }
-    if (script.shape == Shape.WITH_VIEW) {
+    if (script.shape.hasView()) {
       Map<String, Copies> expected = appended(row -> "(" + row.id() + "," + row.amount() + ")");
       compare("the view" + place, table.counted(db), expected, problems);
     }

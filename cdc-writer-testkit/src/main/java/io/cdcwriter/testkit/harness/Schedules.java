@@ -68,6 +68,7 @@ public final class Schedules {
             combine(Arbitraries.of(Ddl.class), Arbitraries.of(Moment.class))
                 .<Step>as(Step.Alter::new)),
         Tuple.of(1, just(Action.CRASH)),
+        Tuple.of(1, just(Action.RELOAD)),
         Tuple.of(1, just(Action.MERGE)));
   }
 

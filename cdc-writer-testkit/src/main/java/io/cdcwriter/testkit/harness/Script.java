@@ -33,7 +33,9 @@ final class Script {
     for (Step step : schedule.steps()) {
       if (step instanceof Step.Write) {
         deliveries.addAll(written.remove());
-      } else if (step instanceof Step.Repeat repeat) {
+      } else if (shape.countsOnce() && !isCountable(step)) {
+        continue;
+      } else if (step instanceof Step.Repeat repeat && !shape.countsOnce()) {
         int from = Math.max(0, deliveries.size() - repeat.changes());
         deliveries.addAll(List.copyOf(deliveries.subList(from, deliveries.size())));
       } else if (step instanceof Step.Overtake overtake) {
@@ -42,6 +44,17 @@ final class Script {
         cues.add(new Cue(deliveries.size(), step));
       }
     }
+  }
+
+  /** Leaves out what takes a table's receipts away, and what makes the count of its view a race. */
+  private boolean isCountable(Step step) {
+    if (step instanceof Step.Alter alter) {
+      return alter.ddl() == Step.Ddl.UNRELATED_COLUMN || alter.ddl() == Step.Ddl.WIDEN;
+    }
+    if (step instanceof Step.Inject inject) {
+      return inject.onInsert() || inject.mishap() != Step.Mishap.ACCESS_DENIED;
+    }
+    return shape.isAppendOnly() || !(step instanceof Step.Overtake);
   }
 
   private void overtake(int changes) {

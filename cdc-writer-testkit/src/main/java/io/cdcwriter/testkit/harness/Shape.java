@@ -21,7 +21,14 @@ public enum Shape {
   /** A MergeTree, which gets only upserts without a version. */
   APPEND_ONLY,
   /** Append-only, feeding an aggregating view that throws at an amount below 1. */
-  WITH_VIEW;
+  WITH_VIEW,
+  /**
+   * The same with versions, so that each change must count once whatever is replayed. The view's
+   * target has a narrower column for the amount.
+   */
+  EXACTLY_ONCE,
+  /** Versioned, with such a view of its live rows. */
+  VERSIONED_WITH_VIEW;
 
   static final String TABLE = "stock";
   static final String VIEW_TARGET = "totals";
@@ -30,11 +37,23 @@ public enum Shape {
       "id Int64, shelf UInt8, amount Int32, note Nullable(String)";
 
   boolean isAppendOnly() {
-    return this == APPEND_ONLY || this == WITH_VIEW;
+    return this == APPEND_ONLY || this == WITH_VIEW || this == EXACTLY_ONCE;
+  }
+
+  boolean hasView() {
+    return this == WITH_VIEW || countsOnce();
+  }
+
+  boolean countsOnce() {
+    return this == EXACTLY_ONCE || this == VERSIONED_WITH_VIEW;
+  }
+
+  boolean hasVersions() {
+    return !isAppendOnly() || countsOnce();
   }
 
   boolean rejectsNegativeAmounts() {
-    return this == CONSTRAINED || this == WITH_VIEW;
+    return this == CONSTRAINED || hasView();
   }
 
   boolean placesRowsByShelf() {
@@ -44,19 +63,25 @@ public enum Shape {
   /** Returns the statements that create the table and whatever it feeds, on one server. */
   List<String> ddl(boolean replicated) {
     String table = "CREATE TABLE %s (%s)%s".formatted(TABLE, columns(), engine(TABLE, replicated));
-    if (this != WITH_VIEW) {
+    if (!hasView()) {
       return List.of(table);
     }
     return List.of(
         table,
-        "CREATE TABLE %s (id Int64, amount Int64, copies UInt64)%s ORDER BY (id, amount)%s"
+        "CREATE TABLE %s (id Int64, amount %s, copies UInt64)%s ORDER BY (id, amount)%s"
             .formatted(
                 VIEW_TARGET,
+                countsOnce() ? "Int16" : "Int64",
                 engine("SummingMergeTree", List.of(), VIEW_TARGET, replicated),
                 window(1000, replicated)),
         ("CREATE MATERIALIZED VIEW counting TO %s AS SELECT id, amount, count() AS copies"
-                + " FROM %s WHERE NOT throwIf(amount < 1) GROUP BY id, amount")
-            .formatted(VIEW_TARGET, TABLE));
+                + " FROM %s WHERE %s GROUP BY id, amount")
+            .formatted(
+                VIEW_TARGET,
+                TABLE,
+                isAppendOnly()
+                    ? "NOT throwIf(amount < 1)"
+                    : "NOT _deleted AND NOT throwIf(amount < 1 AND NOT _deleted)"));
   }
 
   private String columns() {

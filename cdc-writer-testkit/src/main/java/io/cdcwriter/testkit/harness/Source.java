@@ -62,7 +62,7 @@ final class Source {
     Row moved = new Row(newId, write.shelf(), amount(write), write.note());
     Row renumbered = new Row(newId, old.shelf(), old.amount(), write.note());
     boolean byShelf = shape.placesRowsByShelf();
-    boolean tombstoneNeedsRow = byShelf || shape == Shape.CONSTRAINED;
+    boolean tombstoneNeedsRow = byShelf || shape == Shape.CONSTRAINED || shape.hasView();
     switch (write.edit()) {
       case UPSERT -> store(Operation.UPSERT, null, stayed.fields(), stayed, write, byShelf);
       case UPDATE -> store(Operation.UPDATE, old.fields(), stayed.fields(), stayed, write, false);
@@ -91,7 +91,11 @@ final class Source {
 
   /** No two writes have the same amount, so a stale row cannot pass for a fresh one. */
   private int amount(Write write) {
-    return write.flaw() == Flaw.NEGATIVE_AMOUNT ? -version : 100 + version;
+    return switch (write.flaw()) {
+      case NEGATIVE_AMOUNT -> -version;
+      case LARGE_AMOUNT -> 70_000 + version;
+      default -> 100 + version;
+    };
   }
 
   private void insert(Write write) {
@@ -116,9 +120,11 @@ final class Source {
       Write write,
       boolean readsBack) {
     boolean bad =
-        spoil(fields, write.flaw()) || (shape.rejectsNegativeAmounts() && row.amount() < 0);
+        spoil(fields, write.flaw())
+            || (shape.rejectsNegativeAmounts() && row.amount() < 0)
+            || (shape.countsOnce() && row.amount() > Short.MAX_VALUE);
     Change change =
-        Change.of(operation, shape.isAppendOnly() ? null : Version.of(version), before, fields);
+        Change.of(operation, shape.hasVersions() ? Version.of(version) : null, before, fields);
     log.add(new Event(change, Set.copyOf(List.of(write.id(), row.id())), row, bad, readsBack));
     if (!bad) {
       rows.remove(write.id());
@@ -135,7 +141,7 @@ final class Source {
       case NO_KEY -> {
         return !shape.isAppendOnly() && fields.remove(Row.KEY) != null;
       }
-      case NONE, NEGATIVE_AMOUNT, NO_ROW -> {
+      case NONE, NEGATIVE_AMOUNT, LARGE_AMOUNT, NO_ROW -> {
         return false;
       }
     }

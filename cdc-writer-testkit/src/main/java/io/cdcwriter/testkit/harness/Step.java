@@ -15,7 +15,10 @@ public sealed interface Step {
   record Write(Edit edit, Flaw flaw, int id, int newId, int shelf, @Nullable String note)
       implements Step {}
 
-  /** The source sends its last few changes again. */
+  /**
+   * The source sends its last few changes again. Where each must count once, the pipeline is
+   * restarted for that.
+   */
   record Repeat(int changes) implements Step {}
 
   /**
@@ -42,7 +45,12 @@ public sealed interface Step {
     /** The pipeline dies, and another replays from its safe offset. */
     CRASH,
     /** {@code OPTIMIZE TABLE FINAL}. */
-    MERGE
+    MERGE,
+    /**
+     * The pipeline dies, its tables are emptied with {@code TRUNCATE TABLE}, and another starts
+     * from offset 1.
+     */
+    RELOAD
   }
 
   /** How a {@link Write} reaches the pipeline. On an append-only table each is an upsert. */
@@ -77,7 +85,9 @@ public sealed interface Step {
     /** Bad only where a constraint or a view rejects it. */
     NEGATIVE_AMOUNT,
     /** A patch is sent although its row does not exist. */
-    NO_ROW
+    NO_ROW,
+    /** Bad only where a view's target has a narrower column. */
+    LARGE_AMOUNT
   }
 
   /** What the network or the server does to a request. */

@@ -83,6 +83,14 @@ final class Table {
     }
   }
 
+  void empty() {
+    servers.sync();
+    for (String table :
+        shape.hasView() ? List.of(Shape.TABLE, Shape.VIEW_TARGET) : List.of(Shape.TABLE)) {
+      db.execute("TRUNCATE TABLE " + table + " SETTINGS alter_sync = 2");
+    }
+  }
+
   void merge() {
     servers.sync();
     db.execute("OPTIMIZE TABLE " + Shape.TABLE + " FINAL");
@@ -92,7 +100,12 @@ final class Table {
   List<String> rows(TestDatabase there) {
     return there.rows(
         "SELECT toString((id, shelf, %s, note)) FROM %s%s FORMAT TSVRaw"
-            .formatted(amount, Shape.TABLE, shape.isAppendOnly() ? "" : " FINAL"));
+            .formatted(
+                amount,
+                Shape.TABLE,
+                shape.isAppendOnly()
+                    ? ""
+                    : " FINAL SETTINGS do_not_merge_across_partitions_select_final = 1"));
   }
 
   /** Returns {@code (id,amount)} once for each time that the view has counted it. */

@@ -97,6 +97,17 @@ final class Trial {
       network.disrupt(disrupt);
     } else if (step == Action.MERGE) {
       network.merge();
+    } else if (step instanceof Step.Repeat repeat) {
+      restart("crash");
+      delivered = Math.max(0, delivered - repeat.changes());
+      story.tell("the source goes back to offset " + delivered);
+    } else if (step == Action.RELOAD) {
+      restart("crash");
+      story.tell("the tables are emptied, and the source starts again");
+      table.empty();
+      oracle.allowNoCopies();
+      delivered = 0;
+      safe = 0;
     } else {
       restart("crash");
     }

@@ -93,6 +93,12 @@ final class Mirror {
     }
   }
 
+  void rewind() {
+    if (writer != null) {
+      writer.rewind();
+    }
+  }
+
   /** Deletes the rows that the snapshot at this position did not send again. */
   void sweep(Version snapshot) {
     if (snapshot.equals(sweptFor)) {

@@ -43,16 +43,24 @@ public final class Mirrors {
     sourceEntries = new StateEntries(state, "debezium.sources");
   }
 
-  /** Writes the event. If this throws, the same event may be offered again as the next. */
+  /**
+   * Writes the event. If this throws, the same event may be offered again as the next.
+   *
+   * @param offset its place in the stream, if that is known
+   */
   public synchronized void write(
-      @Nullable Event event, StreamContext stream, @Nullable Object origin) {
+      @Nullable Event event,
+      EventStream events,
+      @Nullable Version offset,
+      @Nullable Object origin) {
     if (event == null) {
       return;
     }
+    StreamContext stream = events.context();
     String name = event.op() == Event.Op.SCHEMA ? null : settings.tableNames().apply(event.table());
     boolean again = stream.isUnfinished(event);
     if (name != null && !again) {
-      write(event, mirror(name), stream, origin);
+      write(event, mirror(name), events, offset, origin);
     }
     if (settings.versions() == null && Sweeper.follows(event)) {
       // The writer has the change by now, so if this fails, a second offer must not repeat it.
@@ -63,14 +71,25 @@ public final class Mirrors {
     stream.setUnfinished(null);
   }
 
-  private void write(Event event, Mirror mirror, StreamContext stream, @Nullable Object origin) {
+  private void write(
+      Event event,
+      Mirror mirror,
+      EventStream stream,
+      @Nullable Version offset,
+      @Nullable Object origin) {
     SourceLog log = log(event);
-    SourcePosition place = place(event, stream, mirror, log);
+    SourcePosition place = place(event, stream.context(), mirror, log);
     log.follow(event, place);
+    // A version function need only rise for each key.
+    if (settings.versions() == null && stream.goesBack(event, place.version())) {
+      rewind();
+    }
     if (event.op() == Event.Op.TRUNCATE) {
       mirror.truncate(event, place);
     } else {
-      Change change = changes.of(event, place.version(), stream);
+      Change change =
+          stream.withPosition(
+              changes.of(event, place.version(), stream.context()), event, place.version(), offset);
       mirror.write(event, place, origin == null ? change : change.withOrigin(origin));
     }
     stream.passed(event, place.version());
@@ -123,6 +142,11 @@ public final class Mirrors {
           }
           settings.tableOptions().accept(table, options);
         });
+  }
+
+  /** Says that events which the mirrors have taken may come again. */
+  public synchronized void rewind() {
+    mirrors.values().forEach(Mirror::rewind);
   }
 
   /** Resumes each stopped mirror. If some cannot go on, it throws for the first of them. */

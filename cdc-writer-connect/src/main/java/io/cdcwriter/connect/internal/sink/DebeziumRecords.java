@@ -2,8 +2,8 @@ package io.cdcwriter.connect.internal.sink;
 
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.EventReader;
+import io.cdcwriter.connect.internal.mirror.EventStream;
 import io.cdcwriter.connect.internal.mirror.Mirrors;
-import io.cdcwriter.connect.internal.position.StreamContext;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,7 +15,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 final class DebeziumRecords implements RecordWriter {
   private final Mirrors mirrors;
   private final EventReader reader = new EventReader();
-  private final Map<TopicPartition, StreamContext> streams = new HashMap<>();
+  private final Map<TopicPartition, EventStream> streams = new HashMap<>();
 
   /** Where a change of key began, since its second half is taken only right after its first. */
   private final Map<TopicPartition, Long> keyChanges = new HashMap<>();
@@ -34,7 +34,10 @@ final class DebeziumRecords implements RecordWriter {
       return;
     }
     mirrors.write(
-        event, streams.computeIfAbsent(partition, unused -> new StreamContext(true)), origin);
+        event,
+        streams.computeIfAbsent(partition, unused -> new EventStream(partition.toString())),
+        Position.inPartition(record),
+        origin);
     if (event.vacates()) {
       keyChanges.put(partition, record.originalKafkaOffset());
     } else {
@@ -59,6 +62,7 @@ final class DebeziumRecords implements RecordWriter {
     partitions.forEach(streams::remove);
     partitions.forEach(keyChanges::remove);
     partitions.forEach(held::remove);
+    mirrors.rewind();
     mirrors.saveLogs();
   }
 }

@@ -13,6 +13,7 @@ import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.event.Json;
 import io.cdcwriter.connect.internal.event.Names;
 import io.cdcwriter.connect.internal.event.RowType;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,8 +50,16 @@ final class PlainRecords implements RecordWriter {
 
   @Override
   public void write(SinkRecord record, TopicPartition partition, Object origin) {
-    Change change = change(record).withOrigin(origin);
+    Change change =
+        change(record)
+            .withOrigin(origin)
+            .withPosition(partition.toString(), Position.inPartition(record));
     tablesByTopic.computeIfAbsent(record.topic(), this::open).write(change);
+  }
+
+  @Override
+  public void release(Collection<TopicPartition> partitions) {
+    tablesByName.values().forEach(TableWriter::rewind);
   }
 
   private Change change(SinkRecord record) {

@@ -1,5 +1,7 @@
 package io.cdcwriter.connect.internal.sink;
 
+import io.cdcwriter.Version;
+import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -10,6 +12,12 @@ public record Position(TopicPartition partition, long offset) {
     return new Position(
         new TopicPartition(record.originalTopic(), record.originalKafkaPartition()),
         record.originalKafkaOffset());
+  }
+
+  /** The time tells a record from one that had its offset before the topic was created again. */
+  static Version inPartition(SinkRecord record) {
+    return new Version(
+        record.originalKafkaOffset(), Objects.requireNonNullElse(record.timestamp(), 0L));
   }
 
   /**

@@ -22,6 +22,9 @@ interface RecordWriter {
     return OptionalLong.empty();
   }
 
-  /** Forgets the partitions, which another task may now write. */
-  default void release(Collection<TopicPartition> partitions) {}
+  /**
+   * Forgets the partitions, which this task or another will read again from their committed
+   * offsets.
+   */
+  void release(Collection<TopicPartition> partitions);
 }

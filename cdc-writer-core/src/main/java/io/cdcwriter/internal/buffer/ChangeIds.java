@@ -1,0 +1,85 @@
+package io.cdcwriter.internal.buffer;
+
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.Version;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a replay of some changes would repeat: the stream of each, its position there, and a hash of
+ * all that the source sent.
+ */
+public final class ChangeIds {
+  /** The stream of the changes that name none. */
+  public static final long UNNAMED = 0;
+
+  private final ChangeBuffer buffer;
+  private final int from;
+  private final IntFunction<@Nullable Version> inRow;
+  private final long[] hashes;
+  private final long[] streams;
+
+  /**
+   * Hashes a range.
+   *
+   * @param inRow gives the position of a change whose version is a field of its row
+   */
+  public ChangeIds(ChangeRange range, IntFunction<@Nullable Version> inRow) {
+    this.inRow = inRow;
+    buffer = range.buffer();
+    from = range.from();
+    streams = buffer.hasStreams() ? streams(range) : new long[0];
+    hashes = new long[range.size()];
+    if (!buffer.before().all().isEmpty()) {
+      buffer.before().all().forEach(field -> field.addHashes(from, hashes));
+      Arrays.setAll(hashes, i -> hashes[i] == 0 ? 0 : ValueHashes.mix(1, hashes[i]));
+    }
+    buffer.after().all().forEach(field -> field.addHashes(from, hashes));
+    Operation operation = null;
+    long ofOperation = 0;
+    for (int change = from; change < range.to(); change++) {
+      if (buffer.operation(change) != operation) {
+        operation = buffer.operation(change);
+        ofOperation = ValueHashes.of(operation.name());
+      }
+      long hash = with(hashes[change - from] + ofOperation, buffer.version(change));
+      hashes[change - from] =
+          stream(change) == UNNAMED ? hash : with(hash + stream(change), buffer.position(change));
+    }
+  }
+
+  private static long[] streams(ChangeRange range) {
+    Map<String, Long> byName = new HashMap<>();
+    long[] streams = new long[range.size()];
+    for (int i = 0; i < streams.length; i++) {
+      String name = range.buffer().stream(range.from() + i);
+      streams[i] =
+          name == null ? UNNAMED : byName.computeIfAbsent(name, text -> ValueHashes.of(text) | 1);
+    }
+    return streams;
+  }
+
+  private static long with(long hash, @Nullable Version version) {
+    return version == null
+        ? hash
+        : ValueHashes.mix(ValueHashes.mix(hash, version.high()), version.low());
+  }
+
+  public long hash(int change) {
+    return hashes[change - from];
+  }
+
+  /** Returns a hash of the stream's name. */
+  public long stream(int change) {
+    return streams.length == 0 ? UNNAMED : streams[change - from];
+  }
+
+  /** Returns null for a change that has neither a position nor a version. */
+  public @Nullable Version position(int change) {
+    Version position = buffer.position(change);
+    return position != null ? position : inRow.apply(change);
+  }
+}

@@ -1,0 +1,116 @@
+package io.cdcwriter.internal.buffer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.type.TypedValue;
+import io.cdcwriter.internal.codec.value.Containers;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.sql.Timestamp;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.Collection;
+import java.util.Date;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hashes the values that a source has sent, alike in every JVM. Receipts store the results, so they
+ * must not change.
+ */
+final class ValueHashes {
+  static final long NULL = 0x6E756C6CL;
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+  private ValueHashes() {}
+
+  /** Each bit of either argument affects each bit of the result. */
+  static long mix(long hash, long next) {
+    long mixed = (hash * 0x9E3779B97F4A7C15L) ^ next;
+    mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    return mixed ^ (mixed >>> 32);
+  }
+
+  static long of(byte[] bytes, int from, int to) {
+    long hash = to - from;
+    int at = from;
+    for (; to - at >= Long.BYTES; at += Long.BYTES) {
+      hash = mix(hash, (long) WORDS.get(bytes, at));
+    }
+    long rest = 0;
+    for (int i = to - 1; i >= at; i--) {
+      rest = rest << 8 | (bytes[i] & 0xFF);
+    }
+    return mix(hash, rest);
+  }
+
+  /** Takes a value as {@link ValueCopier} has copied it. */
+  @SuppressWarnings("JavaUtilDate")
+  static long of(@Nullable Object value) {
+    if (value == null) {
+      return NULL;
+    } else if (value instanceof String text) {
+      return of(text.getBytes(UTF_8));
+    } else if (value instanceof byte[] bytes) {
+      return of(bytes, 0, bytes.length);
+    } else if (value instanceof Boolean flag) {
+      return mix(1, flag ? 1 : 0);
+    } else if (value instanceof Long || value instanceof Integer || value instanceof Short) {
+      return ((Number) value).longValue();
+    } else if (value instanceof Double || value instanceof Float) {
+      return Double.doubleToLongBits(((Number) value).doubleValue());
+    } else if (value instanceof UUID id) {
+      return mix(mix(2, id.getMostSignificantBits()), id.getLeastSignificantBits());
+    } else if (value instanceof LocalDate day) {
+      return mix(3, day.toEpochDay());
+    } else if (value instanceof Instant time) {
+      return mix(mix(4, time.getEpochSecond()), time.getNano());
+    } else if (value instanceof LocalDateTime time) {
+      return mix(5, of(time.toInstant(ZoneOffset.UTC)));
+    } else if (value instanceof Date time) {
+      // Its text depends on the JVM's zone.
+      return mix(mix(6, time.getTime()), value instanceof Timestamp exact ? exact.getNanos() : 0);
+    } else if (value instanceof ByteBuffer bytes) {
+      return of(bytes.array());
+    }
+    return ofOther(value);
+  }
+
+  private static long ofOther(Object value) {
+    try {
+      if (value instanceof Map.Entry<?, ?> pair) {
+        return mix(mix(7, of(pair.getKey())), of(pair.getValue()));
+      }
+      if (value instanceof TypedValue typed) {
+        return of(typed.value());
+      }
+      Map<?, ?> fields = Containers.fields(value);
+      if (fields != null || value instanceof Set) {
+        // The order of these can differ from one JVM to the next.
+        Collection<?> elements = fields != null ? fields.entrySet() : (Set<?>) value;
+        return elements.stream().mapToLong(element -> mix(8, of(element))).sum();
+      }
+      if (value instanceof Collection || value.getClass().isArray()) {
+        long hash = 9;
+        for (Object element : Containers.elements(value, "a list")) {
+          hash = mix(hash, of(element));
+        }
+        return hash;
+      }
+      return of(value.toString());
+    } catch (BadValueException | RuntimeException unreadable) {
+      // What cannot be compared equals nothing.
+      return ThreadLocalRandom.current().nextLong();
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package io.cdcwriter.internal.receipt;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.buffer.ChangeIds;
+import io.cdcwriter.internal.receipt.Receipt.Found;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Pairs a batch's changes with those that receipts list. Equal changes are paired one to one, so
+ * that a source which has sent a row twice at one position gets it twice. No I/O.
+ */
+final class Matches {
+  /**
+   * The changes that other runs have sent.
+   *
+   * @param open those whose receipt does not say how their insert went
+   */
+  record Pairs(BitSet stored, Map<Found, BitSet> open) {}
+
+  private record Copies(UUID receipt, int count) {}
+
+  private final ChangeIds ids;
+  private final int[] changes;
+  private final List<Found> found;
+  private final Map<UUID, Map<Long, Found>> byIdAndStream = new HashMap<>();
+  private final Map<Long, List<Copies>> byHash = new HashMap<>();
+
+  Matches(ChangeIds ids, int[] changes, List<Found> found) {
+    this.ids = ids;
+    this.changes = changes;
+    this.found = found;
+    for (Found each : found) {
+      byIdAndStream
+          .computeIfAbsent(each.receipt().id(), id -> new HashMap<>())
+          .put(each.receipt().span().stream(), each);
+    }
+  }
+
+  void add(UUID receipt, long hash, int count) {
+    if (byIdAndStream.containsKey(receipt)) {
+      byHash.computeIfAbsent(hash, unused -> new ArrayList<>(1)).add(new Copies(receipt, count));
+    }
+  }
+
+  boolean isEmpty() {
+    return byHash.isEmpty();
+  }
+
+  /**
+   * Returns the runs whose source has sent other changes at these versions. Where some changes
+   * equal theirs all the same, that is chance and no replay.
+   */
+  Set<UUID> contradicted() {
+    NavigableSet<Version> unknown = new TreeSet<>();
+    Set<Version> known = new HashSet<>();
+    for (int change : changes) {
+      Version position = ids.position(change);
+      if (position != null && ids.stream(change) == ChangeIds.UNNAMED) {
+        (byHash.containsKey(ids.hash(change)) ? known : unknown).add(position);
+      }
+    }
+    // Beside a known change, an unknown one is a second source's.
+    unknown.removeAll(known);
+    return found.stream()
+        .map(Found::receipt)
+        .filter(receipt -> receipt.gapless() && receipt.span().stream() == ChangeIds.UNNAMED)
+        .filter(receipt -> !unknown.subSet(receipt.span().first(), receipt.span().last()).isEmpty())
+        .map(Receipt::run)
+        .collect(Collectors.toSet());
+  }
+
+  /** Pairs the changes with the copies of some runs, after those that its own run has used up. */
+  Pairs pair(UUID own, Predicate<UUID> runs) {
+    Pairs pairs = new Pairs(new BitSet(), new LinkedHashMap<>());
+    Map<Long, Integer> seen = new HashMap<>();
+    for (int change : changes) {
+      List<Copies> listed = byHash.get(ids.hash(change));
+      if (listed == null) {
+        continue;
+      }
+      int copy = seen.merge(ids.hash(change), 1, Integer::sum);
+      List<Map.Entry<Found, Integer>> open = new ArrayList<>(0);
+      for (Copies copies : listed) {
+        Found source = byIdAndStream.getOrDefault(copies.receipt, Map.of()).get(ids.stream(change));
+        Receipt receipt = source == null ? null : source.receipt();
+        if (receipt == null) {
+          continue;
+        } else if (receipt.run().equals(own)) {
+          copy += receipt.isOpen() ? 0 : copies.count;
+        } else if (receipt.state() == Receipt.State.STORED && runs.test(receipt.run())) {
+          copy -= copies.count;
+        } else if (receipt.isOpen() && runs.test(receipt.run())) {
+          open.add(Map.entry(source, copies.count));
+        }
+      }
+      pairs.stored.set(change, copy <= 0);
+      for (int i = 0; i < open.size() && copy > 0; i++) {
+        copy -= open.get(i).getValue();
+        if (copy <= 0) {
+          pairs.open.computeIfAbsent(open.get(i).getKey(), unused -> new BitSet()).set(change);
+        }
+      }
+    }
+    return pairs;
+  }
+}

@@ -1,0 +1,193 @@
+package io.cdcwriter.internal.receipt;
+
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.codec.column.Blocks;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database's table of receipts. Users store it, so its form must not change. Rows are only added,
+ * and a repeated one does no harm. Each call is one attempt. Thread-safe.
+ */
+public final class ReceiptTable {
+  private static final List<Map.Entry<String, String>> COLUMNS =
+      List.of(
+          Map.entry("table_id", "String"),
+          Map.entry("stream", "Int64"),
+          Map.entry("first_position", "UInt128"),
+          Map.entry("last_position", "UInt128"),
+          Map.entry("id", "UUID"),
+          Map.entry("run", "UUID"),
+          Map.entry("state", "String"),
+          Map.entry("gapless", "Bool"),
+          Map.entry("changes", "Int64"),
+          Map.entry("rows_after", "Int64"),
+          Map.entry("hashes", "Array(Int64)"));
+
+  /**
+   * Hashes do not compress. Small granules keep a read or a merge of them from taking gigabytes.
+   */
+  private static final String DEFINITION =
+      """
+      (%s CODEC(NONE), at DateTime64(6, 'UTC') DEFAULT now64(6)) ENGINE = %s PARTITION BY toDate(at) \
+      ORDER BY (table_id, stream, last_position) TTL toDate(at) + INTERVAL 30 DAY \
+      SETTINGS index_granularity = 256, merge_max_block_size = 256, ttl_only_drop_parts = 1\
+      """;
+
+  private final TableName name;
+  private final Ddl ddl;
+  private final ArrayPool pool;
+  private final Queue<Write> waiting = new ConcurrentLinkedQueue<>();
+  private final ReentrantLock writing = new ReentrantLock();
+  private volatile @Nullable String engine;
+
+  private record Write(
+      List<Receipt.Entry> entries, CompletableFuture<@Nullable RuntimeException> failure) {}
+
+  public ReceiptTable(Services services, String database) {
+    name = new TableName(database, Catalog.RECEIPT_TABLE);
+    ddl = services.ddl(services.events(name.toString())::ranDdl);
+    pool = services.pool();
+  }
+
+  TableName name() {
+    return name;
+  }
+
+  /** Returns the engine, and creates the table if it is missing. */
+  private String engine() {
+    String known = engine;
+    if (known == null) {
+      known = findEngine().orElseGet(this::create);
+      if (known.equals("MergeTree") && ddl.topology().reachesSeveralServers()) {
+        throw new Stop(
+            "the URLs lead to several servers, and it has no replicas. Drop it, and the writer creates one that has");
+      }
+      engine = known;
+    }
+    return known;
+  }
+
+  private Optional<String> findEngine() {
+    String sql = "SELECT engine" + Catalog.tablesNamed("system.tables", List.of(name));
+    return ddl.server().select(Statement.of("exists", sql)).stream()
+        .map(row -> row.text(0))
+        .findAny();
+  }
+
+  private String create() {
+    String columns =
+        COLUMNS.stream()
+            .map(column -> column.getKey() + " " + column.getValue())
+            .collect(Collectors.joining(", "));
+    UUID id = UUID.randomUUID();
+    ddl.create(
+        name,
+        name.database(),
+        placement -> DEFINITION.formatted(columns, placement.engineForAllShards("MergeTree", id)),
+        "create the table " + name);
+    return findEngine().orElseThrow(() -> ddl.topology().onlyElsewhere(name));
+  }
+
+  private void attempt(Consumer<String> withEngine) {
+    try {
+      withEngine.accept(engine());
+    } catch (ServerFault fault) {
+      if (fault.isUnknownTable()) {
+        // It has been dropped, or another replica answers.
+        engine = null;
+        throw fault.passingFor(ServerFault.DDL_DELAY);
+      }
+      throw fault;
+    }
+  }
+
+  /** A consistent read waits for what other replicas have stored. */
+  void select(Statement query, boolean consistent, Consumer<Row> rows) {
+    attempt(
+        engine ->
+            new ConsistentReads(ddl.server(), name, consistent ? engine : "").select(query, rows));
+  }
+
+  void execute(String sql) {
+    attempt(engine -> ddl.server().execute(Statement.of("receipts", sql)));
+  }
+
+  /** The entries of tables that wait meanwhile go together, since each insert makes a part. */
+  void write(List<Receipt.Entry> entries) {
+    Write own = new Write(entries, new CompletableFuture<>());
+    waiting.add(own);
+    writing.lock();
+    try {
+      if (!own.failure.isDone()) {
+        writeWaiting();
+      }
+    } finally {
+      writing.unlock();
+    }
+    RuntimeException failure = own.failure.join();
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  private void writeWaiting() {
+    List<Write> writes = Stream.generate(waiting::poll).takeWhile(Objects::nonNull).toList();
+    RuntimeException failure = ServerFault.notYet("an insert of receipts was broken off");
+    try {
+      insert(writes.stream().flatMap(write -> write.entries.stream()).toList());
+      failure = null;
+    } catch (RuntimeException e) {
+      failure = e;
+    } finally {
+      for (Write write : writes) {
+        write.failure.complete(failure);
+      }
+    }
+  }
+
+  private void insert(List<Receipt.Entry> entries) {
+    NativeBlock block = Blocks.of(COLUMNS, entries.stream().map(ReceiptTable::row).toList(), pool);
+    Map<String, String> settings =
+        Map.of("log_comment", "cdc-writer receipts", "optimize_on_insert", "0");
+    attempt(engine -> ddl.server().insert(name, block, settings));
+    block.release();
+  }
+
+  private static List<@Nullable Object> row(Receipt.Entry entry) {
+    Receipt receipt = entry.receipt();
+    return List.of(
+        receipt.table(),
+        receipt.span().stream(),
+        receipt.span().first(),
+        receipt.span().last(),
+        receipt.id(),
+        receipt.run(),
+        receipt.state().name(),
+        receipt.gapless(),
+        receipt.changes(),
+        receipt.rowsAfter(),
+        entry.hashes());
+  }
+}

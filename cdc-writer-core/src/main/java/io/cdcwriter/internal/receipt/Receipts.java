@@ -1,0 +1,368 @@
+package io.cdcwriter.internal.receipt;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.buffer.ChangeIds;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.insert.Outcome;
+import io.cdcwriter.internal.receipt.Receipt.State;
+import io.cdcwriter.internal.receipt.ReplaySearch.Unproven;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has one table count each change once, although its source sends some again. Each insert gets a
+ * receipt before it is sent, and a change is skipped only if a receipt proves that it was stored.
+ *
+ * <p>Each call is one attempt. Only {@link #identifyAhead} may run beside another.
+ */
+public final class Receipts {
+  private static final int DAYS_KEPT = 3;
+  private static final long PRUNE_INTERVAL = TimeUnit.HOURS.toNanos(6);
+  private static final long COUNT_INTERVAL = TimeUnit.SECONDS.toNanos(10);
+  private static final Duration UNEXPECTED_FAULTS = Duration.ofSeconds(10);
+
+  private final Services services;
+  private final ReceiptTable table;
+  private final TableEvents events;
+  private final Doubts doubts;
+
+  /** What goes with the next receipt, or else before a batch settles. */
+  private final List<Receipt.Entry> pending = new ArrayList<>();
+
+  private volatile @Nullable ReplaySearch search;
+  private volatile boolean denied;
+  private boolean hasWritten;
+  private List<Unproven> unproven = List.of();
+
+  /** The receipts of the insert that is being sent. */
+  private List<Receipt> sending = List.of();
+
+  private long prunedAt;
+  private long countedAt;
+  private long rows = -1;
+
+  public Receipts(Services services, ReceiptTable table, TableName target, TableEvents events) {
+    this.services = services;
+    this.table = table;
+    this.events = events;
+    doubts = new Doubts(target, events);
+    prunedAt = services.clock().nanos() - PRUNE_INTERVAL;
+  }
+
+  /** Gives a range its ids ahead of its turn. Returns false if it has to wait for that. */
+  public boolean identifyAhead(RowEncoder encoder, UUID run) {
+    if (!apply(encoder.binding())) {
+      return true;
+    }
+    ReplaySearch current = searchOf(encoder.binding().schema(), run);
+    if (current != search) {
+      return false;
+    }
+    ChangeIds ids = new ChangeIds(encoder.range(), RowVersions.of(encoder));
+    encoder.range().identify(ids, new int[0]);
+    return current.hasGivenUp()
+        || !current.isNeeded(Span.of(Span.list(ids, encoder.range().included())));
+  }
+
+  /** Gives a range its ids, and leaves out the changes that another run has stored. */
+  public void identify(RowEncoder encoder, UUID run) {
+    unproven = List.of();
+    if (!apply(encoder.binding())) {
+      return;
+    }
+    ReplaySearch current = searchOf(encoder.binding().schema(), run);
+    if (current != search) {
+      search = current;
+      rows = -1;
+    }
+    ChangeRange range = encoder.range();
+    ChangeIds ids = new ChangeIds(range, RowVersions.of(encoder));
+    int[] changes = range.included();
+    List<Span.Listed> listed = Span.list(ids, changes);
+    range.identify(ids, new int[0]);
+    if (current.hasGivenUp()) {
+      doubts.versionsOverlap();
+    } else if (current.isNeeded(Span.of(listed))) {
+      attempt(
+          () -> {
+            writePending();
+            ReplaySearch.Result result = current.search(encoder, ids, changes, listed);
+            range.identify(ids, result.replayed().stream().toArray());
+            result.proven().forEach(receipt -> pending.add(receipt.mark(State.STORED)));
+            unproven = result.unproven();
+            if (result.doubted()) {
+              doubts.otherSource();
+            }
+          });
+    }
+  }
+
+  private boolean apply(Binding binding) {
+    ChangeBuffer buffer = binding.buffer();
+    return !denied
+        && binding.schema().duplicatesMatter()
+        && (buffer.versioned() > 0 || buffer.hasStreams() || RowVersions.exist(binding));
+  }
+
+  private ReplaySearch searchOf(Schema schema, UUID run) {
+    ReceiptLog log = new ReceiptLog(table, ReceiptLog.identity(schema), run);
+    ReplaySearch current = search;
+    return current != null && current.log().equals(log) ? current : new ReplaySearch(services, log);
+  }
+
+  /**
+   * Returns where to cut a range, so that an unproven insert's changes are a batch of their own.
+   */
+  public OptionalInt cut(ChangeRange range) {
+    int[] included = unproven.isEmpty() ? new int[0] : range.included();
+    return unproven.stream()
+        .filter(insert -> insert.whole() && included.length > 0)
+        .map(Unproven::changes)
+        .flatMapToInt(changes -> IntStream.of(changes.nextSetBit(0), changes.length()))
+        .filter(at -> included[0] < at && at <= included[included.length - 1])
+        .min();
+  }
+
+  /**
+   * Gives an insert the token of an unproven one with the same changes, and so lets the server
+   * decide.
+   */
+  public List<Insert> withEarlierToken(List<Insert> inserts) {
+    for (Unproven earlier : unproven) {
+      if (earlier.whole()
+          && inserts.size() == 1
+          && Arrays.equals(changes(inserts, 0), earlier.changes().stream().toArray())) {
+        Insert insert = inserts.get(0);
+        return List.of(
+            new Insert(
+                earlier.id(),
+                insert.rows(),
+                insert.block(),
+                insert.bytes(),
+                insert.distinctKeys()));
+      }
+    }
+    return inserts;
+  }
+
+  /**
+   * Comes before each attempt at the first of a range's remaining inserts.
+   *
+   * @param mayYield whether nothing of the range is stored, so that it can be encoded again
+   * @return false if it has to be, because another writer is storing the same changes
+   */
+  public boolean announce(
+      Schema schema, ChangeRange range, List<Insert> inserts, boolean mayYield) {
+    ChangeIds ids = range.ids();
+    ReplaySearch current = search;
+    if (ids == null || current == null || denied) {
+      return true;
+    }
+    Insert insert = inserts.get(0);
+    List<Span.Listed> listed = Span.list(ids, changes(inserts, inserts.size() - 1));
+    if (listed.isEmpty()) {
+      return true;
+    }
+    AtomicBoolean rival = new AtomicBoolean();
+    attempt(
+        () -> {
+          if (!sending.isEmpty() && sending.get(0).id().equals(insert.id())) {
+            write(sending.stream().map(receipt -> receipt.mark(State.SENDING)).toList());
+          } else {
+            withdrawOthers(insert.id());
+            List<Receipt.Entry> entries = receipts(current.log(), schema, range, inserts, listed);
+            write(entries);
+            sending = entries.stream().map(Receipt.Entry::receipt).toList();
+          }
+          rival.set(mayYield && current.hasRival(insert.id(), ids, listed));
+        });
+    if (rival.get()) {
+      end(State.WITHDRAWN);
+    }
+    return !rival.get();
+  }
+
+  /** Returns the changes of the first insert that do not go on in so many later ones. */
+  private static int[] changes(List<Insert> inserts, int later) {
+    BitSet changes = new BitSet();
+    for (int i = 0; i <= later; i++) {
+      Rows rows = inserts.get(i).rows();
+      for (int row = 0; row < rows.size(); row++) {
+        changes.set(rows.change(row), i == 0);
+      }
+    }
+    return changes.stream().toArray();
+  }
+
+  private void withdrawOthers(UUID insert) {
+    end(State.WITHDRAWN);
+    for (Unproven earlier : unproven) {
+      if (!earlier.id().equals(insert)) {
+        earlier.receipts().forEach(receipt -> pending.add(receipt.mark(State.WITHDRAWN)));
+        if (!earlier.absent()) {
+          doubts.unprovenInsert(earlier.receipts());
+        }
+      }
+    }
+    unproven = List.of();
+  }
+
+  private List<Receipt.Entry> receipts(
+      ReceiptLog log,
+      Schema schema,
+      ChangeRange range,
+      List<Insert> inserts,
+      List<Span.Listed> listed) {
+    Insert insert = inserts.get(0);
+    if (rows < 0 || services.clock().nanos() - countedAt > COUNT_INTERVAL) {
+      // A replica that lags has too few.
+      rows =
+          Math.max(
+              new TableContents(services, schema).rows(rows < 0), schema.hasReplicas() ? rows : -1);
+      countedAt = services.clock().nanos();
+    }
+    long rowsAfter = rows < 0 ? 0 : rows + insert.rows().size();
+    int changes =
+        insert.rows().hasDerivedRows() ? changes(inserts, 0).length : insert.rows().size();
+    return listed.stream()
+        .map(
+            some -> {
+              boolean gapless = some.rising() && some.hashes().length == range.size();
+              return new Receipt.Entry(
+                  new Receipt(
+                      log.table(),
+                      some.span(),
+                      insert.id(),
+                      log.run(),
+                      State.SENDING,
+                      gapless,
+                      changes,
+                      rowsAfter),
+                  some.hashes());
+            })
+        .toList();
+  }
+
+  /** Hears how an attempt has ended, unless it has stored the insert. */
+  public void attempted(Outcome outcome) {
+    boolean interrupted =
+        outcome instanceof Outcome.Checked
+            || (outcome instanceof Outcome.Failed failed
+                && failed.leftRows()
+                && failed.fault().code() != 0);
+    if (interrupted && !sending.isEmpty()) {
+      sending.forEach(receipt -> pending.add(receipt.mark(State.INTERRUPTED)));
+      try {
+        writePending();
+      } catch (CdcException e) {
+        // It goes with the next attempt, if there is one.
+      }
+    }
+  }
+
+  public void stored(Insert insert) {
+    if (!sending.isEmpty() && sending.get(0).id().equals(insert.id())) {
+      end(State.STORED);
+    }
+    rows += rows < 0 ? 0 : insert.rows().size();
+    Optional.ofNullable(search).ifPresent(current -> current.wrote(insert.rows().size()));
+  }
+
+  private void end(State state) {
+    sending.forEach(receipt -> pending.add(receipt.mark(state)));
+    sending = List.of();
+  }
+
+  /** Notes a range's replayed changes, so that an equal change which follows is taken as new. */
+  public void delivered(ChangeRange range) {
+    ChangeIds ids = range.ids();
+    ReplaySearch current = search;
+    unproven = List.of();
+    if (ids == null || current == null || range.replayed().length == 0) {
+      return;
+    }
+    events.warn("{}: skipping {} changes, which are stored already", range.replayed().length);
+    ReceiptLog log = current.log();
+    UUID id = UUID.randomUUID();
+    for (Span.Listed some : Span.list(ids, range.replayed())) {
+      Receipt receipt =
+          new Receipt(log.table(), some.span(), id, log.run(), State.SKIPPED, false, 0, 0);
+      pending.add(new Receipt.Entry(receipt, some.hashes()));
+    }
+  }
+
+  /** Comes before batches settle, since the evidence for an open receipt fades. */
+  public void save() {
+    attempt(this::writePending);
+    ReplaySearch current = search;
+    if (hasWritten && current != null && services.clock().nanos() - prunedAt >= PRUNE_INTERVAL) {
+      prunedAt = services.clock().nanos();
+      try {
+        current.log().keepLastDays(DAYS_KEPT);
+      } catch (CdcException e) {
+        events.warn("{}: its old receipts stay for now: {}", String.valueOf(e.getMessage()));
+      }
+    }
+  }
+
+  private void writePending() {
+    write(List.of());
+  }
+
+  private void write(List<Receipt.Entry> entries) {
+    List<Receipt.Entry> all = Stream.concat(pending.stream(), entries.stream()).toList();
+    if (!all.isEmpty() && !denied) {
+      table.write(all);
+      hasWritten = true;
+    }
+    pending.clear();
+  }
+
+  private void attempt(Runnable work) {
+    String failure = "Cannot use " + table.name();
+    try {
+      work.run();
+    } catch (ServerFault fault) {
+      if (fault.isDenied() && !hasWritten) {
+        doWithout(fault);
+      } else if (fault.mayPass() || fault.isDenied() || fault.isBadLogin()) {
+        throw fault.in(failure);
+      } else {
+        // As it is, it could be taken for a fault of the batch.
+        throw fault.in(failure).passingFor(UNEXPECTED_FAULTS);
+      }
+    } catch (Stop refusal) {
+      if (hasWritten || (refusal.getCause() instanceof ServerFault fault && fault.isBadLogin())) {
+        throw new Stop(failure + ": " + refusal.getMessage(), refusal);
+      }
+      doWithout(refusal);
+    }
+  }
+
+  private void doWithout(CdcException cause) {
+    denied = true;
+    doubts.noReceipts(table.name(), cause);
+  }
+}

@@ -1,0 +1,262 @@
+package io.cdcwriter.internal.receipt;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.buffer.ChangeIds;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.receipt.Receipt.Found;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds, for one run, the changes that other runs have stored. A batch is searched in its turn for
+ * as long as its streams are behind those runs. Each call is one attempt.
+ */
+final class ReplaySearch {
+  /** How many hashes may be compared in vain, beyond a few for each change that is written. */
+  private static final long MAX_WASTED = 200_000_000;
+
+  private static final long ALLOWED_PER_CHANGE = 16;
+
+  /** What a receipt and a search cost, as a number of hashes. */
+  private static final long RECEIPT_COST = 1_000;
+
+  private static final long SEARCH_COST = 200_000;
+
+  /** The heap that pairing takes for a change. */
+  private static final int CHANGE_BYTES = 256;
+
+  private static final int MAX_STREAMS = 10_000;
+  private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(200);
+
+  /**
+   * Changes whose earlier insert is not proven to be stored, and which are therefore sent again.
+   *
+   * @param whole whether they are all of that insert, so that its token can tell the server
+   * @param absent whether it is proven not to be stored
+   */
+  record Unproven(List<Receipt> receipts, BitSet changes, boolean whole, boolean absent) {
+    UUID id() {
+      return receipts.get(0).id();
+    }
+  }
+
+  /**
+   * What a search has found.
+   *
+   * @param proven the open receipts that have turned out to be stored
+   * @param doubted whether changes that equal stored ones are not taken for a replay
+   */
+  record Result(BitSet replayed, List<Receipt> proven, List<Unproven> unproven, boolean doubted) {
+    static Result none() {
+      return new Result(new BitSet(), List.of(), List.of(), false);
+    }
+  }
+
+  /** The receipts with which the latest range was compared. */
+  private record Searched(@Nullable ChangeIds ids, Set<Found> receipts) {}
+
+  private final Services services;
+  private final ReceiptLog log;
+  private final Map<Long, Optional<Version>> furthest = new ConcurrentHashMap<>();
+  private final Set<UUID> contradicted = new HashSet<>();
+  private Searched searched = new Searched(null, Set.of());
+  private Instant emptiedAt = Instant.MIN;
+  private volatile long wasted;
+  private long waitUntil;
+
+  ReplaySearch(Services services, ReceiptLog log) {
+    this.services = services;
+    this.log = log;
+    waitUntil = services.clock().nanos();
+  }
+
+  ReceiptLog log() {
+    return log;
+  }
+
+  /** Whether other runs may have stored changes within these spans. It does no I/O. */
+  boolean isNeeded(List<Span> spans) {
+    return spans.stream().anyMatch(span -> !furthest.containsKey(span.stream()) || isBehind(span));
+  }
+
+  private boolean isBehind(Span span) {
+    return furthest
+        .getOrDefault(span.stream(), Optional.empty())
+        .filter(last -> span.first().compareTo(last) <= 0)
+        .isPresent();
+  }
+
+  /** If so, receipts keep overlapping the changes without listing any, and are not read for now. */
+  boolean hasGivenUp() {
+    return wasted > MAX_WASTED;
+  }
+
+  void wrote(int changes) {
+    wasted = Math.max(0, wasted - ALLOWED_PER_CHANGE * changes);
+  }
+
+  Result search(RowEncoder encoder, ChangeIds ids, int[] changes, List<Span.Listed> listed) {
+    if (services.clock().nanos() - waitUntil < 0) {
+      throw waiting();
+    }
+    TableContents contents = new TableContents(services, encoder.binding().schema());
+    List<Span> spans = Span.of(listed);
+    if (!catchUp(spans, contents)) {
+      return Result.none();
+    }
+    List<Found> found = log.within(spans);
+    searched = new Searched(ids, Set.copyOf(found));
+    if (found.stream().allMatch(each -> each.receipt().run().equals(log.run()))) {
+      wasted += SEARCH_COST;
+      return Result.none();
+    }
+    boolean tooMany = found.size() == ReceiptLog.MAX_FOUND && changes.length > found.size();
+    if (changes.length > 1
+        && (tooMany || (long) CHANGE_BYTES * changes.length > services.budget().share())) {
+      throw new RowEncoder.TooLarge();
+    }
+    Matches matches = match(found, ids, changes, listed, true);
+    // In a table with a key, equal values at one version are one change whoever sends them.
+    if (!encoder.binding().schema().isKeyed()) {
+      contradicted.addAll(matches.contradicted());
+      contradicted.remove(log.run());
+    }
+    Matches.Pairs doubted = matches.pair(log.run(), contradicted::contains);
+    Matches.Pairs pairs = matches.pair(log.run(), run -> !contradicted.contains(run));
+    wasted = pairs.stored().isEmpty() && pairs.open().isEmpty() ? wasted + SEARCH_COST : 0;
+    return verify(pairs, encoder, contents, !doubted.stored().isEmpty());
+  }
+
+  /** Learns how far other runs have come, and returns whether that is into any of these spans. */
+  private boolean catchUp(List<Span> spans, TableContents contents) {
+    if (furthest.size() > MAX_STREAMS) {
+      furthest.clear();
+    }
+    List<Long> streams = spans.stream().map(Span::stream).toList();
+    List<Long> unknown = streams.stream().filter(stream -> !furthest.containsKey(stream)).toList();
+    Map<Long, Version> known = unknown.isEmpty() ? Map.of() : log.furthest(unknown);
+    if (!known.isEmpty() || spans.stream().anyMatch(this::isBehind)) {
+      // Taken first, so that what is stored after the look at the table keeps its receipts.
+      Instant now = contents.now();
+      if (contents.isEmptied()) {
+        log.clear(now);
+        emptiedAt = now;
+        furthest.clear();
+        unknown = streams;
+        known = log.furthest(streams);
+      }
+    }
+    for (long stream : unknown) {
+      furthest.put(stream, Optional.ofNullable(known.get(stream)));
+    }
+    return spans.stream().anyMatch(this::isBehind);
+  }
+
+  /** Compares the changes with as many of the newest receipts as is affordable. */
+  private Matches match(
+      List<Found> found,
+      ChangeIds ids,
+      int[] changes,
+      List<Span.Listed> listed,
+      boolean consistent) {
+    int count = 0;
+    long cost = 0;
+    while (count < found.size() && cost <= MAX_WASTED) {
+      cost += RECEIPT_COST + found.get(count++).listed();
+    }
+    Matches matches = new Matches(ids, changes, found.subList(0, count));
+    log.match(found.subList(0, count), listed, consistent, matches);
+    wasted += cost;
+    return matches;
+  }
+
+  private Result verify(
+      Matches.Pairs pairs, RowEncoder encoder, TableContents contents, boolean doubted) {
+    Schema schema = encoder.binding().schema();
+    BitSet replayed = pairs.stored();
+    List<Receipt> proven = new ArrayList<>();
+    List<Unproven> unproven = new ArrayList<>();
+    for (List<Found> insert :
+        pairs.open().keySet().stream()
+            .collect(Collectors.groupingBy(found -> found.receipt().id()))
+            .values()) {
+      BitSet changes = new BitSet();
+      insert.forEach(found -> changes.or(pairs.open().getOrDefault(found, changes)));
+      Evidence evidence = evidence(insert.get(0), changes, encoder, contents);
+      if (evidence.isPremature(schema)) {
+        waitUntil = services.clock().nanos() + PAUSE;
+        throw waiting();
+      }
+      List<Receipt> receipts = insert.stream().map(Found::receipt).toList();
+      boolean emptied = insert.get(0).latestAt().isBefore(emptiedAt);
+      if (evidence.provesStored(schema) && !emptied) {
+        replayed.or(changes);
+        proven.addAll(receipts);
+      } else {
+        int count = changes.cardinality();
+        boolean whole = count == receipts.get(0).changes() && evidence.mayReuseToken();
+        unproven.add(new Unproven(receipts, changes, whole, evidence.provesAbsent(count)));
+      }
+    }
+    if (!replayed.isEmpty()) {
+      contents.seek(encoder, replayed).ifPresent(missing -> replayed.andNot(missing.changes()));
+    }
+    return new Result(replayed, proven, unproven, doubted);
+  }
+
+  private Evidence evidence(
+      Found open, BitSet changes, RowEncoder encoder, TableContents contents) {
+    // First, so that all else is at least as recent.
+    Instant now = contents.now();
+    Duration age = Duration.between(open.latestAt(), now);
+    QueryLog queries = QueryLog.of(services, open);
+    return queries.finished()
+        ? new Evidence(open, age, queries, false, null, -1)
+        : new Evidence(
+            open,
+            age,
+            queries,
+            QueryLog.restartedWithin(services, Duration.between(open.firstAt(), now)),
+            contents.seek(encoder, changes).orElse(null),
+            contents.rows(true));
+  }
+
+  private static ServerFault waiting() {
+    return ServerFault.notYet("another writer's insert of the same changes may be under way");
+  }
+
+  /**
+   * Whether another run has listed any of an insert's changes since they were searched for. Each
+   * writer asks after it has stored its own receipt, so of two at least one sees the other.
+   */
+  boolean hasRival(UUID insert, ChangeIds ids, List<Span.Listed> listed) {
+    Set<Found> known = ids.equals(searched.ids) ? searched.receipts : Set.of();
+    List<Found> news =
+        hasGivenUp()
+            ? List.of()
+            : log.othersWithin(Span.of(listed)).stream()
+                .filter(found -> !known.contains(found) && !found.receipt().id().equals(insert))
+                .filter(found -> found.receipt().state() != Receipt.State.SKIPPED)
+                .toList();
+    if (news.isEmpty() || match(news, ids, new int[0], listed, false).isEmpty()) {
+      return false;
+    }
+    listed.forEach(some -> furthest.remove(some.span().stream()));
+    return true;
+  }
+}

@@ -1,0 +1,50 @@
+package io.cdcwriter.internal.receipt;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.encode.Versions;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Makes positions of the versions that are fields of their rows, in the same order. */
+final class RowVersions {
+  private static final BigInteger HIGHEST = new Version(-1, -1).toBigInteger();
+
+  private RowVersions() {}
+
+  static boolean exist(Binding binding) {
+    Slot version = binding.version();
+    return version != null
+        && version.after() != null
+        && binding.buffer().versioned() < binding.buffer().size();
+  }
+
+  static IntFunction<@Nullable Version> of(RowEncoder encoder) {
+    Slot version = encoder.binding().version();
+    if (version == null || !exist(encoder.binding())) {
+      return change -> null;
+    }
+    ChangeRange range = encoder.range();
+    Rows all = Rows.of(range);
+    Rows rows = all.where(row -> version.inRow(all.change(row)));
+    List<@Nullable Object> values = encoder.canonical(version, rows);
+    int digits = version.column().type().isTime() ? 9 : 0;
+    @Nullable Version[] positions = new Version[range.size()];
+    for (int row = 0; row < rows.size(); row++) {
+      BigInteger rank =
+          Versions.rank(Objects.requireNonNull(values.get(row)))
+              .movePointRight(digits)
+              .toBigInteger();
+      positions[rows.change(row) - range.from()] =
+          Version.of(rank.max(BigInteger.ZERO).min(HIGHEST));
+    }
+    return change -> positions[change - range.from()];
+  }
+}

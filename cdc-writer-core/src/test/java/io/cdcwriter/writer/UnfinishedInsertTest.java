@@ -1,0 +1,151 @@
+package io.cdcwriter.writer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
+import io.cdcwriter.testkit.Exchange;
+import io.cdcwriter.testkit.Fault;
+import io.cdcwriter.testkit.FaultProxy;
+import io.cdcwriter.testkit.Reply;
+import io.cdcwriter.testkit.Request;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A writer ends during an insert, and the next one has to find out how that went. */
+class UnfinishedInsertTest extends ExactlyOnceTestBase {
+
+  @AutoClose private FaultProxy dying;
+
+  /** Has a writer die as its insert meets this fault. It can store nothing afterwards. */
+  private void dieDuring(Fault fault, Change... changes) {
+    dying = FaultProxy.to(db.url());
+    dying.once(
+        FaultProxy.inserts(),
+        exchange -> {
+          dying.always(
+              FaultProxy.any(), Fault.beforeCommit(Reply.error(516, "Authentication failed")));
+          fault.apply(exchange);
+        });
+    stopOn(open(builder().url(dying.url())), changes);
+  }
+
+  private void denyQueryLog() {
+    proxy.always(
+        FaultProxy.sqlContains("system.query_log"),
+        Fault.beforeCommit(Reply.error(497, "Not enough privileges")));
+  }
+
+  private static Change[] equalRows(long first, long last) {
+    return changes(first, last, version -> upsert(version, "id", 1, "n", 1));
+  }
+
+  @Tag("lts")
+  @ParameterizedTest
+  @CsvSource({"true, true", "true, false", "false, true", "false, false"})
+  void itsChangesCountOnceInOtherBatches(boolean landed, boolean hasQueryLog) {
+    createEvents();
+    write(writer(), equalRows(1, 10));
+    dieDuring(landed ? Fault.lostReply() : Fault.reset(), equalRows(11, 20));
+    if (!hasQueryLog) {
+      denyQueryLog();
+    }
+
+    CdcWriter next = writer();
+    write(next, equalRows(6, 13));
+    write(next, equalRows(14, 25));
+
+    assertThat(select("SELECT count() FROM t")).containsExactly("25");
+    assertThat(totals()).isEqualTo("25 25");
+    // Equal rows are there, and without the log nothing shows that they are older.
+    assertThat(codes(next)).hasSize(landed || hasQueryLog ? 0 : 1);
+  }
+
+  @Test
+  void anInsertThatArrivesAfterItsReplayIsDropped() throws IOException {
+    createEvents();
+    List<Exchange> held = new CopyOnWriteArrayList<>();
+    List<Request> requests = new CopyOnWriteArrayList<>();
+    dieDuring(
+        exchange -> {
+          requests.add(exchange.request());
+          held.add(exchange);
+        },
+        events(1, 10));
+
+    write(writer(), events(1, 20));
+    assertThat(held.get(0).forward(requests.get(0)).status()).isEqualTo(200);
+
+    assertHoldsOnce(1, 20);
+  }
+
+  @Test
+  void aViewThatMissedTheInsertIsFilledByTheReplay() {
+    createEvents();
+    db.execute(
+        "SYSTEM STOP MERGES totals", "ALTER TABLE totals MODIFY SETTING parts_to_throw_insert = 1");
+    write(writer(), events(1, 5));
+    stopOn(open(builder().retryFor(Duration.ZERO)), events(6, 10));
+    assertThat(totals()).isEqualTo("5 15");
+    db.execute("ALTER TABLE totals RESET SETTING parts_to_throw_insert");
+    denyQueryLog();
+
+    write(writer(), events(3, 20));
+
+    assertHoldsOnce(1, 20);
+  }
+
+  @Test
+  void whereNothingProvesItTheChangesAreSentAgainAndTheUserIsTold() {
+    db.execute("CREATE TABLE t (id UInt64, n Int64) ENGINE = Null");
+    createTotals();
+    dieDuring(Fault.lostReply(), events(1, 10));
+    denyQueryLog();
+
+    CdcWriter next = writer();
+    write(next, events(10, 10));
+
+    assertThat(totals()).isEqualTo("11 65");
+    assertThat(next.table(t()).findings())
+        .singleElement()
+        .satisfies(
+            finding ->
+                assertThat(finding.toString())
+                    .contains("from position 1 to 10", "system.query_log"));
+  }
+
+  @Test
+  void aWriterThatWasCutOffYieldsToTheOneThatTookOver() {
+    createEvents();
+    try (FaultProxy cut = FaultProxy.to(db.url())) {
+      CdcWriter old = open(builder().url(cut.url()).batchRows(4));
+      write(old, events(1, 4));
+      FaultProxy.Rule outage = cut.always(FaultProxy.any(), Fault.reset());
+      List.of(events(5, 20)).forEach(old.table(t())::write);
+      await("the old writer to retry", () -> outage.hits() > 1);
+
+      write(writer(), events(3, 14));
+      cut.heal();
+      old.flush();
+    }
+    assertHoldsOnce(1, 20);
+  }
+
+  @Test
+  void twoWritersThatRaceWithOneStreamStoreItOnce() {
+    createEvents();
+    List<CdcWriter> writers = List.of(open(builder().batchRows(7)), open(builder().batchRows(10)));
+    writers.forEach(cdc -> cdc.table(t()));
+    writers.forEach(cdc -> List.of(events(1, 100)).forEach(cdc.table(t())::write));
+    writers.forEach(CdcWriter::flush);
+
+    assertHoldsOnce(1, 100);
+  }
+}
