@@ -30,11 +30,8 @@ final class Script {
         written.add(source.apply(write));
       }
     }
-    for (Step step : schedule.steps()) {
-      if (step instanceof Step.Write) {
+    for (Step step : schedule.steps().stream().filter(this::isCountable).toList()) { if (step instanceof Step.Write) {
         deliveries.addAll(written.remove());
-      } else if (shape.countsOnce() && !isCountable(step)) {
-        continue;
       } else if (step instanceof Step.Repeat repeat && !shape.countsOnce()) {
         int from = Math.max(0, deliveries.size() - repeat.changes());
         deliveries.addAll(List.copyOf(deliveries.subList(from, deliveries.size())));
@@ -48,6 +45,9 @@ final class Script {
 
   /** Leaves out what takes a table's receipts away, and what makes the count of its view a race. */
   private boolean isCountable(Step step) {
+    if (!shape.countsOnce()) {
+      return true;
+    }
     if (step instanceof Step.Alter alter) {
       return alter.ddl() == Step.Ddl.UNRELATED_COLUMN || alter.ddl() == Step.Ddl.WIDEN;
     }
