@@ -183,7 +183,8 @@ final class BatchEncoder {
     boolean mayLandHalfway = inserts.size() > 1 || policy.failsLate();
     if (!(policy.needsDryRun()
             || batch.history().suspect()
-            || (mayLandHalfway && mustNotLandHalfway))
+            || (mayLandHalfway && mustNotLandHalfway)
+            || inserts.stream().anyMatch(insert -> dryRun.checksCasts(insert.columns())))
         || dryRun.knownObstacle().isPresent()) {
       return true;
     }

@@ -55,7 +55,7 @@ record BatchPlanner(
       }
       // A bad row must cause no DDL and no stop, so the rows are checked against the table to be.
       validate(plan, range).check(Rows.of(range));
-      plan = Plan.of(schema, config, range);
+      plan = table.dryRun().widenings().harmless(Plan.of(schema, config, range), range);
     }
     if (!plan.isReady()) {
       return new Event.Blamed(badRows.tolerates(range) ? alter(plan) : stopAtBadRow(batch, range));
