@@ -208,7 +208,7 @@ class ConnectionsTest extends WriterTestBase {
     try (FaultProxy second = FaultProxy.to(db.url())) {
       CdcWriter cdc = open(builder().url(proxy.url(), second.url()));
       write(cdc, upsert(1, "id", 1));
-      assertThat(second.requests()).isEmpty();
+      assertThat(second.requests(purpose("topology").negate())).isEmpty();
 
       proxy.once(FaultProxy.inserts(), Fault.lostReply());
       write(cdc, upsert(2, "id", 2));

@@ -185,7 +185,16 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
   }
 
   @Test
-  void twoSourcesWithOverlappingVersionsLoseNothing() {
+  void changesThatComeLateDoNotHideAReplay() {
+    createEvents();
+    Change[] log = LongStream.of(1, 2, 6, 3, 4, 5).mapToObj(version -> events(version, version)[0]).toArray(Change[]::new);
+    write(open(builder().batchRows(3)), Arrays.copyOf(log, 4));
+    write(open(builder().batchRows(3)), log);
+
+    assertHoldsOnce(1, 6);
+  }
+
+  @Test void twoSourcesWithOverlappingVersionsLoseNothing() {
     createEvents();
     LongFunction<Change> other =
         version -> upsert(version, "id", 100 + version, "n", 100 + version);

@@ -61,14 +61,18 @@ final class Matches {
   /**
    * Returns the runs whose source has sent other changes at these versions. Where some changes
    * equal theirs all the same, that is chance and no replay.
+   *
+   * @param passed the highest version before these changes. One below that has merely come late.
    */
-  Set<UUID> contradicted() {
+  Set<UUID> contradicted(Version passed) {
     NavigableSet<Version> unknown = new TreeSet<>();
     Set<Version> known = new HashSet<>();
+    Version highest = passed;
     for (int change : changes) {
       Version position = ids.position(change);
-      if (position != null && ids.stream(change) == ChangeIds.UNNAMED) {
+      if (position != null && ids.stream(change) == ChangeIds.UNNAMED && position.compareTo(highest) >= 0) {
         (byHash.containsKey(ids.hash(change)) ? known : unknown).add(position);
+        highest = position;
       }
     }
     // Beside a known change, an unknown one is a second source's.

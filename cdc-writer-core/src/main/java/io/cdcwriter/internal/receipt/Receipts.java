@@ -287,7 +287,7 @@ public final class Receipts {
       end(State.STORED);
     }
     rows += rows < 0 ? 0 : insert.rows().size();
-    Optional.ofNullable(search).ifPresent(current -> current.wrote(insert.rows().size()));
+    
   }
 
   private void end(State state) {
@@ -300,7 +300,11 @@ public final class Receipts {
     ChangeIds ids = range.ids();
     ReplaySearch current = search;
     unproven = List.of();
-    if (ids == null || current == null || range.replayed().length == 0) {
+    if (ids == null || current == null) {
+      return;
+    }
+    current.delivered(range.size());
+    if (range.replayed().length == 0) {
       return;
     }
     events.warn("{}: skipping {} changes, which are stored already", range.replayed().length);

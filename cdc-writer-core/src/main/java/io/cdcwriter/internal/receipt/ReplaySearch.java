@@ -76,6 +76,10 @@ final class ReplaySearch {
   private final Set<UUID> contradicted = new HashSet<>();
   private Searched searched = new Searched(null, Set.of());
   private Instant emptiedAt = Instant.MIN;
+  /** The highest version of the ranges that are delivered, and of the latest that was searched. */
+  private Version passed = Version.of(0);
+
+  private Version reached = passed;
   private volatile long wasted;
   private long waitUntil;
 
@@ -106,7 +110,8 @@ final class ReplaySearch {
     return wasted > MAX_WASTED;
   }
 
-  void wrote(int changes) {
+  void delivered(int changes) {
+    passed = Collections.max(List.of(passed, reached));
     wasted = Math.max(0, wasted - ALLOWED_PER_CHANGE * changes);
   }
 
@@ -116,6 +121,7 @@ final class ReplaySearch {
     }
     TableContents contents = new TableContents(services, encoder.binding().schema());
     List<Span> spans = Span.of(listed);
+    reached = spans.stream().filter(span -> span.stream() == ChangeIds.UNNAMED).map(Span::last).findAny().orElse(passed);
     if (!catchUp(spans, contents)) {
       return Result.none();
     }
@@ -133,7 +139,7 @@ final class ReplaySearch {
     Matches matches = match(found, ids, changes, listed, true);
     // In a table with a key, equal values at one version are one change whoever sends them.
     if (!encoder.binding().schema().isKeyed()) {
-      contradicted.addAll(matches.contradicted());
+      contradicted.addAll(matches.contradicted(passed));
       contradicted.remove(log.run());
     }
     Matches.Pairs doubted = matches.pair(log.run(), contradicted::contains);

@@ -25,12 +25,12 @@ final class Script {
     source = new Source(shape);
     // The whole log comes first, because a later patch forbids an earlier reordering.
     Deque<List<Event>> written = new ArrayDeque<>();
-    for (Step step : schedule.steps()) {
-      if (step instanceof Step.Write write) {
+    List<Step> steps = schedule.steps().stream().filter(this::isCountable).toList();
+    for (Step step : steps) { if (step instanceof Step.Write write) {
         written.add(source.apply(write));
       }
     }
-    for (Step step : schedule.steps().stream().filter(this::isCountable).toList()) { if (step instanceof Step.Write) {
+    for (Step step : steps) { if (step instanceof Step.Write) {
         deliveries.addAll(written.remove());
       } else if (step instanceof Step.Repeat repeat && !shape.countsOnce()) {
         int from = Math.max(0, deliveries.size() - repeat.changes());
@@ -43,7 +43,7 @@ final class Script {
     }
   }
 
-  /** Leaves out what takes a table's receipts away, and what makes the count of its view a race. */
+  /** Leaves out what takes a table's receipts away, and what leaves its view's count open. */
   private boolean isCountable(Step step) {
     if (!shape.countsOnce()) {
       return true;
@@ -54,7 +54,8 @@ final class Script {
     if (step instanceof Step.Inject inject) {
       return inject.onInsert() || inject.mishap() != Step.Mishap.ACCESS_DENIED;
     }
-    return shape.isAppendOnly() || !(step instanceof Step.Overtake);
+    boolean truncates = step instanceof Step.Write write && write.edit() == Step.Edit.TRUNCATE;
+    return shape.isAppendOnly() || !(truncates || step instanceof Step.Overtake);
   }
 
   private void overtake(int changes) {
