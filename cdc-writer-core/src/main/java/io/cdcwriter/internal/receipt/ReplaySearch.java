@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.receipt;
 
+import java.util.Collections;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.context.Services;
