@@ -1,5 +1,7 @@
 package io.cdcwriter.writer;
 
+import java.util.stream.LongStream;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.CdcWriter;
