@@ -164,11 +164,13 @@ class KnownFaultsTest {
     List<String> fields = new ArrayList<>();
     List<String> values = new ArrayList<>();
     List<String> expected = new ArrayList<>();
-    for (int scale = 0; scale <= 9; scale++) {
+    int declared = fraction.replace("0", "").length();
+    // A coarser column is widened, though not to nanoseconds, which have fewer years.
+    for (int scale = declared == 9 ? 9 : 0; scale <= 9; scale++) {
       columns.add("at" + scale + " DateTime64(" + scale + ", 'UTC')");
       fields.add("'field':'at" + scale + "','type':'int64','name':'io.debezium.time." + type + "'");
       values.add("'at" + scale + "':" + count);
-      expected.add("2023-11-14 22:13:20" + (scale == 0 ? "" : "." + fraction.substring(0, scale)));
+      expected.add("2023-11-14 22:13:20." + fraction.substring(0, Math.max(scale, declared)));
     }
     appendOnly("id UInt64, " + String.join(", ", columns));
     pipeline.run(

@@ -18,7 +18,7 @@ public sealed interface ColumnAction {
   /** The column is an ALIAS, which stores nothing. */
   record Ignore(Column alias) implements ColumnAction {}
 
-  /** There is no column, and only nulls to lose. */
+  /** There is no column, and only nulls to lose. {@link StrayNulls} has the last word. */
   record SkipNull() implements ColumnAction {}
 
   /** Each row that has the field is bad. */

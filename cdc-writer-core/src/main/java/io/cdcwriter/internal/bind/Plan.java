@@ -6,10 +6,12 @@ import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.Halt;
 import io.cdcwriter.internal.bind.ColumnAction.Refuse;
 import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
+import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
@@ -25,7 +27,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * The policy's decision for each field that a range's included changes send.
@@ -40,13 +44,7 @@ public record Plan(
 
   public static Plan of(Schema schema, TableConfig config, ChangeRange range) {
     List<SourceSchema> declared = declaredSchemas(range);
-    Map<String, List<Field>> declarations = new HashMap<>();
-    declared.stream()
-        .flatMap(source -> source.fields().stream())
-        .distinct()
-        .forEach(
-            field ->
-                declarations.computeIfAbsent(field.name(), name -> new ArrayList<>()).add(field));
+    Map<String, List<Field>> declarations = declarations(declared);
     ColumnPolicy policy =
         new ColumnPolicy(
             schema.name(),
@@ -63,14 +61,25 @@ public record Plan(
         Class<?> valueClass =
             sample < 0 ? null : Objects.requireNonNull(field.get(sample)).getClass();
         Predicate<Column> outgrows =
-            column -> mirrors || overflows(schema, config, column, field, range);
+            column -> mirrors || outgrows(schema, config, column, field, range);
         List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
+        ColumnAction action =
+            policy.decide(new ColumnPolicy.Sent(field.name(), valueClass, shapes, outgrows));
         actions.put(
             field,
-            policy.decide(new ColumnPolicy.Sent(field.name(), valueClass, shapes, outgrows)));
+            action instanceof SkipNull
+                ? new StrayNulls(schema, config, range).decide(field)
+                : action);
       }
     }
     return new Plan(schema, config, actions, declared);
+  }
+
+  private static Map<String, List<Field>> declarations(List<SourceSchema> declared) {
+    return declared.stream()
+        .flatMap(source -> source.fields().stream())
+        .distinct()
+        .collect(Collectors.groupingBy(Field::name));
   }
 
   // Equal schemas are mostly one instance, and comparing each row's would cost more than encoding
@@ -98,12 +107,13 @@ public record Plan(
     return fixed;
   }
 
-  private static boolean overflows(
+  private static boolean outgrows(
       Schema schema, TableConfig config, Column column, FieldVector field, ChangeRange range) {
     ColumnEncoder trial =
         ColumnEncoder.create(
             column.type(), config.rules(schema).apply(column), range.size(), new ArrayPool(0));
-    return range.first(change -> field.has(change) && !fits(field, change, trial)) >= 0;
+    return range.first(change -> field.has(change) && !fits(field, change, trial)) >= 0
+        || (trial.hasRounded() && config.mayWiden(column.name(), schema.columns().keySet()));
   }
 
   private static boolean fits(FieldVector field, int change, ColumnEncoder trial) {
@@ -113,6 +123,41 @@ public record Plan(
     } catch (BadValueException e) {
       return false;
     }
+  }
+
+  /** Returns how each column's values are read and checked. */
+  public Function<Column, ValueRules> rules() {
+    Function<Column, ValueRules> chosen = config.rules(schema);
+    String version = schema.storage().engine().versionColumn().orElse("");
+    boolean losesNegativeZero =
+        new ServerTypes(schema.serverVersion()).losesNegativeZero(schema.storage().settings());
+    Map<String, List<Field>> declarations = declarations(declared);
+    Map<String, List<Field>> byColumn = new HashMap<>();
+    actions.forEach(
+        (field, action) -> {
+          List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
+          if (action instanceof Write write) {
+            byColumn.put(write.column().name(), shapes);
+          } else if (action instanceof Alter alter) {
+            byColumn.put(alter.wanted().name(), shapes);
+          }
+        });
+    return column -> {
+      ValueRules rules = chosen.apply(column);
+      // To store NULL for a digit too many would lose more than rounding does.
+      boolean declaredFiner =
+          !(rules.fallback() instanceof ValueRules.Fallback.StoreNull)
+              && isFiner(byColumn.getOrDefault(column.name(), List.of()), column);
+      return rules.with(
+          rules.exact() || column.name().equals(version) || declaredFiner,
+          losesNegativeZero && column.type().mayBeSparse());
+    };
+  }
+
+  private static boolean isFiner(List<Field> declared, Column column) {
+    return declared.stream()
+        .anyMatch(
+            field -> !field.inferred() && column.type().rounds(ColumnPolicy.declaredType(field)));
   }
 
   /** Returns the fields whose decision a stale schema could have made wrong. */

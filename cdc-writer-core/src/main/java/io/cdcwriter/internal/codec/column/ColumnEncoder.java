@@ -148,7 +148,12 @@ public final class ColumnEncoder {
     context.changes++;
   }
 
-  /** Returns how many values a fallback replaced, and how many NaNs were left out of JSON. */
+  /** Whether a value has lost digits, even one that was then taken back. */
+  public boolean hasRounded() {
+    return context.hasRounded;
+  }
+
+  /** Returns how many values were replaced, rounded or padded, or left out of JSON. */
   public long changedValues() {
     return context.changes;
   }

@@ -18,7 +18,7 @@ import java.time.temporal.Temporal;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** DateTime and DateTime64. Digits of a second past the column's scale are dropped. */
+/** DateTime and DateTime64. Digits of a second past the column's scale are dropped, and counted. */
 final class DateTimeEncoder extends FixedWidthEncoder {
   private static final int NANOS_PER_SECOND = 1_000_000_000;
 
@@ -61,7 +61,11 @@ final class DateTimeEncoder extends FixedWidthEncoder {
     } else if (value instanceof Long count) {
       appendLong(count);
     } else {
+      long changes = context.changes;
       appendRead(value instanceof LocalDateTime local ? local : timestamps.read(value));
+      if (context.changes == changes && timestamps.isFinerThanNanos(value)) {
+        context.roundOrRefuse();
+      }
     }
   }
 
@@ -98,7 +102,9 @@ final class DateTimeEncoder extends FixedWidthEncoder {
       appendLimit(first);
     } else if (epochSecond < last.getEpochSecond()
         || (epochSecond == last.getEpochSecond() && nano <= last.getNano())) {
-      context.allowRounding(nano % nanosPerTick != 0);
+      if (nano % nanosPerTick != 0) {
+        context.roundOrRefuse();
+      }
       data.put(epochSecond * ticksPerSecond + nano / nanosPerTick, width);
     } else {
       appendLimit(last);

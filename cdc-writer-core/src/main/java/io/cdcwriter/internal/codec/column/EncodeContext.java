@@ -10,8 +10,10 @@ final class EncodeContext {
   final ValueRules rules;
   final ArrayPool pool;
 
-  /** How many values were changed by a rule. Whoever takes a value back also resets this. */
+  /** How many values were changed. Whoever takes a value back also resets this. */
   long changes;
+
+  boolean hasRounded;
 
   /** How many Variants are trying their types. A value must not be clamped into the wrong one. */
   int choosing;
@@ -37,12 +39,19 @@ final class EncodeContext {
     changes++;
   }
 
-  /** Refuses to round a value that tells rows apart. */
-  void allowRounding(boolean needed) throws BadValueException {
-    if (needed && rules.identifies()) {
+  /** Counts a value that is about to lose digits, or refuses it if the column must be exact. */
+  void roundOrRefuse() throws BadValueException {
+    if (rules.exact()) {
       throw new BadValueException(
-          "the value has more digits than the column keeps, and rounding a key could merge two rows;"
-              + " use a finer type, round it yourself, or name the source's key if this is not part of it");
+          "the value has more digits than the column keeps, and rounding it could merge two rows,"
+              + " tie two versions or drop digits that the source declares; use a finer type, round"
+              + " it with convertWhenBad, or name the source's key if this is not part of it");
     }
+    countRounding();
+  }
+
+  void countRounding() {
+    hasRounded = true;
+    changes++;
   }
 }

@@ -7,8 +7,8 @@ import io.cdcwriter.internal.codec.type.StorageType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * FixedString. Short text is padded with zeros, which the server ignores when it compares or
- * converts the value. Where the padding could not be told from the value, it is refused.
+ * FixedString. Short text is padded with zeros and counted, since {@code length} and {@code LIKE}
+ * see them. Where the padding could not be told from the value, it is refused.
  */
 final class FixedStringEncoder extends FixedWidthEncoder {
   FixedStringEncoder(StorageType.FixedString shape, EncodeContext context, int expectedRows) {
@@ -34,7 +34,10 @@ final class FixedStringEncoder extends FixedWidthEncoder {
       throw wrongLength(length);
     }
     Utf8.put(text, length, data);
-    data.putZeros(width - (int) length);
+    if (length < width) {
+      data.putZeros(width - (int) length);
+      context.changes++;
+    }
   }
 
   private BadValueException wrongLength(long length) {

@@ -50,6 +50,9 @@ final class FloatEncoder extends FixedWidthEncoder {
 
   @Override
   void appendDouble(double value) throws BadValueException {
+    if (Double.doubleToRawLongBits(value) == Long.MIN_VALUE && context.rules.losesNegativeZero()) {
+      context.changes++;
+    }
     if (width == 8) {
       data.putLong(Double.doubleToRawLongBits(value));
       return;
@@ -57,13 +60,21 @@ final class FloatEncoder extends FixedWidthEncoder {
     float rounded = width == 4 ? (float) value : toBFloat16(value);
     if (Float.isInfinite(rounded) && Double.isFinite(value)) {
       appendLimit(value > 0);
-    } else {
-      if (context.rules.identifies() && Double.compare(rounded, value) != 0) {
-        // 0.1 is rounded, but no other key that prints as itself gets the same bits.
-        context.allowRounding(Double.parseDouble(Numbers.shortest(rounded)) != value);
-      }
-      data.put(Float.floatToRawIntBits(rounded) >>> (32 - 8 * width), width);
+      return;
     }
+    if (Double.compare(rounded, value) != 0) {
+      // 0.1 is rounded, but no other key that prints as itself gets the same bits.
+      if (context.rules.exact() && Double.parseDouble(Numbers.shortest(rounded)) == value) {
+        context.countRounding();
+      } else {
+        context.roundOrRefuse();
+      }
+    }
+    put(rounded);
+  }
+
+  private void put(float value) throws BadValueException {
+    data.put(Float.floatToRawIntBits(value) >>> (32 - 8 * width), width);
   }
 
   boolean endsWithNegativeZero() {
@@ -81,16 +92,31 @@ final class FloatEncoder extends FixedWidthEncoder {
   }
 
   private void appendExact(BigDecimal number) throws BadValueException {
-    boolean rounds = width < 8 && !context.rules.identifies();
-    double nearest = rounds && width == 4 ? number.floatValue() : number.doubleValue();
+    double nearest =
+        switch (width) {
+          case 8 -> number.doubleValue();
+          case 4 -> number.floatValue();
+          default -> toBFloat16(number.doubleValue());
+        };
     if (Double.isInfinite(nearest)) {
       appendLimit(nearest > 0);
-    } else if (rounds || Numbers.keeps(nearest, number)) {
+    } else if (width < 8) {
+      if (!isSame((float) nearest, number)) {
+        context.roundOrRefuse();
+      }
+      put((float) nearest);
+    } else if (Numbers.keeps(nearest, number)) {
       appendDouble(nearest);
     } else {
       throw new BadValueException(
           "the number has more digits than a Float64 keeps; use a Decimal type, or send a double");
     }
+  }
+
+  /** Digits come back as they were sent if the float prints as them. */
+  private static boolean isSame(float value, BigDecimal number) {
+    return new BigDecimal(value).compareTo(number) == 0
+        || new BigDecimal(Numbers.shortest(value)).compareTo(number) == 0;
   }
 
   private void appendLimit(boolean upper) throws BadValueException {

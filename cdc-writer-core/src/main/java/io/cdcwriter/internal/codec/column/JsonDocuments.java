@@ -110,13 +110,20 @@ final class JsonDocuments {
       Place object)
       throws BadValueException {
     for (Map.Entry<?, ?> member : members.entrySet()) {
-      String path = prefix + JsonWriter.text(member.getKey());
+      String key = JsonWriter.text(member.getKey());
+      String path = prefix + key;
       Place place = object.below(levels(path), path);
       Object value = member.getValue();
       ColumnType declared = type.typedPaths().get(path);
       Map<?, ?> nested = Containers.fields(value);
       if (declared == null && isSkipped(path, type, nested == null)) {
         continue;
+      }
+      boolean vanishes =
+          declared == null && (value == null || (nested != null && nested.isEmpty()));
+      // A key with a dot comes back as nested objects.
+      if (vanishes || key.contains(".")) {
+        context.changes++;
       }
       // The server prints a path that has both a value and paths below it as two members.
       if (nested != null && (declared == null || (paths.containsKey(path) && !sending))) {

@@ -20,21 +20,25 @@ final class Times {
   private static final Instant SECOND_DAY = Instant.EPOCH.plus(Duration.ofDays(1));
 
   private final EncodeContext context;
+  private final Timestamps timestamps;
   private final @Nullable TimePattern pattern;
 
   Times(EncodeContext context) {
     this.context = context;
+    this.timestamps = new Timestamps(context.rules);
     this.pattern = TimePattern.of(context.rules);
   }
 
-  /** Refuses to let a key lose what is finer than a tick. The caller drops that. */
+  /** Counts or refuses a time that is finer than a tick. The caller drops those digits. */
   Duration read(@Nullable Object value, long nanosPerTick) throws BadValueException {
     Duration time = convert(value);
     if (time.compareTo(MIN) < 0 || time.compareTo(MAX) > 0) {
       context.clampOrRefuse("-999:59:59 to 999:59:59");
       return time.isNegative() ? MIN : MAX;
     }
-    context.allowRounding(time.toNanos() % nanosPerTick != 0);
+    if (time.toNanos() % nanosPerTick != 0 || timestamps.isFinerThanNanos(value)) {
+      context.roundOrRefuse();
+    }
     return time;
   }
 

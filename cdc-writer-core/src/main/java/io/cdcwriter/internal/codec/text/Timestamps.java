@@ -56,6 +56,39 @@ public final class Timestamps {
     throw BadValueException.wrongClass(value, "a date or timestamp, its text, or an epoch number");
   }
 
+  /** Whether a value that was read had digits past the nanosecond, which were dropped. */
+  public boolean isFinerThanNanos(@Nullable Object value) throws BadValueException {
+    if (value instanceof CharSequence text
+        && (text.toString().contains(":") || !Numbers.isNumeral(text))) {
+      return hasTenthDigit(text);
+    }
+    if (!(value instanceof Number || value instanceof CharSequence)
+        || (unit == null && pattern != null)) {
+      return false;
+    }
+    BigDecimal count = Numbers.exact(value);
+    if (count.scale() <= 0) {
+      return false;
+    }
+    TimeUnit counted = unit != null ? unit : evidentUnit(count);
+    return !span(count, counted, RoundingMode.FLOOR)
+        .equals(span(count, counted, RoundingMode.CEILING));
+  }
+
+  /** No regular expression, since every timestamp that comes as text passes here. */
+  private static boolean hasTenthDigit(CharSequence text) {
+    int place = -1;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (place < 0 || c < '0' || c > '9') {
+        place = c == '.' || c == ',' ? 0 : -1;
+      } else if (++place > 9 && c != '0') {
+        return true;
+      }
+    }
+    return false;
+  }
+
   private Temporal readText(String text) throws BadValueException {
     if (pattern != null) {
       Temporal declared = pattern.read(text);

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param serverVersion as {@code version()} gives it; the range of dates depends on it
  * @param epochUnit what a number counts in a date, timestamp or time column
  * @param timePattern a {@link java.time.format.DateTimeFormatter} pattern for such a column's text
- * @param identifies whether the value tells rows apart, so that rounding it could merge two
+ * @param exact whether a value with more digits than the column keeps is bad, and not rounded
+ * @param losesNegativeZero whether the server may store the column's {@code -0.0} as 0
  */
 public record ValueRules(
     ZoneId serverZone,
@@ -20,8 +21,20 @@ public record ValueRules(
     Json json,
     @Nullable TimeUnit epochUnit,
     @Nullable String timePattern,
-    boolean identifies,
-    Fallback fallback) {
+    boolean exact,
+    Fallback fallback,
+    boolean losesNegativeZero) {
+
+  public ValueRules(
+      ZoneId serverZone,
+      String serverVersion,
+      Json json,
+      @Nullable TimeUnit epochUnit,
+      @Nullable String timePattern,
+      boolean exact,
+      Fallback fallback) {
+    this(serverZone, serverVersion, json, epochUnit, timePattern, exact, fallback, false);
+  }
 
   /** Throws {@link IllegalArgumentException} if the pattern is not valid. */
   public ValueRules {
@@ -37,7 +50,26 @@ public record ValueRules(
 
   public ValueRules withoutFallback() {
     return new ValueRules(
-        serverZone, serverVersion, json, epochUnit, timePattern, identifies, new Fallback.Refuse());
+        serverZone,
+        serverVersion,
+        json,
+        epochUnit,
+        timePattern,
+        exact,
+        new Fallback.Refuse(),
+        losesNegativeZero);
+  }
+
+  public ValueRules with(boolean exact, boolean losesNegativeZero) {
+    return new ValueRules(
+        serverZone,
+        serverVersion,
+        json,
+        epochUnit,
+        timePattern,
+        exact,
+        fallback,
+        losesNegativeZero);
   }
 
   /** Whether a String column holds JSON. */

@@ -133,6 +133,16 @@ public final class ColumnType {
     return Optional.of(Widening.widen(this, declared)).filter(wider -> !wider.equals(this));
   }
 
+  /** Whether a column of this type keeps fewer digits than a source's declared type has. */
+  public boolean rounds(ColumnType declared) {
+    return Widening.rounds(this, declared);
+  }
+
+  /** Whether older servers may store it, or an element of it, without its zeros. */
+  public boolean mayBeSparse() {
+    return shape instanceof StorageType.Fixed || shape instanceof StorageType.Tuple;
+  }
+
   public StorageType shape() {
     return shape;
   }

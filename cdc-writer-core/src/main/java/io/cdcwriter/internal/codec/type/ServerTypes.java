@@ -14,6 +14,7 @@ import java.util.regex.Pattern;
  * @param version as {@code version()} gives it
  */
 public record ServerTypes(String version) {
+  private static final String SPARSE_RATIO = "ratio_of_defaults_for_sparse_serialization";
   private static final Pattern VERSION = Pattern.compile("(\\d{1,4})\\.(\\d{1,2})\\b");
 
   /** The types that were first experimental, and the releases from which they need no setting. */
@@ -147,10 +148,14 @@ public record ServerTypes(String version) {
 
   /** Returns what to append to a new table's settings, to stay clear of the server's faults. */
   public String tableSettings() {
-    // A sparse column turned -0.0 into 0.
-    String sparse = isAtLeast(26, 5) ? "" : ", ratio_of_defaults_for_sparse_serialization = 1";
+    String sparse = losesNegativeZero(Map.of()) ? ", " + SPARSE_RATIO + " = 1" : "";
     // A vertical merge crashes 24.8 if a column with a default was added beside an Array(Nullable).
     return sparse + (isAtLeast(25, 5) ? "" : ", enable_vertical_merge_algorithm = 0");
+  }
+
+  /** Whether a table with these settings may have sparse columns that turn -0.0 into 0. */
+  public boolean losesNegativeZero(Map<String, String> tableSettings) {
+    return !isAtLeast(26, 5) && !tableSettings.getOrDefault(SPARSE_RATIO, "").matches("'?[1-9].*");
   }
 
   /**

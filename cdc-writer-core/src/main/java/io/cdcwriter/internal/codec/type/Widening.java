@@ -86,6 +86,31 @@ final class Widening {
     return false;
   }
 
+  /** Whether the column would round some values of the declared type. */
+  static boolean rounds(ColumnType column, ColumnType declared) {
+    StorageType ours = column.base();
+    StorageType theirs = declared.base();
+    if (ours instanceof StorageType.Floating) {
+      return (theirs instanceof StorageType.Floating || isExactNumber(theirs))
+          && !holds(ours, theirs);
+    }
+    if (ours instanceof StorageType.DateTime a && theirs instanceof StorageType.DateTime b) {
+      return a.scale() < b.scale();
+    }
+    if (ours instanceof StorageType.Time a && theirs instanceof StorageType.Time b) {
+      return a.scale() < b.scale();
+    }
+    List<ColumnType> parts = column.bare().parts();
+    List<ColumnType> declaredParts = declared.bare().parts();
+    return parts.size() == declaredParts.size()
+        && IntStream.range(0, parts.size())
+            .anyMatch(i -> rounds(parts.get(i), declaredParts.get(i)));
+  }
+
+  private static boolean isExactNumber(StorageType shape) {
+    return shape instanceof StorageType.Int || shape instanceof StorageType.Decimal;
+  }
+
   /** Returns the column's own type if it is best left as it is. */
   static ColumnType widen(ColumnType column, ColumnType declared) {
     if (!column.supported() || !declared.supported() || isAlias(column)) {
@@ -137,6 +162,9 @@ final class Widening {
     }
     if (theirs instanceof StorageType.Floating) {
       return holds(theirs, ours) ? declared.text() : "Float64";
+    }
+    if (ours instanceof StorageType.Floating && isExactNumber(theirs)) {
+      return "Float64";
     }
     if (ours instanceof StorageType.Enumeration a && theirs instanceof StorageType.Enumeration b) {
       return joinLabels(a, b);

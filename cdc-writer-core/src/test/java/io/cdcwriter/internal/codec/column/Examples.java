@@ -25,6 +25,10 @@ abstract class Examples {
     stores(server.rules, type, value, printed, 0);
   }
 
+  void changes(String type, Object value, String printed) {
+    stores(server.rules, type, value, printed, 1);
+  }
+
   void stores(ValueRules rules, String type, Object value, String printed) {
     stores(rules, type, value, printed, 0);
   }

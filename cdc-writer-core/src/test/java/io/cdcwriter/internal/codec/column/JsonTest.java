@@ -96,7 +96,7 @@ class JsonTest extends Examples {
   @Test
   void theJsonTypeHoldsPathsWithValues() {
     assumeTrue(Server.has("JSON"));
-    stores("JSON", "{\"a\":null,\"b\":{},\"c.d\":1}", "{\"c\":{\"d\":1}}");
+    stores(server.rules, "JSON", "{\"a\":null,\"b\":{},\"c.d\":1}", "{\"c\":{\"d\":1}}", 3);
     stores(server.rules, "JSON", "{\"a\":NaN,\"b\":[Infinity,2]}", "{\"b\":[null,2]}", 2);
     stores("JSON", Map.of("at", Instant.EPOCH), "{\"at\":\"1970-01-01T00:00:00Z\"}");
     stores("JSON(SKIP a, SKIP REGEXP 'x')", "{\"a\":{\"b\":1e999},\"b\":1,\"x\":2}", "{\"b\":1}");

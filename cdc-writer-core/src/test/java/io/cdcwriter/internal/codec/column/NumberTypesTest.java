@@ -121,9 +121,9 @@ class NumberTypesTest extends Examples {
     refuses("Float32", 1e300, "range");
     refuses("Float32", "1e40", "range");
     refuses("BFloat16", Float.MAX_VALUE, "range");
-    stores("Float32", 0.123456789012, "0.12345679");
+    changes("Float32", 0.123456789012, "0.12345679");
     stores("Float32", Double.POSITIVE_INFINITY, "inf");
-    stores("BFloat16", 0.1, "0.100097656");
+    changes("BFloat16", 0.1, "0.100097656");
     stores("BFloat16", Double.NaN, "nan");
     stores("BFloat16", Float.NEGATIVE_INFINITY, "-inf");
   }

@@ -75,7 +75,7 @@ class TextTypesTest extends Examples {
     refuses("FixedString(3)", "éé", "4 bytes");
     refuses("FixedString(3)", new byte[2], "2 bytes");
     refuses("FixedString(3)", "a\0", "2 bytes");
-    stores("FixedString(3)", "ab", "ab\0");
+    changes("FixedString(3)", "ab", "ab\0");
     assertThat(server.print("v = 'ab', toString(v)")).containsExactly("1\tab");
   }
 

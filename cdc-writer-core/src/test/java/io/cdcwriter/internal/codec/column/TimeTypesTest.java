@@ -51,7 +51,7 @@ class TimeTypesTest extends Examples {
     refuses(MILLIS, "infinity", "range");
     refuses("DateTime64(3, 'Asia/Tokyo')", "9999-12-31T23:59:59Z", "range");
     stores("Date", "2149-06-06", "2149-06-06");
-    stores(UTC, "2106-02-07 06:28:15.999", "2106-02-07 06:28:15");
+    changes(UTC, "2106-02-07 06:28:15.999", "2106-02-07 06:28:15");
     stores(NANOS, "2262-04-11 23:47:16.854775807", "2262-04-11 23:47:16.854775807");
   }
 
@@ -69,7 +69,7 @@ class TimeTypesTest extends Examples {
     for (String type :
         List.of(MILLIS, "DateTime64(3, 'Asia/Tokyo')", "DateTime64(3, 'America/New_York')")) {
       stores(type, first, first + " 00:00:00.000");
-      stores(type, last + " 23:59:59.9999", last + " 23:59:59.999");
+      changes(type, last + " 23:59:59.9999", last + " 23:59:59.999");
     }
   }
 
@@ -105,7 +105,7 @@ class TimeTypesTest extends Examples {
         "2024-05-06T19:08:09Z",
         "2024-05-06t19:08:09z",
         "2024-05-06 19:08:09",
-        "2024-05-06T19:08:09.0000000000001Z",
+        "2024-05-06T19:08:09.0000000000000Z",
         "2024-05-06 19:08:09,000",
         "2024-05-06 21:08:09+02",
         "2024-05-06T21:08:09+0200",
@@ -186,16 +186,20 @@ class TimeTypesTest extends Examples {
   void anEpochMeansTheSameAtEveryScale(int scale) {
     String type = "DateTime64(" + scale + ", 'UTC')";
     String printed = "2023-11-14 22:13:20.123000000".substring(0, scale == 0 ? 19 : 20 + scale);
-    stores(type, 1700000000123L, printed);
-    stores(unit(MICROSECONDS), type, 1700000000123000L, printed);
-    stores(unit(NANOSECONDS), type, "1700000000123000000", printed);
+    int changes = scale < 3 ? 1 : 0;
+    stores(server.rules, type, 1700000000123L, printed, changes);
+    stores(unit(MICROSECONDS), type, 1700000000123000L, printed, changes);
+    stores(unit(NANOSECONDS), type, "1700000000123000000", printed, changes);
   }
 
   @Test
   void fractionsOfASecondRoundDown() {
-    stores(UTC, "2024-12-31 23:59:59.999", "2024-12-31 23:59:59");
-    stores(MILLIS, "2024-05-06 07:08:09.123999", "2024-05-06 07:08:09.123");
-    stores(MILLIS, "1969-12-31 23:59:59.9999", "1969-12-31 23:59:59.999");
+    changes(UTC, "2024-12-31 23:59:59.999", "2024-12-31 23:59:59");
+    changes(MILLIS, "2024-05-06 07:08:09.123999", "2024-05-06 07:08:09.123");
+    changes(MILLIS, "1969-12-31 23:59:59.9999", "1969-12-31 23:59:59.999");
+    changes(NANOS, "2024-05-06T19:08:09.0000000000001Z", "2024-05-06 19:08:09.000000000");
+    changes(NANOS, "1715022489.0000000001", "2024-05-06 19:08:09.000000000");
+    changes("Time64(9)", "07:08:09.0000000011", "07:08:09.000000001");
   }
 
   @Test
@@ -241,9 +245,9 @@ class TimeTypesTest extends Examples {
 
   @Test
   void aTimeIsASignedLength() {
-    stores("Time64(3)", LocalTime.of(7, 8, 9, 123_999_000), "07:08:09.123");
+    changes("Time64(3)", LocalTime.of(7, 8, 9, 123_999_000), "07:08:09.123");
     stores("Time", Duration.ofMinutes(-90), "-01:30:00");
-    stores("Time64(1)", "-00:00:00.59", "-00:00:00.5");
+    changes("Time64(1)", "-00:00:00.59", "-00:00:00.5");
     stores("Time", "999:59:59", "999:59:59");
     stores("Time", "PT30H", "30:00:00");
     stores(unit(MICROSECONDS), "Time", 108000000000L, "30:00:00");
