@@ -13,12 +13,10 @@ import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -69,7 +67,7 @@ public final class StateTable {
 
       @Override
       public void add(String key, String value) {
-        retry.run(() -> StateTable.this.add(Map.of(key, value)));
+        retry.run(() -> StateTable.this.add(List.of(new Row(List.of(key, value)))));
       }
     };
   }
@@ -94,10 +92,8 @@ public final class StateTable {
         });
   }
 
-  /** Adds the entries together. */
-  void add(Map<String, String> entries) {
-    List<Row> rows = new ArrayList<>();
-    entries.forEach((key, value) -> rows.add(new Row(List.of(key, value))));
+  /** Adds the keys and values together. */
+  void add(List<Row> rows) {
     attempt(
         "write",
         () -> {

@@ -2,185 +2,172 @@ package io.cdcwriter.internal.state;
 
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.Ddl;
-import io.cdcwriter.internal.schema.Catalog;
-import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.schema.TableLocation;
-import io.cdcwriter.internal.schema.Target;
-import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
-import io.cdcwriter.internal.transport.Row;
-import io.cdcwriter.internal.transport.Statement;
-import java.math.BigInteger;
+import io.cdcwriter.internal.state.TruncateEntry.Kind;
+import io.cdcwriter.internal.transport.Server;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The versions at which tables were truncated, as the state table holds them. Users store its keys
- * and values, so their form must not change. Each call is one attempt.
+ * The versions at which tables were truncated, as the state table holds them. Each call is one
+ * attempt.
  *
- * <p>A key holds the table's identity, so that a new table of the same name starts clean. A fixed
- * Keeper path does not tell the two apart, so there a second entry marks the table that a version
- * belongs to.
+ * <p>An entry belongs to a table's identity, so it follows the table under any name. It holds only
+ * while its marks show that the table has been neither emptied nor created anew. Marks can come to
+ * match again, so the first writer that finds them gone stores the entry's end.
  */
-public record TruncateLog(StateTable state, Ddl ddl) {
-  private static final String TRUNCATE = "truncate ";
-  private static final String MARKS = "marks of ";
+public record TruncateLog(StateTable state, Server server) {
 
   /**
-   * What tells a table from another on its Keeper path.
+   * What the entries say of a table.
    *
-   * @param uuids its uuid on one replica of each shard
-   * @param servers those replicas
-   * @param nodes when its Keeper nodes were created; none if the user may not see that
+   * @param isMarked whether its own database has an entry with parts for that version
+   * @param over the entries that do not hold, and whose end is not stored yet
    */
-  private record Marks(Set<String> uuids, Set<String> servers, Set<String> nodes) {
-    static Marks parse(List<String> fields) {
-      List<Set<String>> sets =
-          fields.stream()
-              .map(field -> field.isEmpty() ? Set.<String>of() : Set.of(field.split(",")))
-              .toList();
-      return new Marks(sets.get(0), sets.get(1), sets.get(2));
-    }
-
-    boolean differ(Marks other) {
-      boolean keeperTells = !nodes.isEmpty() && !other.nodes.isEmpty();
-      return Collections.disjoint(uuids, other.uuids)
-          && (keeperTells
-              ? Collections.disjoint(nodes, other.nodes)
-              : !Collections.disjoint(servers, other.servers));
-    }
-
-    String text() {
-      return Stream.of(uuids, servers, nodes)
-          .map(set -> String.join(",", set))
-          .collect(Collectors.joining(" "));
-    }
-  }
+  record Verdict(@Nullable Version version, boolean isMarked, List<TruncateEntry> over) {}
 
   public static TruncateLog of(TableName table, Ddl ddl) {
-    return new TruncateLog(new StateTable(table.database(), ddl), ddl);
+    return new TruncateLog(new StateTable(table.database(), ddl), ddl.server());
   }
 
-  private static String key(Schema schema) {
-    return TRUNCATE + schema.name() + " " + schema.identity();
-  }
-
-  /** Returns the version of the table's latest truncate, by any process. */
+  /** Returns the version of the table's latest truncate, by any process. Stores nothing. */
   public Optional<Version> latest(Schema schema) {
-    return latest(key(schema), schema);
+    return TruncateStatement.isPossible(schema)
+        ? Optional.ofNullable(judge(schema).version)
+        : Optional.empty();
   }
 
-  private Optional<Version> latest(String key, Schema schema) {
-    NavigableSet<BigInteger> versions = new TreeSet<>();
-    Map<BigInteger, List<Marks>> marked = new HashMap<>();
-    for (Row entry : state.where("key IN (" + Sql.texts(List.of(key, MARKS + key)) + ")")) {
-      List<String> fields = List.of(entry.text(1).split(" ", -1));
-      BigInteger version = new BigInteger(fields.get(0));
-      versions.add(version);
-      if (fields.size() > 1) {
-        marked
-            .computeIfAbsent(version, unused -> new ArrayList<>())
-            .add(Marks.parse(fields.subList(1, 4)));
+  List<TruncateEntry> entries(Schema schema) {
+    return state.where(TruncateEntry.conditionFor(schema)).stream()
+        .map(TruncateEntry::parse)
+        .toList();
+  }
+
+  /** Returns what the table has left behind in other databases. */
+  List<TruncateEntry> entriesElsewhere(Schema schema, AllStateTables all) {
+    return all.outside(schema.name().database(), TruncateEntry.conditionFor(schema)).stream()
+        .map(TruncateEntry::parse)
+        .filter(entry -> entry.isFor(schema))
+        .toList();
+  }
+
+  private Verdict judge(Schema schema) {
+    return judge(schema, entries(schema), entriesElsewhere(schema, AllStateTables.list(server)));
+  }
+
+  Verdict judge(Schema schema, List<TruncateEntry> here, List<TruncateEntry> elsewhere) {
+    List<TruncateEntry> own = new ArrayList<>();
+    List<TruncateEntry> earlier = new ArrayList<>();
+    for (TruncateEntry entry :
+        open(schema, Stream.concat(here.stream(), elsewhere.stream()).toList())) {
+      if (entry.isFor(schema) && entry.isWrittenLike(schema)) {
+        own.add(entry);
+      } else if (entry.hasNameOf(schema)) {
+        earlier.add(entry);
       }
     }
-    if (versions.isEmpty()) {
-      return Optional.empty();
+    List<TruncateEntry> over = new ArrayList<>(earlier);
+    List<TruncateEntry> dropped = ofDroppedTable(schema, own);
+    over.addAll(dropped);
+    own.removeAll(new HashSet<>(dropped));
+    List<TruncateEntry> newest = newest(own);
+    List<TruncateEntry> marked = newest.stream().filter(entry -> !entry.parts().isEmpty()).toList();
+    if (!newest.isEmpty()
+        && (marked.isEmpty()
+            || marked.stream().anyMatch(entry -> entry.parts().areIn(server, schema)))) {
+      return new Verdict(newest.get(0).version(), !Collections.disjoint(marked, here), over);
     }
-    Optional<Marks> own = marks(schema);
-    if (own.isEmpty() || !marked.containsKey(versions.last())) {
-      // An earlier release has stored it. From now on it ends with its table too.
-      own.ifPresent(marks -> Catalog.isDenied(() -> add(key, schema, Version.of(versions.last()))));
-      return Optional.of(Version.of(versions.last()));
-    }
-    return marked.entrySet().stream()
-        .filter(entry -> !entry.getValue().stream().allMatch(own.get()::differ))
-        .map(entry -> Version.of(entry.getKey()))
-        .max(Comparator.naturalOrder());
+    over.addAll(own);
+    Optional<TruncateEntry> inherited =
+        newest(earlier).stream().findFirst().filter(new Successor(server, schema)::isCopyOf);
+    return new Verdict(inherited.map(TruncateEntry::version).orElse(null), false, over);
   }
 
-  void add(Schema schema, Version version) {
-    add(key(schema), schema, version);
+  /** Returns those of an earlier table on the same Keeper path, and the plain ones before them. */
+  private List<TruncateEntry> ofDroppedTable(Schema schema, List<TruncateEntry> own) {
+    KeeperMarks keeper = own.isEmpty() ? KeeperMarks.NONE : KeeperMarks.read(server, schema);
+    List<TruncateEntry> dropped = new ArrayList<>(own);
+    dropped.removeIf(entry -> !entry.keeper().differ(keeper));
+    for (TruncateEntry last : newest(dropped).stream().limit(1).toList()) {
+      own.stream()
+          .filter(entry -> entry.kind() == Kind.PLAIN)
+          .filter(entry -> entry.version().compareTo(last.version()) <= 0)
+          .forEach(dropped::add);
+    }
+    return dropped;
   }
 
-  private void add(String key, Schema schema, Version version) {
-    Map<String, String> entries = new HashMap<>(Map.of(key, version.toString()));
-    marks(schema).ifPresent(marks -> entries.put(MARKS + key, version + " " + marks.text()));
-    state.add(entries);
+  /** Leaves out those that have ended, and plain ones that only repeat a marked one. */
+  private static List<TruncateEntry> open(Schema schema, List<TruncateEntry> all) {
+    Set<String> ended = new HashSet<>();
+    Set<String> endedForThis = new HashSet<>();
+    Set<TruncateEntry> repeats = new HashSet<>();
+    for (TruncateEntry entry : all) {
+      if (entry.kind() == Kind.END) {
+        ended.add(entry.value());
+        if (entry.isFor(schema)) {
+          endedForThis.add(entry.value());
+        }
+      } else if (entry.kind() == Kind.MARKED) {
+        repeats.add(new TruncateEntry(Kind.PLAIN, entry.table(), entry.version().toString()));
+      }
+    }
+    // A table that took this one's name ends the entry only for itself and those after it.
+    return all.stream()
+        .filter(entry -> entry.kind() != Kind.END && !repeats.contains(entry))
+        .filter(entry -> !(entry.isFor(schema) ? endedForThis : ended).contains(entry.value()))
+        .toList();
+  }
+
+  private static List<TruncateEntry> newest(List<TruncateEntry> entries) {
+    Optional<Version> top = entries.stream().map(TruncateEntry::version).max(Version::compareTo);
+    return entries.stream().filter(entry -> top.equals(Optional.of(entry.version()))).toList();
+  }
+
+  /** Stores a version, and the end of these entries with it. */
+  void add(Schema schema, Version version, PartMarks parts, List<TruncateEntry> over) {
+    List<TruncateEntry> entries = new ArrayList<>(ends(schema, over));
+    entries.add(TruncateEntry.of(Kind.PLAIN, schema, version.toString()));
+    entries.add(TruncateEntry.marked(schema, version, KeeperMarks.read(server, schema), parts));
+    store(entries);
+  }
+
+  void end(Schema schema, List<TruncateEntry> over) {
+    store(ends(schema, over));
+  }
+
+  private static List<TruncateEntry> ends(Schema schema, List<TruncateEntry> over) {
+    return over.stream().map(entry -> TruncateEntry.of(Kind.END, schema, entry.value())).toList();
+  }
+
+  private void store(List<TruncateEntry> entries) {
+    if (!entries.isEmpty()) {
+      state.add(entries.stream().map(TruncateEntry::row).toList());
+    }
   }
 
   /** Hands a table's truncates to its copy, also those made through a Distributed table. */
   public void carry(Schema table, Schema copy) {
-    String suffix = " " + table.identity();
-    String condition =
-        "startsWith(key, %s) AND endsWith(key, %s)".formatted(Sql.text(TRUNCATE), Sql.text(suffix));
-    for (String key : state.where(condition).stream().map(row -> row.text(0)).distinct().toList()) {
-      String name = key.substring(0, key.length() - suffix.length());
-      latest(key, table).ifPresent(version -> add(name + " " + copy.identity(), copy, version));
+    if (!TruncateStatement.isPossible(table) || !TruncateStatement.isPossible(copy)) {
+      return;
     }
-  }
-
-  /**
-   * Whether a table has taken over from an earlier one, as by an exchange, and is no fresh start.
-   * It has if it holds rows, or if the earlier table was kept under another name.
-   */
-  boolean continues(Schema earlier, Schema schema) {
-    Statement anyRow = Statement.of("state", "SELECT 1 FROM " + schema.name().sql() + " LIMIT 1");
-    if (!new ConsistentReads(ddl.server(), schema).select(anyRow).isEmpty()) {
-      return true;
+    Verdict verdict = judge(table);
+    end(table, verdict.over);
+    if (verdict.version != null) {
+      add(copy, verdict.version, PartMarks.read(server, copy, verdict.version), List.of());
     }
-    String kept =
-        "SELECT 1 FROM system.tables WHERE database = %s AND (toString(uuid) = %s OR position(engine_full, %s))"
-            .formatted(
-                Sql.text(earlier.storage().name().database()),
-                Sql.text(earlier.storage().identity()),
-                Sql.text(Sql.text(earlier.storage().identity())));
-    return !earlier.identity().equals(schema.identity()) && !select(kept).isEmpty();
-  }
-
-  /** Returns nothing for a table whose identity is enough. */
-  private Optional<Marks> marks(Schema schema) {
-    Marks marks = new Marks(new TreeSet<>(), new TreeSet<>(), new TreeSet<>());
-    for (Target table : schema.root().withShards().toList()) {
-      if (table.definition().hasFixedKeeperPath()) {
-        addMarks(table.place(), marks);
-      }
-    }
-    return Optional.of(marks).filter(found -> !found.uuids.isEmpty());
-  }
-
-  private void addMarks(TableLocation table, Marks marks) {
-    String tables = TableLocation.systemTable(table.cluster(), "tables");
-    for (Row row :
-        select(
-            "SELECT toString(uuid), toString(serverUUID())"
-                + Catalog.tablesNamed(tables, List.of(table.name())))) {
-      marks.uuids.add(row.text(0));
-      marks.servers.add(row.text(1));
-    }
-    String nodes =
-        """
-        SELECT concat(toString(czxid), '@', toString(toUInt32(ctime))) FROM %s WHERE name = 'log'
-          AND path IN (SELECT zookeeper_path FROM system.replicas WHERE database = %s AND table = %s)\
-        """
-            .formatted(
-                TableLocation.systemTable(table.cluster(), "zookeeper"),
-                Sql.text(table.name().database()),
-                Sql.text(table.name().table()));
-    Catalog.isDenied(() -> select(nodes).forEach(row -> marks.nodes.add(row.text(0))));
-  }
-
-  private List<Row> select(String sql) {
-    return ddl.server().select(Statement.of("state", sql));
+    store(
+        open(table, entries(table)).stream()
+            .filter(entry -> entry.isFor(table) && !entry.hasNameOf(table))
+            .filter(entry -> entry.kind() == Kind.PLAIN || !entry.isWrittenLike(table))
+            .map(entry -> entry.forCopy(table, copy))
+            .toList());
   }
 }

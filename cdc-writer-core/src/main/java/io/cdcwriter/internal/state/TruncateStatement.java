@@ -2,6 +2,8 @@ package io.cdcwriter.internal.state;
 
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
@@ -11,6 +13,7 @@ import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -24,16 +27,76 @@ record TruncateStatement(Server server, Duration timeout) {
           "max_partitions_per_insert_block", "0",
           "do_not_merge_across_partitions_select_final", "1");
 
+  static boolean isPossible(Schema schema) {
+    return schema
+            .versionColumn()
+            .filter(column -> column.isWritable() && column.type().isInteger())
+            .isPresent()
+        && schema.deleteColumn().filter(Column::isWritable).isPresent();
+  }
+
+  static boolean fits(Schema schema, Version version) {
+    ColumnType type = schema.versionColumn().orElseThrow().type();
+    return version.toBigInteger().bitLength() <= type.bits() - (type.isSigned() ? 1 : 0);
+  }
+
+  static BigInteger tombstoneVersion(Version truncate) {
+    return truncate.toBigInteger().subtract(BigInteger.ONE).max(BigInteger.ZERO);
+  }
+
+  static String literal(Schema schema, BigInteger version) {
+    String type = schema.versionColumn().orElseThrow().type().text();
+    return "CAST(" + Sql.text(version.toString()) + ", " + Sql.text(type) + ")";
+  }
+
+  /**
+   * Gives an empty table a tombstone, by whose loss a {@code TRUNCATE TABLE} shows. It is true of
+   * any key, so the default one does. A view could turn it into a row, so there none is written.
+   *
+   * @return whether the table took it
+   */
+  boolean markEmptyTable(Schema schema, Version below) {
+    if (!schema.views().isEmpty()) {
+      return false;
+    }
+    Map<String, String> values = new LinkedHashMap<>();
+    for (String name : schema.columnsThatTombstonesNeed()) {
+      Column column = schema.columns().get(name);
+      // A TTL would remove a row of 1970 at once.
+      if (column != null && column.isWritable() && column.type().isTime()) {
+        values.put(name, "now()");
+      }
+    }
+    values.put(
+        schema.versionColumn().orElseThrow().name(), literal(schema, tombstoneVersion(below)));
+    values.put(schema.deleteColumn().orElseThrow().name(), "1");
+    try {
+      send(
+          schema,
+          below,
+          "INSERT INTO %s (%s) SELECT %s"
+              .formatted(
+                  schema.name().sql(),
+                  Sql.names(values.keySet()),
+                  String.join(", ", values.values())));
+      return true;
+    } catch (ServerFault fault) {
+      if (fault.mayPass()) {
+        throw fault;
+      }
+      // A constraint or an expression rejects the defaults.
+      return false;
+    }
+  }
+
   /** It finds only rows that are still live, so each attempt goes on where the last one ended. */
   void run(Schema schema, Version below) {
     String version = Sql.name(schema.versionColumn().orElseThrow().name());
-    String type = Sql.text(schema.versionColumn().orElseThrow().type().text());
     String deleted = Sql.name(schema.deleteColumn().orElseThrow().name());
     String carried = Sql.names(schema.columnsThatTombstonesNeed());
-    BigInteger last = below.toBigInteger().subtract(BigInteger.ONE).max(BigInteger.ZERO);
     String table = schema.name().sql();
-    String cut = "CAST('" + below + "', " + type + ")";
-    String before = "CAST('" + last + "', " + type + ")";
+    String cut = literal(schema, below.toBigInteger());
+    String before = literal(schema, tombstoneVersion(below));
     String insert =
         "INSERT INTO %s (%s, %s, %s) SELECT %s, "
             .formatted(table, carried, version, deleted, carried);

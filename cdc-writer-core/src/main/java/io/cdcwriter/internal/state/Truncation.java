@@ -10,6 +10,7 @@ import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.encode.Versions;
+import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
@@ -34,9 +35,15 @@ public final class Truncation {
   private volatile @Nullable Version truncateVersion;
   private @Nullable Version deletedBelow;
 
-  /** The table, and the fingerprints of the state, for which the truncate version was read. */
-  private @Nullable Schema readFor;
+  /** Whether the version has no parts yet to mark it. */
+  private boolean isUnmarked;
 
+  /** The identity of the table that was read, and the entries that it left in other databases. */
+  private @Nullable String readFor;
+
+  private List<TruncateEntry> elsewhere = List.of();
+
+  /** The fingerprints of the state when it was read. */
   private @Nullable List<Set<String>> stateSeen;
 
   public Truncation(TableName table, Ddl ddl, Duration timeout) {
@@ -49,17 +56,9 @@ public final class Truncation {
     return truncateVersion;
   }
 
-  private static boolean isPossible(Schema schema) {
-    return schema
-            .versionColumn()
-            .filter(column -> column.isWritable() && column.type().isInteger())
-            .isPresent()
-        && schema.deleteColumn().filter(Column::isWritable).isPresent();
-  }
-
   /** Returns where the fence can see that a truncate version may have been added. */
   public Set<TableLocation> places(Schema schema) {
-    return isPossible(schema)
+    return TruncateStatement.isPossible(schema)
         ? log.state().names().stream().map(TableLocation::local).collect(Collectors.toSet())
         : Set.of();
   }
@@ -72,18 +71,21 @@ public final class Truncation {
 
   /** Whether nothing was added to the state table since it was read. */
   public boolean isCurrent(Schema schema, Map<TableLocation, Set<String>> fingerprints) {
-    return !isPossible(schema)
-        || (readFor != null
-            && readFor.identity().equals(schema.identity())
-            && stateIn(fingerprints).equals(stateSeen));
+    return !TruncateStatement.isPossible(schema)
+        || (schema.identity().equals(readFor) && stateIn(fingerprints).equals(stateSeen));
   }
 
-  /**
-   * Has the truncate version read again. No fence shows that a table was created anew on its Keeper
-   * path.
-   */
+  /** Has the truncate version read again. No fence shows that a table was emptied. */
   public void expire() {
     stateSeen = null;
+  }
+
+  /** Reads the truncate version before the first insert, whose rows could pass for its marks. */
+  public void open(Schema schema) {
+    if (TruncateStatement.isPossible(schema)) {
+      AllStateTables all = readElsewhere(schema);
+      truncateVersion = read(schema, all.hasOneIn(schema.name().database()));
+    }
   }
 
   /**
@@ -91,26 +93,70 @@ public final class Truncation {
    */
   public void refresh(
       Schema schema, Map<TableLocation, Set<String>> fingerprints, boolean hasUnsettledRows) {
-    if (isCurrent(schema, fingerprints)) {
+    if (!TruncateStatement.isPossible(schema)) {
+      truncateVersion = null;
+      expire();
       return;
+    }
+    if (isCurrent(schema, fingerprints) && !(isUnmarked && hasUnsettledRows)) {
+      return;
+    }
+    expire();
+    if (!schema.identity().equals(readFor)) {
+      readElsewhere(schema);
     }
     List<Set<String>> seen = stateIn(fingerprints);
     boolean noState =
         seen.stream().allMatch(Set::isEmpty) && !(schema.hasReplicas() && log.state().exists());
-    Version stored = noState ? null : log.latest(schema).orElse(null);
+    Version stored = read(schema, !noState);
     if (isAbove(stored, truncateVersion) && hasUnsettledRows) {
       delete(schema, Objects.requireNonNull(stored));
-    } else if (isAbove(truncateVersion, stored)
-        && readFor != null
-        && (noState || !readFor.identity().equals(schema.identity()))
-        && log.continues(readFor, schema)) {
-      // The table was exchanged under us, but the source is the same.
-      stored = Objects.requireNonNull(truncateVersion);
-      log.add(schema, stored);
     }
     truncateVersion = stored;
-    readFor = schema;
     stateSeen = seen;
+  }
+
+  private AllStateTables readElsewhere(Schema schema) {
+    AllStateTables all = AllStateTables.list(log.server());
+    elsewhere = log.entriesElsewhere(schema, all);
+    readFor = schema.identity();
+    deletedBelow = null;
+    return all;
+  }
+
+  /** Also stores what it finds out, if the user may. If not, each writer finds it out again. */
+  private @Nullable Version read(Schema schema, boolean hasState) {
+    TruncateLog.Verdict verdict =
+        log.judge(schema, hasState ? log.entries(schema) : List.of(), elsewhere);
+    Version version = verdict.version();
+    isUnmarked = false;
+    if (version == null) {
+      deletedBelow = null;
+    }
+    try {
+      Catalog.isDenied(
+          () -> {
+            if (version == null || verdict.isMarked()) {
+              log.end(schema, verdict.over());
+            } else {
+              mark(schema, version, verdict.over());
+            }
+          });
+    } catch (Stop mayNotCreateState) {
+      return version;
+    }
+    return version;
+  }
+
+  private void mark(Schema schema, Version version, List<TruncateEntry> over) {
+    PartMarks parts = PartMarks.read(log.server(), schema, version);
+    if (parts.isEmpty() && statement.markEmptyTable(schema, version)) {
+      parts = PartMarks.read(log.server(), schema, version);
+    }
+    if (!parts.isEmpty() || !over.isEmpty()) {
+      log.add(schema, version, parts, over);
+    }
+    isUnmarked = parts.isEmpty();
   }
 
   private static boolean isAbove(@Nullable Version version, @Nullable Version other) {
@@ -119,22 +165,25 @@ public final class Truncation {
 
   public void apply(Schema schema, Version version) {
     String change = "TRUNCATE at version " + version;
-    if (!isPossible(schema)) {
+    if (!TruncateStatement.isPossible(schema)) {
       throw new Stop(
           change
               + " has to delete rows by an integer version. "
               + ChangeValidator.NEEDS_TOMBSTONES);
     }
     Column column = schema.versionColumn().orElseThrow();
-    if (version.toBigInteger().bitLength()
-        > column.type().bits() - (column.type().isSigned() ? 1 : 0)) {
+    if (!TruncateStatement.fits(schema, version)) {
       throw new Stop(change + " does not fit the version column, a " + column.type().text());
     }
     if (truncateVersion == null || version.compareTo(truncateVersion) > 0) {
-      log.add(schema, version);
+      log.add(schema, version, PartMarks.NONE, List.of());
       truncateVersion = version;
+      isUnmarked = true;
     }
     delete(schema, truncateVersion);
+    if (isUnmarked) {
+      mark(schema, truncateVersion, List.of());
+    }
   }
 
   /** Returns the changes that lie below the truncate version. */

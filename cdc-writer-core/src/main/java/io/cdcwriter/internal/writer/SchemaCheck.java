@@ -61,6 +61,12 @@ final class SchemaCheck {
     loaded = schema;
     table = inspect();
     loadedAt = services.clock().nanos();
+    try {
+      truncation.open(schema);
+    } catch (CdcException e) {
+      // The first check reads it again, where a fault is retried or stops the table.
+      truncation.expire();
+    }
   }
 
   Table table() {
@@ -112,7 +118,7 @@ final class SchemaCheck {
     if (!Objects.equals(truncateVersion, truncation.truncateVersion())) {
       report.accept(Event.Changed.HARMLESS);
     }
-    if (command == Command.CHECK_SKIPPED) {
+    if (command == Command.CHECK_SKIPPED && truncation.truncateVersion() != null) {
       truncation.deleteOnce(loaded);
       events.warn(
           "{}: skipping changes that are older than its truncate at version {}",

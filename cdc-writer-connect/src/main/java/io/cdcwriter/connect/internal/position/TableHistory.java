@@ -147,4 +147,13 @@ public final class TableHistory {
         .map(StateEntry::version)
         .max(Version::compareTo);
   }
+
+  /**
+   * Whether the event was emitted before that truncate. A later one with a lower version is of a
+   * reload, or of a replay that brings the truncate again.
+   */
+  public boolean precedesCut(Event event, Version cut) {
+    return entries.find(StateEntry.CUT, table).stream()
+        .anyMatch(entry -> entry.version().equals(cut) && event.emitted() <= entry.emitted());
+  }
 }

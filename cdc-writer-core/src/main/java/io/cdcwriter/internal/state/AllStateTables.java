@@ -1,0 +1,66 @@
+package io.cdcwriter.internal.state;
+
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * The state tables of all databases. A table that is moved leaves its state behind, and nothing
+ * says where it came from.
+ */
+record AllStateTables(Server server, List<TableName> tables) {
+  private static final int PER_QUERY = 100;
+
+  static AllStateTables list(Server server) {
+    String sql =
+        "SELECT database, name FROM system.tables WHERE name IN (%s)"
+            .formatted(Sql.texts(List.of(Catalog.STATE_TABLE, Catalog.REPLICATED_STATE_TABLE)));
+    return new AllStateTables(
+        server,
+        server.select(Statement.of("state", sql)).stream()
+            .map(row -> new TableName(row.text(0), row.text(1)))
+            .toList());
+  }
+
+  boolean hasOneIn(String database) {
+    return tables.stream().anyMatch(table -> table.database().equals(database));
+  }
+
+  /**
+   * Waits for no replica and passes over what is denied, so that no other database stops this one.
+   */
+  List<Row> outside(String database, String condition) {
+    List<TableName> others = tables.stream().filter(t -> !t.database().equals(database)).toList();
+    List<Row> rows = new ArrayList<>();
+    for (int from = 0; from < others.size(); from += PER_QUERY) {
+      rows.addAll(read(others.subList(from, Math.min(others.size(), from + PER_QUERY)), condition));
+    }
+    return rows;
+  }
+
+  private List<Row> read(List<TableName> some, String condition) {
+    String all =
+        some.stream()
+            .map(table -> "SELECT key, value FROM " + table.sql())
+            .collect(Collectors.joining(" UNION ALL "));
+    try {
+      return server.select(
+          Statement.of(
+              "state", "SELECT DISTINCT key, value FROM (" + all + ") WHERE " + condition));
+    } catch (ServerFault fault) {
+      if (fault.mayPass() && !fault.isUnknownTable()) {
+        throw fault;
+      }
+      return some.size() == 1
+          ? List.of()
+          : some.stream().flatMap(table -> read(List.of(table), condition).stream()).toList();
+    }
+  }
+}
