@@ -60,7 +60,8 @@ class TruncateVersionTest extends WriterTestBase {
   @Test
   void aReloadIsStoredAfterPartsAreNumberedAnew() {
     truncated(true);
-    db.execute("TRUNCATE TABLE t", "DETACH TABLE t", "ATTACH TABLE t");
+    // As a restart does. 24.8 would otherwise read a new part by the marks of its namesake.
+    db.execute("TRUNCATE TABLE t", "DETACH TABLE t", "ATTACH TABLE t", "SYSTEM DROP MARK CACHE");
     write(writer(), RELOADED, upsert(200, "id", 2));
     write(writer(), upsert(6, "id", 3));
 
