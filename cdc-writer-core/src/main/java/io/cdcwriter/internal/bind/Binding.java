@@ -48,7 +48,7 @@ public final class Binding {
         before.merge(matches.get(0), field, EitherSpelling::new);
       }
     }
-    Function<Column, ValueRules> rules = plan.config().rules(schema);
+    Function<Column, ValueRules> rules = plan.rules();
     for (Column column : columns.values()) {
       String name = column.name();
       if (column.isWritable()

@@ -67,8 +67,14 @@ final class Mirror {
       }
       owner = claimant;
     }
-    if (earlyCut != null && place.version().compareTo(earlyCut) < 0) {
+    if (earlyCut != null
+        && place.version().compareTo(earlyCut) < 0
+        && history.precedesCut(event, earlyCut)) {
       applyEarlyCut(writer);
+    }
+    if (sweptFor != null && place.version().compareTo(sweptFor) < 0) {
+      // The table may have been emptied for this replay, and the sweep's version has then ended.
+      sweptFor = null;
     }
     if (place.startupSnapshot()) {
       history.noteSnapshot(place.position(), event);

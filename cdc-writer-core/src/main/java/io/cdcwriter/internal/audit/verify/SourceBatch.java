@@ -59,7 +59,6 @@ public final class SourceBatch {
     this.rowsBefore = rowsBefore;
     this.literals = literals;
     columns = audited.schema().columns();
-    rules = audited.config().rules(audited.schema());
     ChangeRange all = new ChangeRange(buffer, 0, buffer.size(), Set.of());
     all.bad()
         .forEach(
@@ -67,6 +66,7 @@ public final class SourceBatch {
               throw failure(row, reason);
             });
     Plan plan = Plan.of(audited.schema(), audited.config(), all);
+    rules = plan.rules();
     plan.actions().forEach((field, action) -> requirePlace(field.name(), action));
     Binding binding = new Binding(plan, buffer);
     for (Slot slot : binding.slots()) {
