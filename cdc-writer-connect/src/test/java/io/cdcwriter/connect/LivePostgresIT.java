@@ -59,7 +59,7 @@ class LivePostgresIT {
           "ALTER TABLE docs ALTER body SET STORAGE EXTERNAL",
           "INSERT INTO docs SELECT g, g, g / 4.0, repeat(md5(g::text), 80) FROM generate_series(1, 99) g",
           "CREATE TABLE scratch (id int PRIMARY KEY, n bigint)",
-          "CREATE TABLE marks (id int PRIMARY KEY)");
+          "CREATE TABLE clicks (n int)", "CREATE TABLE marks (id int PRIMARY KEY)");
       String settings = settings(db, server.getPort(), directory);
       List<Future<?>> running = new ArrayList<>();
       for (int seed = 0; seed < 3; seed++) {
@@ -99,6 +99,8 @@ class LivePostgresIT {
               rows("SELECT id, n, (price * 100)::int, md5(body), tier FROM docs ORDER BY id"));
       assertThat(db.rows("SELECT id, n FROM scratch FINAL ORDER BY id"))
           .isEqualTo(rows("SELECT id, n FROM scratch ORDER BY id"));
+      String clicks = "SELECT n, count(*) FROM clicks WHERE n >= 0 GROUP BY n ORDER BY n";
+      assertThat(db.rows(clicks)).isNotEmpty().isEqualTo(rows(clicks));
     } finally {
       writing.set(false);
       clients.shutdownNow();
@@ -145,13 +147,15 @@ class LivePostgresIT {
     int id = random.nextInt(KEYS);
     int n = random.nextInt(1_000_000);
     String body = random.nextInt(5) == 0 ? "NULL" : "repeat(md5('" + n + "'), 80)";
-    return switch (random.nextInt(8)) {
+    return switch (random.nextInt(9)) {
       case 0, 1 -> "INSERT INTO docs VALUES (" + id + ", 0, " + n + " / 100.0, " + body + ")";
       case 2 -> "UPDATE docs SET n = n + 1, price = NULL WHERE id = " + id;
       case 3 -> "UPDATE docs SET n = " + n + " WHERE id BETWEEN " + id + " AND " + (id + 3);
       case 4 -> "UPDATE docs SET body = " + body + " WHERE id = " + id;
       case 5 -> "UPDATE docs SET id = " + random.nextInt(KEYS) + " WHERE id = " + id;
       case 6 -> "DELETE FROM docs WHERE id = " + id;
+      // Equal rows that share an LSN.
+      case 7 -> "COPY clicks FROM PROGRAM 'yes " + id + " | head -" + (1 + n % 9) + "'";
       default -> "INSERT INTO scratch VALUES (" + n + ", " + id + ")";
     };
   }

@@ -16,7 +16,9 @@ public final class EventStream {
   private final StreamContext context;
   private final String name;
   private final String offsetsName;
+  private final String unrepeatable = UUID.randomUUID().toString();
   private final Map<String, Latest> latestByServer = new HashMap<>();
+  private long compressed;
 
   /** Takes the name of a Kafka partition, or an empty text for all that a connector sends. */
   public EventStream(String partition) {
@@ -67,6 +69,10 @@ public final class EventStream {
     if (offset != null && !isUnique(event, version)) {
       return change.withPosition(offsetsName, offset);
     }
+    if (isCompressed(event, version)) {
+      // The connector may resume between two equal changes, so neither may pass for the other.
+      return change.withPosition(unrepeatable, Version.of(++compressed));
+    }
     return name.isEmpty() ? change : change.withPosition(name, version);
   }
 
@@ -75,8 +81,14 @@ public final class EventStream {
    * the rows of a snapshot or of PostgreSQL's COPY. It fails for any in a compressed binlog.
    */
   private static boolean isUnique(Event event, Version version) {
-    return event.connector().equals(Event.MYSQL) && event.op() != Event.Op.READ
-        ? (int) version.low() != -1
-        : !event.key().isEmpty();
+    return isFromBinlog(event) ? !isCompressed(event, version) : !event.key().isEmpty();
+  }
+
+  private static boolean isFromBinlog(Event event) {
+    return event.connector().equals(Event.MYSQL) && event.op() != Event.Op.READ;
+  }
+
+  private static boolean isCompressed(Event event, Version version) {
+    return isFromBinlog(event) && VersionBits.hasLastMysqlStep(version);
   }
 }

@@ -32,6 +32,10 @@ public final class VersionBits {
         offset << 32 | fit(step, 32));
   }
 
+  public static boolean hasLastMysqlStep(Version version) {
+    return (version.low() & LAST_MYSQL_STEP) == LAST_MYSQL_STEP;
+  }
+
   public static Version custom(int epoch, Version position) {
     return new Version((long) epoch << 48 | fit(position.high(), 48), position.low());
   }
