@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Makes attempts at the inserts of one table, one at a time, and says how each has ended. */
@@ -109,6 +110,8 @@ public final class Inserter {
     Map<String, String> settings = new HashMap<>(session);
     settings.put("log_comment", "cdc-writer insert");
     settings.put(Server.TOKEN, insert.id() + "-" + renewals);
+    // The server refuses an id that is in use, and an earlier attempt may still be running.
+    settings.put(Server.QUERY_ID, insert.id() + "-" + UUID.randomUUID());
     settings.put("max_partitions_per_insert_block", String.valueOf(policy.partitions()));
     if (insert.distinctKeys()) {
       settings.put("optimize_on_insert", "0");

@@ -19,7 +19,6 @@ import java.net.URLEncoder;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One address, written to through client-v2 with its own retries switched off. */
@@ -69,8 +68,14 @@ final class Endpoint implements AutoCloseable {
     return uri;
   }
 
-  void insert(TableName table, NativeBlock block, Map<String, String> settings, Watch watch) {
-    InsertSettings request = new InsertSettings().setQueryId(newQueryId(watch));
+  void insert(
+      TableName table,
+      NativeBlock block,
+      String queryId,
+      Map<String, String> settings,
+      Watch watch) {
+    watch.abortWith(() -> client.cancelTransportRequest(queryId));
+    InsertSettings request = new InsertSettings().setQueryId(queryId);
     settings.forEach(request::serverSetting);
     if (reconnects.getAndSet(false)) {
       request.httpHeader("Connection", "close");
@@ -101,12 +106,6 @@ final class Endpoint implements AutoCloseable {
   /** client-v2 has no way to close an idle connection. */
   void closeNextConnection() {
     reconnects.set(true);
-  }
-
-  private String newQueryId(Watch watch) {
-    String id = UUID.randomUUID().toString();
-    watch.abortWith(() -> client.cancelTransportRequest(id));
-    return id;
   }
 
   private void requireClickHouse(Map<String, String> headers) {

@@ -74,7 +74,8 @@ public final class HttpTransport implements Server {
     PinnedSettings settings = settings(endpoint);
     settings.checkWrites();
     Map<String, String> all = settings.forInsert(block.rows(), own);
-    send(endpoint, requestTimeout, watch -> endpoint.insert(table, block, all, watch));
+    String queryId = own.containsKey(QUERY_ID) ? own.get(QUERY_ID) : UUID.randomUUID().toString();
+    send(endpoint, requestTimeout, watch -> endpoint.insert(table, block, queryId, all, watch));
   }
 
   @Override

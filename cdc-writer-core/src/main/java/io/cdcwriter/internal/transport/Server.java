@@ -18,6 +18,9 @@ public interface Server extends AutoCloseable {
   /** The setting that names a write for deduplication. One that lacks it gets a new token. */
   String TOKEN = "insert_deduplication_token";
 
+  /** Among an insert's settings, the id under which it runs. One that lacks it gets a new id. */
+  String QUERY_ID = "query_id";
+
   /** SQL that tells servers apart, even clones of one disk image or neighbours on one machine. */
   String ID = "concat(hostName(), ':', toString(tcpPort()), ' ', toString(serverUUID()))";
 
