@@ -351,7 +351,9 @@ class ServerCrashTest extends WriterTestBase {
     db.execute("INSERT INTO t VALUES (1, 'a', true), (1, 'a', true), (3, 'c', true)");
     crashLeavingTokenOf("t", "NOT old");
 
-    assertInDoubt(writer(), "has 3 rows that equal the 3 sent");
+    write(writer(), BATCH);
+
+    assertThat(rows("id, s", "t WHERE NOT old")).containsExactly(STORED);
   }
 
   @Test

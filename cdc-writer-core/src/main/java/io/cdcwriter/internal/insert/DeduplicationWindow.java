@@ -80,12 +80,7 @@ final class DeduplicationWindow {
     this.clock = clock;
     this.schema = schema;
     this.policy = policy;
-    tables =
-        schema
-            .root()
-            .reached()
-            .filter(table -> table.keepsDuplicates() && table.window() > 0)
-            .toList();
+    tables = schema.root().reached().filter(Target::reliesOnWindow).toList();
     baselineAt = clock.nanos() - BASELINE_INTERVAL;
   }
 

@@ -23,6 +23,7 @@ public final class Inserter {
   private final InsertPolicy policy;
   private final OrphanTokens orphans;
   private final DeduplicationWindow window;
+  private final EarlierRows earlier;
   private final ViewSession views;
 
   public Inserter(Services services, TableEvents events, Schema schema, InsertPolicy policy) {
@@ -32,6 +33,7 @@ public final class Inserter {
     this.policy = policy;
     orphans = new OrphanTokens(services.server(), services.clock(), schema);
     window = new DeduplicationWindow(services.server(), services.clock(), schema, policy);
+    earlier = new EarlierRows(services.server(), schema);
     views = new ViewSession(services.server(), schema);
   }
 
@@ -59,12 +61,16 @@ public final class Inserter {
    */
   public Outcome attempt(Insert insert, InsertState state, String rows) {
 
-    RetryCheck check = new RetryCheck(services, events, schema, orphans, window, insert, rows);
     try {
       if (state instanceof InsertState.Unsent unsent) {
         window.prepare();
+        if (unsent.renewals() == 0) {
+          earlier.note(insert);
+        }
         return send(insert, unsent.renewals(), false, null);
       }
+      RetryCheck check =
+          new RetryCheck(services, events, schema, orphans, window, earlier, insert, rows);
       if (state instanceof InsertState.Unverified unverified) {
         return check.afterResend(unverified);
       }

@@ -88,13 +88,27 @@ record LookUp(Server server, Schema schema, NativeBlock block) {
   }
 
   Found run() {
+    return among("1");
+  }
+
+  /** Seeks them among the rows that meet a condition. */
+  Found among(String condition) {
+    return run(condition, Map.of());
+  }
+
+  /** Seeks them among the rows that FINAL shows. */
+  Found amongShown() {
+    return run("1", Map.of("final", "1", "optimize_move_to_prewhere_if_final", "0"));
+  }
+
+  private Found run(String condition, Map<String, String> settings) {
     String hash = RowHash.ignoringSignOfZero(columns());
     String sql =
         """
         SELECT count(), uniqExact(%1$s) = (SELECT uniqExact(%1$s) FROM %2$s),
-          sum(%1$s) = (SELECT sum(%1$s) FROM %2$s) FROM %3$s WHERE %4$s"""
-            .formatted(hash, Statement.BATCH, schema.name().sql(), conditions(hash));
-    Statement query = Statement.of("look-up", sql).with(SETTINGS).withBatch(block);
+          sum(%1$s) = (SELECT sum(%1$s) FROM %2$s) FROM %3$s WHERE %4$s AND %5$s"""
+            .formatted(hash, Statement.BATCH, schema.name().sql(), conditions(hash), condition);
+    Statement query = Statement.of("look-up", sql).with(SETTINGS).with(settings).withBatch(block);
     Row row = new ConsistentReads(server, schema).select(query).get(0);
     long rows = row.number(0);
     return new Found(rows, row.number(1) == 1, rows == block.rows() && row.number(2) == 1);

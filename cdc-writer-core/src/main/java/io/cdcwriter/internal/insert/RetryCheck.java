@@ -3,6 +3,8 @@ package io.cdcwriter.internal.insert;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.insert.EarlierRows.Presence;
+import io.cdcwriter.internal.insert.EarlierRows.Search;
 import io.cdcwriter.internal.insert.InsertState.Unknown;
 import io.cdcwriter.internal.insert.InsertState.Unverified;
 import io.cdcwriter.internal.insert.LookUp.Found;
@@ -10,6 +12,7 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +27,7 @@ record RetryCheck(
     Schema schema,
     OrphanTokens orphans,
     DeduplicationWindow window,
+    EarlierRows earlier,
     Insert insert,
     String rows) {
   private static final String ORPHANED =
@@ -72,14 +76,16 @@ record RetryCheck(
 
   /** Errs towards no. The resend under the old token has stopped a late first attempt. */
   private boolean isStored(Unverified resend) {
+    // An equal row that another has since replaced is an earlier one.
     return !orphans.canArise()
-        || (!orphanIsLikely(resend.before()) && glance(resend).filter(Found::exact).isPresent());
+        || (!orphanIsLikely(resend.before())
+            && glance(resend, () -> lookUp().amongShown()).filter(Found::exact).isPresent());
   }
 
   /** Returns false only if none of the rows is stored, as a second copy would count. */
   private boolean isStoredOnce(Unverified resend) {
     if (resend.before().renewals() > 0) {
-      if (!lookUp().run().exact()) {
+      if (earlier.search(insert).presence() != Presence.ALL) {
         throw inDoubt("they could not be found, not even after an insert under a new token");
       }
       return true;
@@ -89,12 +95,21 @@ record RetryCheck(
       return (drops != null && orphans.nothingDroppedSince(drops)) || findAllOrNone(ORPHANED);
     }
     // A failed commit's error can be lost like any reply. A delete is likelier, so none is resent.
-    Optional<Found> found = orphans.canArise() && !hasTtl() ? glance(resend) : Optional.empty();
-    if (found.isPresent() && !found.get().each()) {
+    Optional<Search> miss =
+        orphans.canArise() ? glance(resend, this::miss).flatMap(found -> found) : Optional.empty();
+    if (miss.isPresent()) {
       // Resumed, a look-up that fails would pass for one that found them.
-      throw unexplained(found.get(), ORPHANED).forGood();
+      throw unexplained(miss.get(), ORPHANED).forGood();
     }
     return true;
+  }
+
+  /** Returns a search that shows rows to be missing which the table's TTL has not removed. */
+  private Optional<Search> miss() {
+    Search search = earlier.search(insert);
+    boolean missing = search.presence() != Presence.ALL && search.presence() != Presence.UNKNOWN;
+    // A TTL would have taken older copies of the rows first.
+    return missing && (!hasTtl() || lookUp().run().each()) ? Optional.of(search) : Optional.empty();
   }
 
   /** Returns true for all and false for none. Anything else is in doubt. */
@@ -103,17 +118,20 @@ record RetryCheck(
     if (obstacle.isPresent()) {
       throw inDoubt(reason + ", and " + obstacle.get());
     }
-    Found found = lookUp().run();
-    if (!found.exact() && (found.rows() > 0 || hasTtl())) {
-      throw unexplained(found, reason);
+    Search search = earlier.search(insert);
+    if (search.presence() == Presence.ALL) {
+      return true;
     }
-    return found.exact();
+    if (search.presence() != Presence.NONE || hasTtl()) {
+      throw unexplained(search, reason);
+    }
+    return false;
   }
 
   /** Looks the rows up, unless that is impossible, denied or slow. */
-  private Optional<Found> glance(Unverified resend) {
+  private <T> Optional<T> glance(Unverified resend, Supplier<T> search) {
     try {
-      return lookUp().obstacle().isPresent() ? Optional.empty() : Optional.of(lookUp().run());
+      return lookUp().obstacle().isPresent() ? Optional.empty() : Optional.of(search.get());
     } catch (ServerFault fault) {
       long limit = Math.min(GLANCE, services.settings().retryFor().toNanos() / 2);
       if (fault.isRetriable() && services.clock().nanos() - resend.resentAt() < limit) {
@@ -138,10 +156,16 @@ record RetryCheck(
     return !schema.storage().ttls().isEmpty();
   }
 
-  private Stop unexplained(Found found, String reason) {
+  private Stop unexplained(Search search, String reason) {
+    boolean mayBeOlder =
+        search.presence() == Presence.OLDER || search.presence() == Presence.UNKNOWN;
     return inDoubt(
-        "the table has %s rows that equal the %s sent, so %s, unless a delete, an update or a TTL came since"
-            .formatted(found.rows(), insert.block().rows(), reason));
+        "the table has %s rows that equal the %s sent%s, so %s, unless a delete, an update or a TTL came since"
+            .formatted(
+                search.rows(),
+                insert.block().rows(),
+                mayBeOlder ? ", but may have had them before" : ", apart from any older ones",
+                reason));
   }
 
   private Stop inDoubt(String reason) {

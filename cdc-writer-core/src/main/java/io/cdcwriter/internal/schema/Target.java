@@ -88,6 +88,11 @@ public record Target(
     return definition.withInputs(read);
   }
 
+  /** Whether only its deduplication window keeps a retried insert from counting twice. */
+  public boolean reliesOnWindow() {
+    return keepsDuplicates() && window > 0;
+  }
+
   /** Whether a row that arrives twice counts twice here. */
   public boolean keepsDuplicates() {
     return switch (definition.engine().family()) {

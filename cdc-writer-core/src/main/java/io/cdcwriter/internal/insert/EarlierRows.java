@@ -1,0 +1,187 @@
+package io.cdcwriter.internal.insert;
+
+import io.cdcwriter.internal.insert.LookUp.Found;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.ErrorRules.Action;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells the rows of an insert from equal rows that its table held before. A part's name has the
+ * numbers of the blocks in it, and each insert takes a higher number than all before. Where parts
+ * have merged or cannot be listed, the table must have grown by the insert.
+ */
+final class EarlierRows {
+  /** How much of an insert is in the table. */
+  enum Presence {
+    ALL,
+    SOME,
+    NONE,
+    /** Equal rows are there, but the table has not grown by them. */
+    OLDER,
+    /** Equal rows are there, and nothing says since when. */
+    UNKNOWN
+  }
+
+  /**
+   * What a search has found.
+   *
+   * @param rows how many rows equal one of the insert's and may be as new
+   */
+  record Search(Presence presence, long rows) {}
+
+  /**
+   * The table at one time.
+   *
+   * @param lastBlocks the highest number in each series of blocks; null if parts cannot be listed
+   * @param mayShrink whether a merge can remove rows
+   */
+  private record Extent(@Nullable Map<String, Long> lastBlocks, long rows, boolean mayShrink) {}
+
+  private static final String PARTS =
+      """
+      SELECT %s AS series, max(max_block_number), sum(rows), max(has_lightweight_delete)
+      FROM system.parts WHERE active AND database = %s AND table = %s GROUP BY series\
+      """;
+
+  /** A count reads no rows, unless some were deleted or a policy hides them. */
+  private static final Map<String, String> COUNT_SETTINGS =
+      Map.of(
+          "max_execution_time", "1",
+          "empty_result_for_aggregation_by_empty_set", "0",
+          "aggregate_functions_null_for_empty", "0");
+
+  private static final int TIMEOUT_EXCEEDED = 159;
+
+  // Places in a part's name.
+  private static final int FIRST_BLOCK = 2;
+  private static final int LAST_BLOCK = 3;
+
+  private final Server server;
+  private final Schema schema;
+  private boolean listsParts;
+  private boolean counts = true;
+  private @Nullable UUID notedFor;
+  private @Nullable Extent noted;
+
+  EarlierRows(Server server, Schema schema) {
+    this.server = server;
+    this.schema = schema;
+    // The servers that answer for a shard need not number their blocks alike.
+    listsParts = !schema.isDistributed();
+  }
+
+  /** Comes before an insert's first attempt. It never fails, as most inserts do without it. */
+  void note(Insert insert) {
+    notedFor = insert.id();
+    noted = null;
+    if (!schema.duplicatesMatter() || lookUp(insert).obstacle().isPresent()) {
+      return;
+    }
+    while (noted == null && counts) {
+      try {
+        noted = measure(listsParts, server::select);
+      } catch (ServerFault fault) {
+        boolean tooSlow = !listsParts && fault.code() == TIMEOUT_EXCEEDED;
+        if (fault.action() != Action.STOP && !tooSlow) {
+          return;
+        }
+        counts = listsParts;
+        listsParts = false;
+      }
+    }
+  }
+
+  Search search(Insert insert) {
+    LookUp lookUp = lookUp(insert);
+    Extent before = insert.id().equals(notedFor) ? noted : null;
+    Map<String, Long> lastBlocks = before == null ? null : before.lastBlocks;
+    if (lastBlocks != null) {
+      Found later = lookUp.among(partsAfter(lastBlocks, FIRST_BLOCK));
+      if (later.exact()) {
+        return new Search(Presence.ALL, later.rows());
+      }
+    }
+    Found found =
+        lastBlocks == null ? lookUp.run() : lookUp.among(partsAfter(lastBlocks, LAST_BLOCK));
+    if (before == null) {
+      return new Search(found.each() ? Presence.UNKNOWN : partOf(found), found.rows());
+    }
+    Extent now = measure(lastBlocks != null, new ConsistentReads(server, schema)::select);
+    if (!found.each()) {
+      if (mayReuseNumbers(before, now)) {
+        Found anywhere = lookUp.run();
+        return new Search(anywhere.each() ? Presence.UNKNOWN : partOf(anywhere), anywhere.rows());
+      }
+      return new Search(partOf(found), found.rows());
+    }
+    int sent = insert.block().rows();
+    if (found.rows() >= sent && now.rows - before.rows >= sent) {
+      return new Search(Presence.ALL, found.rows());
+    }
+    return new Search(before.mayShrink ? Presence.UNKNOWN : Presence.OLDER, found.rows());
+  }
+
+  private static Presence partOf(Found found) {
+    return found.rows() == 0 ? Presence.NONE : Presence.SOME;
+  }
+
+  /** A server that starts goes on from the highest number that it still has. */
+  private static boolean mayReuseNumbers(Extent before, Extent now) {
+    Map<String, Long> blocks = now.lastBlocks;
+    return before.lastBlocks != null
+        && blocks != null
+        && before.lastBlocks.entrySet().stream()
+            .anyMatch(last -> blocks.getOrDefault(last.getKey(), -1L) < last.getValue());
+  }
+
+  private Extent measure(boolean byParts, Function<Statement, List<Row>> select) {
+    boolean hasTtl = !schema.storage().ttls().isEmpty();
+    TableName name = schema.name();
+    if (!byParts) {
+      Statement count = Statement.of("extent", "SELECT count() FROM " + name.sql());
+      return new Extent(null, select.apply(count.with(COUNT_SETTINGS)).get(0).number(0), hasTtl);
+    }
+    String sql =
+        PARTS.formatted(series("partition_id"), Sql.text(name.database()), Sql.text(name.table()));
+    List<Row> series = select.apply(Statement.of("extent", sql));
+    return new Extent(
+        series.stream().collect(Collectors.toMap(row -> row.text(0), row -> row.number(1))),
+        series.stream().mapToLong(row -> row.number(2)).sum(),
+        hasTtl || series.stream().anyMatch(row -> row.number(3) == 1));
+  }
+
+  /** Returns SQL that picks the parts whose first or last block came after these. */
+  private String partsAfter(Map<String, Long> lastBlocks, int block) {
+    if (lastBlocks.isEmpty()) {
+      return "1";
+    }
+    List<String> names = List.copyOf(lastBlocks.keySet());
+    return "toInt64(splitByChar('_', _part)[%s]) > transform(%s, [%s], %s::Array(Int64), toInt64(-1))"
+        .formatted(
+            block,
+            series("_partition_id"),
+            Sql.texts(names),
+            names.stream().map(lastBlocks::get).toList());
+  }
+
+  /** Replicas number their blocks within each partition, and other tables across all. */
+  private String series(String partition) {
+    return schema.storage().engine().hasReplicas() ? partition : "materialize('all')";
+  }
+
+  private LookUp lookUp(Insert insert) {
+    return new LookUp(server, schema, insert.block());
+  }
+}
