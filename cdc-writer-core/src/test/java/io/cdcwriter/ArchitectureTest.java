@@ -26,6 +26,7 @@ class ArchitectureTest {
           "writer",
           "audit",
           "insert",
+          "losing",
           "context",
           "state",
           "deadletter",

@@ -188,7 +188,7 @@ class ConnectionsTest extends WriterTestBase {
   @Test
   void compressionShrinksInsertsAndKeepsValuesAndErrors() {
     assertWorks(builder().compress(true));
-    assertThat(proxy.requests(FaultProxy.inserts()))
+    assertThat(proxy.requests(purpose("insert")))
         .hasSize(2)
         .allSatisfy(insert -> assertThat(insert.body().length).isLessThan(TEXT.length() / 10));
 
@@ -229,7 +229,7 @@ class ConnectionsTest extends WriterTestBase {
       assertRefused(
           builder().url(broken.url(), broken.url()).retryFor(Duration.ZERO), broken.url());
 
-      assertThat(broken.requests()).hasSize(4);
+      assertThat(broken.requests(purpose("settings"))).hasSize(4);
     }
   }
 

@@ -141,6 +141,7 @@ class MonitoringTest extends WriterTestBase {
       assertThat(all.fences()).isEqualTo(proxy.requests(purpose("fence")).size());
       assertThat(diary.bytes).hasValue(sent);
       assertThat(diary.events)
+          .filteredOn(event -> !event.contains("_cdc_writer_state"))
           .containsExactly(
               "open " + t(),
               "add column",
