@@ -38,7 +38,7 @@ class ReplicatedDdlTest extends ReplicasTestBase {
     write(through(1), upsert(7, "id", 3, "s", "late"));
     assertOnBoth("SELECT id, s, n FROM t FINAL", "2 a 3");
     assertOnBoth("SELECT version FROM letters FINAL", "52");
-    assertOnBoth("SELECT value FROM _cdc_writer_state", "50");
+    assertOnBoth("SELECT value FROM _cdc_writer_state WHERE key LIKE 'truncate%'", "50");
   }
 
   @Test
