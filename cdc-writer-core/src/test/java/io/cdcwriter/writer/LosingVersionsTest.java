@@ -318,12 +318,12 @@ class LosingVersionsTest extends WriterTestBase {
 
   @Test
   void aTableTooLargeToReadWholeIsChecked() {
-    createVersioned("s String", "ORDER BY (s, id)");
-    db.execute("INSERT INTO t SELECT number, '', 1000 + number, 0 FROM numbers(1100000)");
+    createVersioned("s String");
+    db.execute("INSERT INTO t SELECT number, '', 10000 + number, 0 FROM numbers(5000000)");
 
-    write(writer(), upsert(5, "id", 1_099_999, "s", ""));
+    run(changes(1, 999, v -> upsert(v, "id", 5000 * v, "s", "new")));
 
-    assertFound("version 5 loses");
+    assertFound("no trace of so low a version");
   }
 
   @Test
