@@ -27,6 +27,7 @@ class ArchitectureTest {
           "audit",
           "receipt",
           "insert",
+          "losing",
           "context",
           "state",
           "deadletter",
