@@ -26,7 +26,7 @@ class ArchitectureTest {
           "writer",
           "audit",
           "receipt",
-          "insert",
+          "insert", "losing",
           "losing",
           "context",
           "state",

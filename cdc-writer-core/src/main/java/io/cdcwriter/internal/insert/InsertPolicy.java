@@ -30,7 +30,7 @@ public record InsertPolicy(
         schema
             .root()
             .reached()
-            .filter(table -> table.keepsDuplicates() && table.window() > 0)
+            .filter(Target::reliesOnWindow)
             .filter(table -> !table.definition().partitionKey().isEmpty())
             .mapToLong(table -> Math.max(1, Math.min(MAX_PARTITIONS, table.window() / 4)))
             .min()

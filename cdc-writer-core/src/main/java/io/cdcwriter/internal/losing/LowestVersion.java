@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.losing;
 
+import com.clickhouse.client.api.observability.Span;
+
 import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.internal.context.Services;

@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.writer;
 
+import io.cdcwriter.internal.losing.LosingVersions;
+
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Alterer;
 import io.cdcwriter.internal.bind.Binding;
@@ -28,7 +30,7 @@ record BatchPlanner(
     Ddl ddl,
     Truncation truncation,
     BadRows badRows,
-    Receipts receipts) {
+    Receipts receipts, LosingVersions losing) {
 
   /** Stores nothing. A search for bad rows that is cut short reports how far it has come. */
   Event plan(Batch batch, SchemaCheck.Table table, boolean ahead, Consumer<Event> report) {
@@ -65,10 +67,9 @@ record BatchPlanner(
     if (!truncated.isEmpty() && !checked.contains(Command.CHECK_SKIPPED)) {
       return new Event.Needs(Command.CHECK_SKIPPED);
     }
+    if (ahead && ReadBack.mayApply(encoder.binding(), range)) { return new Event.Needs(Command.ENCODE); }
+    losing.sending(encoder, truncation.truncateVersion());
     truncated.forEach(range::skip);
-    if (ahead && ReadBack.mayApply(encoder.binding(), range)) {
-      return new Event.Needs(Command.ENCODE);
-    }
     if (!ahead) {
       receipts.identify(encoder, batch.source().run);
       OptionalInt cut = receipts.cut(range);

@@ -1,5 +1,8 @@
 package io.cdcwriter.internal.writer;
 
+import io.cdcwriter.internal.losing.Background;
+import io.cdcwriter.internal.losing.LosingVersions;
+
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
@@ -31,6 +34,7 @@ final class CommandRunner {
   private final SchemaCheck schema;
   private final BadRows badRows;
   private final Receipts receipts;
+ private final LosingVersions losing;
   private final BatchPlanner planner;
 
   /** Inspects the table. */
@@ -39,7 +43,7 @@ final class CommandRunner {
       Schema loaded,
       TableConfig config,
       TableEvents events,
-      ReceiptTable receiptTable) {
+      ReceiptTable receiptTable, Background background) {
     this.services = services;
     this.events = events;
     Settings settings = services.settings();
@@ -50,7 +54,8 @@ final class CommandRunner {
     schema = new SchemaCheck(services, loaded, config, events, truncation);
     badRows = new BadRows(loaded.name(), services, events);
     receipts = new Receipts(services, receiptTable, loaded.name(), events);
-    planner = new BatchPlanner(services, config, ddl, truncation, badRows, receipts);
+    losing = new LosingVersions(services, events, background);
+ planner = new BatchPlanner(services, config, ddl, truncation, badRows, receipts, losing);
   }
 
   void run(Task task, Consumer<Event> report) {
@@ -64,7 +69,8 @@ final class CommandRunner {
       }
       case TRUNCATE -> {
         Version version = Objects.requireNonNull(batch.changes().version(batch.from()));
-        truncation.apply(schema.table().schema(), version);
+        losing.truncating(schema.table().schema(), version);
+ truncation.apply(schema.table().schema(), version);
         report.accept(new Event.Delivered());
       }
       case SEND -> send(batch, report);
@@ -74,8 +80,7 @@ final class CommandRunner {
         report.accept(new Event.Split(splitter.split(state.inserts().get(0), state.byPartition())));
       }
       case SET_ASIDE -> {
-        setAside(batch);
-        report.accept(new Event.Delivered());
+        setAside(batch); losing.delivered(); report.accept(new Event.Delivered());
       }
       case STOP -> {
         schema.salvage(report);
@@ -86,6 +91,11 @@ final class CommandRunner {
         schema.check(task, report);
       }
     }
+  }
+
+  /** Comes when the writer has closed. */
+  void ended() {
+    losing.ended();
   }
 
   private Event encodeAhead(Batch batch, Consumer<Event> report) {

@@ -106,7 +106,7 @@ final class DefaultTableWriter implements TableWriter {
     this.events = events;
     name = schema.name().toString();
     settings = services.settings();
-    runner = new CommandRunner(services, schema, config, events, receipts);
+    runner = new CommandRunner(services, schema, config, events, receipts, dispatcher.background);
     Retry retry = settings.retry().within(settings.retryFor());
     queue =
         new BatchQueue(
@@ -340,6 +340,7 @@ final class DefaultTableWriter implements TableWriter {
 
   /** Stops the table if the writer has closed with its changes unsettled. */
   void abandon() {
+ runner.ended();
     TableStoppedException stop =
         locked(
             () -> {

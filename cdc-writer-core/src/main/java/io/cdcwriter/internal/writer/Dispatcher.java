@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.internal.Threads;
+import io.cdcwriter.internal.losing.Background;
 import io.cdcwriter.internal.transport.Connection;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -16,6 +17,8 @@ final class Dispatcher {
 
   /** Dead-letter sinks are the caller's code, and must not hold up the tables that need none. */
   private final ExecutorService sinks = Threads.pool("dead-letters", 16);
+
+  final Background background = new Background();
 
   void execute(Runnable work, boolean callsSink) {
     try {
@@ -50,5 +53,6 @@ final class Dispatcher {
     sinks.shutdownNow();
     Threads.stop(workers);
     Threads.stop(sinks);
+    background.shutDown();
   }
 }

@@ -1,5 +1,8 @@
 package io.cdcwriter.connect.internal.mirror;
 
+import java.util.UUID;
+import io.cdcwriter.connect.internal.position.VersionBits;
+
 import io.cdcwriter.Change;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.internal.event.Event;
