@@ -26,7 +26,7 @@ class ArchitectureTest {
           "writer",
           "audit",
           "receipt",
-          "insert", "losing",
+          "insert",
           "losing",
           "context",
           "state",
