@@ -65,7 +65,9 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     /** Changes that are no replay have lower versions than the stored rows, and so do not show. */
     LOSING_VERSIONS,
     /** A replay cannot be told from new changes, so it may be stored and counted again. */
-    REPLAY_MAY_REPEAT
+    REPLAY_MAY_REPEAT,
+    /** A whole row came after a later patch of its key, so the stored row lacks its values. */
+    LATE_ROW
   }
 
   @Override

@@ -28,8 +28,18 @@ public interface TableOptions {
     STOP
   }
 
-  /** Names the source's key, if it is not the table's sorting key. */
+  /**
+   * Names the source's key, if it is not the table's sorting key. Without this, the key that the
+   * changes {@linkplain SourceSchema#key() declare} counts.
+   */
   TableOptions key(String... columns);
+
+  /**
+   * Says that these columns never change within a row. Otherwise a partition or sorting column
+   * outside the key costs each batch a read, to find the rows that move. If such a column changes
+   * after all, the old row may stay.
+   */
+  TableOptions immutable(String... columns);
 
   /** Says that these String columns hold JSON, so that bare NaN and Infinity are left out. */
   TableOptions json(String... columns);

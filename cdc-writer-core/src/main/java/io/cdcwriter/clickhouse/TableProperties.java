@@ -1,5 +1,7 @@
 package io.cdcwriter.clickhouse;
 
+import java.util.Collections;
+
 import io.cdcwriter.Finding;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableOptions.OnMaterialized;
@@ -45,11 +47,13 @@ public final class TableProperties implements Consumer<TableOptions>, Serializab
 
   /** In code the later call wins, but properties have no order. */
   private void requireOneFallback() {
-    for (String clamped : new Property(values.getOrDefault("clamp", "")).list()) {
-      if (List.of(new Property(values.getOrDefault("nullWhenBad", "")).list()).contains(clamped)) {
-        throw new IllegalArgumentException("clamp and nullWhenBad: name a column in only one");
-      }
+    if (!Collections.disjoint(list("clamp"), list("nullWhenBad"))) {
+      throw new IllegalArgumentException("clamp and nullWhenBad: name a column in only one");
     }
+  }
+
+  private List<String> list(String key) {
+    return List.of(new Property(values.getOrDefault(key, "")).list());
   }
 
   @Override
@@ -66,6 +70,7 @@ public final class TableProperties implements Consumer<TableOptions>, Serializab
     }
     switch (key) {
       case "key" -> options.key(value.list());
+      case "immutable" -> options.immutable(value.list());
       case "json" -> options.json(value.list());
       case "exclude" -> options.exclude(value.list());
       case "nullWhenBad" -> options.nullWhenBad(value.list());

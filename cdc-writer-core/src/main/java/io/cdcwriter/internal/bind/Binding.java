@@ -1,5 +1,8 @@
 package io.cdcwriter.internal.bind;
 
+import java.util.HashSet;
+import io.cdcwriter.Change.Operation;
+
 import io.cdcwriter.TableOptions.OnMaterialized;
 import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.Spread;
@@ -32,6 +35,7 @@ public final class Binding {
   private final List<Slot> slots;
   private final @Nullable Slot version;
   private final @Nullable Slot deleted;
+  private final Set<Slot> unrepeatable = new HashSet<>();
   private final Keys keys;
 
   public Binding(Plan plan, ChangeBuffer buffer) {
@@ -51,19 +55,21 @@ public final class Binding {
     Function<Column, ValueRules> rules = plan.config().rules(schema);
     for (Column column : columns.values()) {
       String name = column.name();
-      if (column.isWritable()
-          || after.containsKey(name)
-          || isWrittenAnyway(column, columns.keySet())) {
-        byName.put(
-            name,
-            new Slot(
-                byName.size(), column, rules.apply(column), after.get(name), before.get(name)));
+      boolean written =
+          column.isWritable() || after.containsKey(name) || isWrittenAnyway(column, columns.keySet());
+      if (written || mustBeCopied(column)) {
+        Slot slot =
+            new Slot(byName.size(), column, rules.apply(column), after.get(name), before.get(name));
+        byName.put(name, slot);
+        if (!written) {
+          unrepeatable.add(slot);
+        }
       }
     }
     slots = List.copyOf(byName.values());
     version = schema.versionColumn().map(column -> byName.get(column.name())).orElse(null);
     deleted = schema.deleteColumn().map(column -> byName.get(column.name())).orElse(null);
-    keys = Keys.of(schema, plan.config(), byName);
+    keys = Keys.of(schema, plan.config(), byName, unrepeatable, hasHiddenKey());
   }
 
   private static void place(
@@ -94,6 +100,32 @@ public final class Binding {
     return column.kind() == Column.Kind.MATERIALIZED
         && plan.config().whenMaterialized(column.name(), columns) == OnMaterialized.WRITE_ANYWAY
         && !Expressions.callsUnstable(column.expression());
+  }
+
+  /**
+   * A patch has to keep a MATERIALIZED value that would not come out the same again, and a
+   * tombstone needs it to reach its row's partition.
+   */
+  private boolean mustBeCopied(Column column) {
+    Schema schema = schema();
+    Definition table = schema.storage();
+    if (column.kind() != Column.Kind.MATERIALIZED || !schema.isKeyed()) {
+      return false;
+    }
+    Optional<String> name = Optional.of(column.name());
+    return (buffer.operations().contains(Operation.PATCH)
+            || buffer.operations().contains(Operation.VACATE)
+            || table.withInputs(table.columnsIn(table.partitionKey())).contains(column.name()))
+        && column.type().supported()
+        && !table.engine().versionColumn().equals(name)
+        && !table.engine().deleteColumn().equals(name)
+        && !table.withInputs(table.sortingColumns()).contains(column.name())
+        && Unrepeatable.test(table, column);
+  }
+
+  /** Whether it is a MATERIALIZED column that is only ever written with its stored value. */
+  public boolean isOnlyCopied(Slot slot) {
+    return unrepeatable.contains(slot);
   }
 
   public Plan plan() {

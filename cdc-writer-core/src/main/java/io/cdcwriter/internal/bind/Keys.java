@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.bind;
 
+import java.util.function.Predicate;
+
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -21,6 +23,8 @@ import java.util.stream.Stream;
  * @param partition what the partition key is made from
  * @param position the key, then the other sorting and partition columns
  * @param tombstoneNeeds what a tombstone must carry to land beside its row and be accepted there
+ * @param isWide the table sorts by a column outside the key that can change
+ * @param mayRepartition the table is partitioned by such a column
  */
 public record Keys(
     List<Slot> key,
@@ -28,12 +32,15 @@ public record Keys(
     List<Slot> bare,
     List<Slot> partition,
     List<Slot> position,
-    Set<Slot> tombstoneNeeds) {
+    Set<Slot> tombstoneNeeds,
+    boolean isWide,
+    boolean mayRepartition) {
 
-  static Keys of(Schema schema, TableConfig config, Map<String, Slot> slots) {
+  static Keys of(Schema schema, TableConfig config, Map<String, Slot> slots, Set<Slot> onlyCopied, boolean hidden) {
     Definition table = schema.storage();
     List<Slot> sorting = sources(table, table.sortingColumns(), slots);
-    List<Slot> partition = sources(table, table.columnsIn(table.partitionKey()), slots);
+    Set<String> partitionColumns = table.columnsIn(table.partitionKey());
+    List<Slot> partition = sources(table, partitionColumns, slots);
     List<String> declared = config.keyColumns(schema);
     List<Slot> key = declared.isEmpty() ? sorting : sources(table, declared, slots);
     if (!schema.isKeyed()) {
@@ -51,29 +58,45 @@ public record Keys(
     schema.columnsThatTombstonesNeed().stream()
         .map(slots::get)
         .filter(Objects::nonNull)
+        .filter(slot -> !onlyCopied.contains(slot))
         .forEach(needs::add);
-    return new Keys(key, sorting, bare, partition, position, needs);
+    Predicate<String> mutable = name -> !config.isImmutable(name, schema);
+    boolean isWide = !key.containsAll(sources(table, table.sortingColumns(), slots, mutable));
+    // Where no row can be read back, whole rows must still be taken.
+    boolean readable =
+        !hidden
+            && !key.isEmpty()
+            && needs.stream()
+                .allMatch(slot -> slot.column().isStored() && slot.column().type().supported());
+    boolean mayRepartition =
+        readable && !key.containsAll(sources(table, partitionColumns, slots, mutable));
+    return new Keys(key, sorting, bare, partition, position, needs, isWide, mayRepartition);
   }
 
   private static List<Slot> sources(
       Definition table, Collection<String> names, Map<String, Slot> slots) {
+    return sources(table, names, slots, name -> true);
+  }
+
+  private static List<Slot> sources(
+      Definition table, Collection<String> names, Map<String, Slot> slots, Predicate<String> counts) {
     Set<Slot> sources = new LinkedHashSet<>();
-    for (String name : names) {
+    for (String name : names.stream().filter(counts).toList()) {
       Slot slot = slots.get(name);
       Column column = table.columns().get(name);
       Set<String> inputs = column == null ? Set.of() : table.columnsIn(column.expression());
       if (slot != null && (slot.after() != null || inputs.isEmpty())) {
         sources.add(slot);
       } else {
-        sources.addAll(sources(table, inputs, slots));
+        sources.addAll(sources(table, inputs, slots, counts));
       }
     }
     return List.copyOf(sources);
   }
 
-  /** Whether the table sorts by more than the source's key, so that any change may move a row. */
-  public boolean isWide() {
-    return !key.containsAll(sorting);
+  /** Whether any change may move a row, so that each needs the stored one. */
+  public boolean mayMove() {
+    return isWide || mayRepartition;
   }
 
   /** Whether a tombstone has to carry more than its position. */

@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 /** A caller's choices for one table. It is not changed once the caller's function has returned. */
 public final class TableConfig implements TableOptions {
   private List<String> key = List.of();
+  private List<String> keyOfChanges = List.of();
+  private PerColumn<Boolean> immutable = PerColumn.none();
   private PerColumn<Boolean> json = PerColumn.none();
   private PerColumn<Boolean> excluded = PerColumn.none();
   private PerColumn<OnMaterialized> onMaterialized = PerColumn.none();
@@ -49,9 +51,36 @@ public final class TableConfig implements TableOptions {
     return config;
   }
 
+  /** Returns these choices for changes that declare this key, which counts unless one is named. */
+  public TableConfig withKeyOfChanges(List<String> declared) {
+    TableConfig copy = new TableConfig();
+    copy.key = key;
+    copy.keyOfChanges = declared;
+    copy.immutable = immutable;
+    copy.json = json;
+    copy.excluded = excluded;
+    copy.onMaterialized = onMaterialized;
+    copy.onMissing = onMissing;
+    copy.neverWiden = neverWiden;
+    copy.epochUnits = epochUnits;
+    copy.timePatterns = timePatterns;
+    copy.fallbacks = fallbacks;
+    copy.accepted.addAll(accepted);
+    copy.maxColumns = maxColumns;
+    copy.creation = creation;
+    copy.appendOnly = appendOnly;
+    return copy;
+  }
+
   @Override
   public TableOptions key(String... columns) {
     key = List.of(columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions immutable(String... columns) {
+    immutable = immutable.with(true, columns);
     return this;
   }
 
@@ -149,14 +178,24 @@ public final class TableConfig implements TableOptions {
 
   /** Returns the source's key as the caller spelled it; empty if it is the sorting key. */
   List<String> declaredKey() {
-    return key.isEmpty() && creation != null && !appendOnly ? creation.key() : key;
+    if (!key.isEmpty()) {
+      return key;
+    }
+    return keyOfChanges.isEmpty() && creation != null && !appendOnly ? creation.key() : keyOfChanges;
   }
 
   /** Returns the columns of the source's key; empty if it is the sorting key. */
   public List<String> keyColumns(Schema schema) {
-    return declaredKey().stream()
+    // A table that was meant to be append-only may exist with an engine that merges.
+    List<String> named =
+        declaredKey().isEmpty() && creation != null && schema.isKeyed() ? creation.key() : declaredKey();
+    return named.stream()
         .map(name -> Names.match(name, schema.columns().keySet()).stream().findFirst().orElse(name))
         .toList();
+  }
+
+  public boolean isImmutable(String column, Schema schema) {
+    return immutable.get(column, schema.columns().keySet()).isPresent();
   }
 
   public boolean accepts(Finding.Code code) {
@@ -229,7 +268,7 @@ public final class TableConfig implements TableOptions {
     boolean mayGrow =
         creation != null || onMissing.others().isPresent() || !onMissing.named().isEmpty();
     if (!mayGrow) {
-      Stream.of(json, onMaterialized, neverWiden, epochUnits, timePatterns, fallbacks)
+      Stream.of(immutable, json, onMaterialized, neverWiden, epochUnits, timePatterns, fallbacks)
           .forEach(option -> names.addAll(option.named().keySet()));
     }
     for (String name : names) {
@@ -249,6 +288,7 @@ public final class TableConfig implements TableOptions {
   private List<Object> choices() {
     return Arrays.asList(
         declaredKey(),
+        immutable,
         json,
         excluded,
         onMaterialized,

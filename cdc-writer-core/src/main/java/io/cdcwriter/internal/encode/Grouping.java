@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.encode;
 
+import io.cdcwriter.internal.codec.column.StoredJson;
+
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.schema.Column;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Divides rows into inserts. Native has no way to ask for one cell's default, so rows that leave
- * out different computed columns cannot share a block.
+ * out different computed columns cannot share a block. Nor can stored JSON and the source's.
  */
 public final class Grouping {
   private Grouping() {}
@@ -28,10 +30,10 @@ public final class Grouping {
   /** Returns the rows of each insert, in the order to send them. */
   public static List<Rows> of(RowEncoder encoder, Rows rows, Literals defaults) {
     List<Slot> literal = new ArrayList<>();
-    List<Slot> computed = new ArrayList<>();
+    List<Slot> dividing = new ArrayList<>();
     for (Slot slot : encoder.listed(rows)) {
       if (slot.column().isComputed() && isLeftOutByAny(encoder, slot, rows)) {
-        (Expressions.isLiteral(slot.column().expression()) ? literal : computed).add(slot);
+        (Expressions.isLiteral(slot.column().expression()) ? literal : dividing).add(slot);
       }
     }
     if (!literal.isEmpty()) {
@@ -42,15 +44,41 @@ public final class Grouping {
       }
       encoder.padWith(literals);
     }
+    for (Slot slot : encoder.binding().slots()) {
+      if (!dividing.contains(slot) && mixesJsonForms(slot, rows)) {
+        dividing.add(slot);
+      }
+    }
     Schema schema = encoder.binding().schema();
     // An insert is stored part by part, so it can be cut short between a row and its tombstone.
     boolean tombstonesApart =
         (schema.isDistributed() || !schema.storage().partitionKey().isEmpty())
             && rows.hasDerivedRows()
             && IntStream.range(0, rows.size()).anyMatch(row -> followsRow(rows, row));
-    return computed.isEmpty() && !tombstonesApart
+    return dividing.isEmpty() && !tombstonesApart
         ? List.of(rows)
-        : byShape(encoder, rows, computed, tombstonesApart);
+        : byShape(encoder, rows, dividing, tombstonesApart);
+  }
+
+  private static boolean mixesJsonForms(Slot slot, Rows rows) {
+    return rows.hasDerivedRows()
+        && StoredJson.fits(slot.column().type())
+        && IntStream.range(0, rows.size()).mapToObj(row -> hasStoredJson(slot, rows, row)).distinct().count() > 1;
+  }
+
+  private static boolean hasStoredJson(Slot slot, Rows rows, int row) {
+    DerivedRow derived = rows.derived(row);
+    return derived != null && derived.has(slot) && StoredJson.isIn(derived.get(slot));
+  }
+
+  /** Returns what rows have in common if they can share a block of these columns. */
+  public static BitSet shape(RowEncoder encoder, List<Slot> slots, Rows rows, int row) {
+    BitSet shape = new BitSet();
+    for (int i = 0; i < slots.size(); i++) {
+      shape.set(2 * i, encoder.gives(slots.get(i), rows, row));
+      shape.set(2 * i + 1, hasStoredJson(slots.get(i), rows, row));
+    }
+    return shape;
   }
 
   private static boolean followsRow(Rows rows, int row) {
@@ -68,7 +96,7 @@ public final class Grouping {
   }
 
   private static List<Rows> byShape(
-      RowEncoder encoder, Rows rows, List<Slot> computed, boolean tombstonesApart) {
+      RowEncoder encoder, Rows rows, List<Slot> dividing, boolean tombstonesApart) {
     List<List<@Nullable Object>> tieColumns = new ArrayList<>();
     tieSlots(encoder.binding()).forEach(slot -> tieColumns.add(encoder.canonical(slot, rows)));
     List<Rows> groups = new ArrayList<>();
@@ -76,11 +104,8 @@ public final class Grouping {
     Map<List<@Nullable Object>, Integer> latestOfTie = new HashMap<>();
     int group = 0;
     for (int row = 0; row < rows.size(); row++) {
-      BitSet shape = new BitSet();
-      shape.set(computed.size(), tombstonesApart && followsRow(rows, row));
-      for (int i = 0; i < computed.size(); i++) {
-        shape.set(i, encoder.gives(computed.get(i), rows, row));
-      }
+      BitSet shape = shape(encoder, dividing, rows, row);
+      shape.set(2 * dividing.size(), tombstonesApart && followsRow(rows, row));
       List<@Nullable Object> tie = new ArrayList<>();
       for (List<@Nullable Object> column : tieColumns) {
         tie.add(column.get(row));

@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.encode;
 
+import io.cdcwriter.internal.codec.column.StoredJson;
+
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.Cells;
@@ -186,13 +188,15 @@ public final class RowEncoder {
             pool);
     Cells cells = slot.after();
     boolean plain = !isEngines && !rows.hasDerivedRows();
+    // Each path of stored JSON takes four bytes a row in memory, and one when it is sent.
+    long rowsRoom = !plain && StoredJson.fits(slot.column().type()) ? room / 4 : room;
     for (int row = 0; row < rows.size(); row++) {
       int change = rows.change(row);
       try {
         if (plain && cells != null && cells.has(change)) {
           cells.encode(change, out);
         } else {
-          append(slot, rows, row, out, room);
+          append(slot, rows, row, out, rowsRoom);
         }
       } catch (BadValueException e) {
         out.appendDefault();

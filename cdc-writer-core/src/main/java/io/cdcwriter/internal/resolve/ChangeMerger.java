@@ -33,9 +33,13 @@ final class ChangeMerger {
   private final Map<Integer, Integer> rejectedTombstones;
   private final List<Slot> patchable;
   private final Inheritance inheritance;
+  private final Resolver.Answers answers;
+  private final Partitions partitions;
+  private final Staleness staleness;
+  private final PatchOrder order;
   private final Map<List<@Nullable Object>, History> histories = new HashMap<>();
   private final Rows rows = new Rows(0);
-  private final Map<Integer, String> unfounded = new HashMap<>();
+  private final Map<Integer, String> refused = new HashMap<>();
   private final List<Edit> rowless = new ArrayList<>();
   private final List<DerivedRow> afterRow = new ArrayList<>();
   private int superseded;
@@ -44,7 +48,14 @@ final class ChangeMerger {
       RowEncoder encoder,
       StoredRows stored,
       Tombstones tombstones,
-      Map<Integer, Integer> rejectedTombstones) {
+      Map<Integer, Integer> rejectedTombstones,
+      Resolver.Answers answers,
+      Staleness staleness,
+      PatchOrder order) {
+    this.answers = answers;
+    this.staleness = staleness;
+    this.order = order;
+    partitions = answers.partitions();
     this.encoder = encoder;
     this.tombstones = tombstones;
     this.rejectedTombstones = rejectedTombstones;
@@ -94,32 +105,73 @@ final class ChangeMerger {
   /** Takes what picks, of the patches whose key has no row or tombstone, those to skip. */
   Resolver.Resolution result(Function<List<Edit>, Set<Edit>> expiry) {
     Set<Edit> expired = rowless.isEmpty() ? Set.of() : expiry.apply(rowless);
-    expired.forEach(patch -> unfounded.remove(patch.change()));
-    return new Resolver.Resolution(rows, unfounded, superseded + expired.size());
+    expired.forEach(patch -> refused.remove(patch.change()));
+    return new Resolver.Resolution(rows, refused, superseded + expired.size(), order);
   }
 
   void apply(Edit edit) {
     switch (edit.operation()) {
       case UPSERT, UPDATE -> upsert(edit);
       case PATCH -> patch(edit);
-      case DELETE, VACATE -> superseded += remove(edit, null) ? 0 : 1;
+      case DELETE -> delete(edit);
+      case VACATE -> vacate(edit);
       case TRUNCATE -> throw new IllegalStateException("A truncate is a batch of its own");
+    }
+  }
+
+  /** Counts a change that is left out for a newer one. */
+  void skip() {
+    superseded++;
+  }
+
+  /** Returns whether there is a reason. */
+  private boolean refuse(Edit edit, Optional<String> reason) {
+    if (reason.isPresent()) {
+      refused.put(edit.change(), reason.get());
+      if (ReadBack.carriesValues(binding.buffer())) {
+        staleness.setAside(edit.change());
+      }
+    }
+    return reason.isPresent();
+  }
+
+  private void delete(Edit edit) {
+    if (!remove(edit, null)) {
+      skip();
+    }
+  }
+
+  /** Its tombstone would hide from the patch that follows how old the values are. */
+  private void vacate(Edit edit) {
+    Known row = history(edit.from()).current();
+    if (row == null || !row.live() || !refuse(edit, staleness.obstacle(row.version(), edit))) {
+      delete(edit);
     }
   }
 
   private void upsert(Edit edit) {
     History history = history(edit.to());
-    if (edit.changesKey()) {
-      remove(edit, edit.to());
-    } else if (history.current() == null
+    Known row = new Known(edit.to(), edit.version(), edit.live(), () -> newRow(edit));
+    if (history.current() == null
+        && !edit.changesKey()
         && !edit.needsReadBack(keys)
-        && edit.from().differs(edit.to(), keys.partition())) {
+        && edit.from().differs(edit.to(), keys.position())) {
       history.addStored(new Known(edit.from(), null, true, () -> oldRow(edit)));
     }
+    if (refuse(edit, partitions.obstacle(edit.change(), history, row))) {
+      return;
+    }
+    if (edit.changesKey()) {
+      remove(edit, edit.to());
+    }
+    if (history.isAt(edit.version())) {
+      order.replaced(edit);
+    }
     if (!history.isAfter(edit.version())) {
-      put(edit, edit.to(), null);
-    } else if (keys.isWide()) {
-      superseded++;
+      put(edit, row, null);
+    } else if (keys.isWide()
+        || partitions.differ(edit.change(), Objects.requireNonNull(history.current()), row)) {
+      skip();
     } else {
       // The engine drops it, but views see it just as they would in a batch without read-back.
       rows.add(edit.change(), null);
@@ -131,61 +183,102 @@ final class ChangeMerger {
     History source = history(edit.from());
     Known base = source.isAfter(edit.version()) ? null : source.current();
     boolean vacated = edit.changesKey() && source.isAt(edit.version());
-    Supplier<DerivedRow> values = base != null && (base.live() || vacated) ? base.values() : null;
-    if (target.isAfter(edit.version()) || (values == null && target.isAt(edit.version()))) {
-      superseded++;
+    boolean hasValues = base != null && (base.live() || vacated) && base.values() != null;
+    if (target.isAfter(edit.version()) && !edit.changesKey()) {
+      patchLate(edit, Objects.requireNonNull(target.current()));
+    } else if (target.isAfter(edit.version()) || (!hasValues && target.isAt(edit.version()))) {
+      skip();
       if (edit.changesKey() && !source.live().isEmpty()) {
         remove(edit, null);
       }
-    } else if (base == null || values == null) {
-      unfounded.put(edit.change(), "the table has no row for this patch to build on");
+    } else if (base == null || !hasValues) {
+      refuse(edit, Optional.of("the table has no row for this patch to build on"));
       if (source.current() == null && target.current() == null) {
         rowless.add(edit);
       }
     } else {
-      patch(edit, base.position(), values.get());
+      patch(edit, base);
     }
   }
 
-  private void patch(Edit edit, Position from, DerivedRow base) {
-    Optional<String> gap = inheritance.gap(edit.change());
-    if (gap.isPresent()) {
-      unfounded.put(edit.change(), gap.get());
+  private void patch(Edit edit, Known base) {
+    if (refuse(edit, inheritance.gap(edit.change()).or(() -> staleness.obstacle(base.version(), edit)))) {
       return;
     }
-    Position to = edit.to().over(from);
-    DerivedRow row = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, base.lineage());
-    row.copy(base, inheritance.kept(edit.change(), from, to));
-    row.copy(newRow(edit), binding.slots());
-    Slot version = binding.version();
-    if (version != null) {
-      row.set(version, edit.version());
+    Position to = edit.to().over(base.position());
+    DerivedRow values = patched(edit, base, to);
+    Known row = new Known(to, edit.version(), edit.live(), () -> values);
+    if (refuse(edit, partitions.obstacle(edit.change(), history(to), row))) {
+      return;
     }
     if (edit.changesKey()) {
       remove(edit, to);
+    } else if (!staleness.lacksAny(base.version(), edit)) {
+      order.patched(edit, base.version());
     }
-    put(edit, to, row);
+    put(edit, row, values);
   }
 
-  /** Writes a key's new row, and deletes its rows in other positions. */
-  private void put(Edit edit, Position to, @Nullable DerivedRow derived) {
+  /** Merges a patch that is older than its key's row into that row, unless it is a replay. */
+  private void patchLate(Edit patch, Known newer) {
+    Optional<Set<String>> setSince =
+        newer.live() ? order.setSince(patch, newer.version()) : Optional.empty();
+    List<Slot> own =
+        patchable.stream()
+            .filter(slot -> patch.sets(slot, keys))
+            .filter(slot -> setSince.isPresent() && !setSince.get().contains(slot.name()))
+            .toList();
+    if (own.isEmpty()) {
+      skip();
+      return;
+    }
+    boolean reachesOthers =
+        patch.to().differs(newer.position(), own)
+            || !patch.live()
+            || patchable.stream().anyMatch(slot -> slot.inRow(patch.change()) && !slot.column().isStored());
+    Optional<String> tooLate =
+        Optional.of(
+                "the patch comes after a later one of its key, and does more than set stored values."
+                    + " Have the source send the whole row")
+            .filter(reason -> reachesOthers);
+    if (!refuse(patch, tooLate.or(() -> inheritance.gap(patch.change())))) {
+      Edit edit = patch.withVersion(newer.version());
+      DerivedRow values = patched(edit, newer, newer.position());
+      values.copy(
+          Objects.requireNonNull(newer.values()).get(),
+          patchable.stream().filter(slot -> setSince.orElseThrow().contains(slot.name())).toList());
+      put(edit, new Known(newer.position(), edit.version(), true, () -> values), values);
+    }
+  }
+
+  private DerivedRow patched(Edit edit, Known base, Position to) {
+    List<Slot> kept = inheritance.kept(edit, base.position(), to);
+    DerivedRow old = Objects.requireNonNull(base.values()).get();
+    DerivedRow row = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, old.lineage());
+    row.copy(answers.defaults().complete(old, edit, kept), kept);
+    row.copy(newRow(edit), binding.slots());
+    return row;
+  }
+
+  /**
+   * Writes a key's new row, and deletes its rows in other positions.
+   *
+   * @param derived null if it is the change's own row
+   */
+  private void put(Edit edit, Known row, @Nullable DerivedRow derived) {
+    Position to = row.position();
     History history = history(to);
     for (Known old : history.live()) {
-      boolean resorted = old.position().differs(to, keys.sorting());
-      // Under FINAL the new row hides one in another partition anyway, so this only frees the disk.
-      boolean repartitioned =
-          edit.operation() != Operation.UPSERT
-              && tombstones.arePossible()
-              && old.position().differs(to, keys.partition());
-      if (resorted || repartitioned) {
+      if (old.position().differs(to, keys.sorting())
+          || (partitions.canBeLeft() && partitions.differ(edit.change(), old, row))) {
         bury(edit, old, to, keys.tombstoneNeeds(), DerivedRow.Kind.TOMBSTONE);
       }
     }
     rows.add(edit.change(), derived);
     afterRow.forEach(tombstone -> rows.add(edit.change(), tombstone));
     afterRow.clear();
-    history.replaceWith(
-        new Known(to, edit.version(), edit.live(), () -> derived != null ? derived : newRow(edit)));
+    history.replaceWith(row);
+    staleness.written(to, edit.version());
   }
 
   /**
@@ -240,6 +333,15 @@ final class ChangeMerger {
               to,
               rejections == 0 ? patchable : List.of(),
               kind);
+      if (!answers.times().fill(edit.change(), tombstone)) {
+        // Refused at once, since the tombstone is among the rows by now.
+        encoder
+            .range()
+            .refuse(
+                edit.change(),
+                "the table has no such row, and its TTL would remove the tombstone at once. Give the"
+                    + " columns that the TTL reads");
+      }
       if (edit.operation() == Operation.VACATE) {
         // At its own version the patch that follows would take the blanks for the row's values.
         tombstones.lower(edit, tombstone, null);
@@ -268,7 +370,12 @@ final class ChangeMerger {
   }
 
   private DerivedRow newRow(Edit edit) {
-    return encoder.fields(edit.change(), binding.slots(), Slot::after);
+    DerivedRow row = encoder.fields(edit.change(), binding.slots(), Slot::after);
+    Slot version = binding.version();
+    if (version != null && edit.version() != null) {
+      row.set(version, edit.version());
+    }
+    return row;
   }
 
   private DerivedRow oldRow(Edit edit) {

@@ -1,5 +1,10 @@
 package io.cdcwriter.internal.resolve;
 
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
@@ -83,6 +88,40 @@ record Edit(
     return values;
   }
 
+  /**
+   * Returns the changes that the next one of their key replaces, at the same version and perhaps in
+   * another partition. If both were written, the later would not be sure to win.
+   */
+  static Set<Integer> replacedAtOnce(List<Edit> edits, Keys keys) {
+    Set<Integer> replaced = new HashSet<>();
+    Map<List<@Nullable Object>, Edit> latest = new HashMap<>();
+    for (Edit edit : keys.mayRepartition() ? edits : List.<Edit>of()) {
+      Edit earlier = latest.put(edit.to.key(), edit);
+      if (edit.changesKey()) {
+        latest.remove(edit.from.key());
+      }
+      if (earlier != null
+          && (edit.operation == Operation.UPSERT || edit.operation == Operation.UPDATE)
+          && earlier.operation != Operation.VACATE
+          && !earlier.changesKey()
+          && edit.version != null
+          && edit.version.equals(earlier.version)
+          && (earlier.to.differs(edit.to, keys.partition()) || !earlier.to.knows(keys.partition()))) {
+        replaced.add(earlier.change);
+      }
+    }
+    return replaced;
+  }
+
+  /** Whether it gives the column a value, other than to name its row. */
+  boolean sets(Slot slot, Keys keys) {
+    return slot.inRow(change) && (!keys.key().contains(slot) || from.differs(to, List.of(slot)));
+  }
+
+  Edit withVersion(@Nullable Object other) {
+    return new Edit(change, operation, from, to, other, live);
+  }
+
   boolean changesKey() {
     return !Objects.equals(from.key(), to.key());
   }
@@ -96,7 +135,7 @@ record Edit(
   boolean needsReadBack(Keys keys) {
     // The stored values were accepted once. Those that a delete repeats may be the refused ones.
     boolean tombstoneNeedsIt = keys.tombstonesNeedValues() || !from.isKnown();
-    return keys.isWide()
+    return keys.mayMove()
         || switch (operation) {
           case PATCH, VACATE -> true;
           case DELETE -> tombstoneNeedsIt;

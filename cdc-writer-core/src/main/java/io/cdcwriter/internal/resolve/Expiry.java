@@ -38,7 +38,7 @@ final class Expiry {
 
   Set<Edit> among(List<Edit> patches) {
     Set<Edit> expired = new HashSet<>();
-    for (List<String> rule : rules(table)) {
+    for (List<String> rule : rules(table, "now()")) {
       List<Edit> left = patches;
       for (String condition : rule) {
         left = mayMeet(condition, left);
@@ -48,8 +48,11 @@ final class Expiry {
     return expired;
   }
 
-  /** Returns, for each rule that removes rows, the conditions that a row must all meet. */
-  private static List<List<String>> rules(Definition table) {
+  /**
+   * Returns, for each rule that removes rows, the conditions that a row must all meet to be gone by
+   * this time. The first is the one on its time.
+   */
+  static List<List<String>> rules(Definition table, String time) {
     Fragment create = Fragment.of(table.createQuery());
     int ttl = create.find(create.find(0, Set.of("ENGINE")), Set.of("TTL"));
     int end = create.find(ttl + 1, Set.of("SETTINGS", "COMMENT"));
@@ -61,7 +64,7 @@ final class Expiry {
       }
       List<String> conditions = new ArrayList<>();
       // A time of zero stands for never.
-      conditions.add("(%1$s) <= now() AND toInt64(%1$s) != 0".formatted(rule.slice(0, action)));
+      conditions.add("(%1$s) <= %2$s AND toInt64(%1$s) != 0".formatted(rule.slice(0, action), time));
       Fragment where = rule.slice(rule.find(1, Set.of("WHERE")) + 1, rule.size());
       // The server prints brackets wherever AND is not the outermost operator.
       for (int from = 0, to; from < where.size(); from = to + 1) {
@@ -89,7 +92,7 @@ final class Expiry {
           && inputs.get().stream().allMatch(slot -> slot.inRow(patch.change()))) {
         decided.add(patch);
       } else if (!Expressions.hasSecret(condition)
-          && slots.stream().noneMatch(slot -> changes(patch, slot))) {
+          && slots.stream().noneMatch(slot -> patch.sets(slot, binding.keys()))) {
         meeting.add(patch);
       }
     }
@@ -97,12 +100,6 @@ final class Expiry {
       meeting.addAll(meet(condition, inputs.orElseThrow(), decided));
     }
     return meeting;
-  }
-
-  private boolean changes(Edit patch, Slot slot) {
-    return slot.inRow(patch.change())
-        && (!binding.keys().key().contains(slot)
-            || patch.from().differs(patch.to(), List.of(slot)));
   }
 
   /** Returns the columns from which the server can compute it again, if there are such. */

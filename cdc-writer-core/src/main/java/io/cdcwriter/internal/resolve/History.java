@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.resolve;
 
+import java.math.BigDecimal;
+
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Versions;
 import java.util.ArrayList;
@@ -22,7 +24,7 @@ final class History {
       boolean live,
       @Nullable Supplier<DerivedRow> values) {}
 
-  /** More than one only if the table sorts by more than the key, and a move was cut short. */
+  /** More than one only if a move was cut short, or the row was moved without a tombstone. */
   private final List<Known> live = new ArrayList<>(1);
 
   private @Nullable Known current;
@@ -59,6 +61,11 @@ final class History {
 
   boolean isAt(@Nullable Object version) {
     return compareTo(version) == 0;
+  }
+
+  /** Returns a number that sorts as the version does. Changes without one all tie. */
+  static BigDecimal rank(@Nullable Object version) {
+    return version == null ? BigDecimal.ZERO : Versions.rank(version);
   }
 
   /** Without versions, a change is newer than all before it. */

@@ -27,7 +27,7 @@ final class Inheritance {
 
   Inheritance(Binding binding, List<Slot> patchable) {
     this.binding = binding;
-    this.patchable = patchable;
+    this.patchable = patchable.stream().filter(slot -> !isEphemeral(slot)).toList();
     table = binding.schema().storage();
     unreadable = binding.slots().stream().filter(this::feedsMaterialized).toList();
     Keys keys = binding.keys();
@@ -41,7 +41,11 @@ final class Inheritance {
       List<Slot> followed =
           binding.slots().stream()
               .filter(input -> inputs.contains(input.name()))
-              .filter(input -> isEphemeral(input) || (places && keys.position().contains(input)))
+              .filter(
+                  input ->
+                      isEphemeral(input)
+                          || binding.isOnlyCopied(slot)
+                          || (places && keys.position().contains(input)))
               .toList();
       if (!followed.isEmpty()) {
         followers.put(slot, followed);
@@ -52,8 +56,13 @@ final class Inheritance {
   private boolean feedsMaterialized(Slot slot) {
     return isEphemeral(slot)
         && table.columns().values().stream()
-            .filter(column -> column.isStored() && binding.slot(column.name()) == null)
+            .filter(column -> column.isStored() && isMaterialized(column))
             .anyMatch(column -> inputs(column).contains(slot.name()));
+  }
+
+  private boolean isMaterialized(Column column) {
+    Slot slot = binding.slot(column.name());
+    return slot == null || binding.isOnlyCopied(slot);
   }
 
   private Set<String> inputs(Column column) {
@@ -84,17 +93,18 @@ final class Inheritance {
   }
 
   /** Returns the columns whose values a patch, which moves its row like this, takes over. */
-  List<Slot> kept(int change, Position from, Position to) {
+  List<Slot> kept(Edit patch, Position from, Position to) {
     if (followers.isEmpty()) {
       return patchable;
     }
-    return patchable.stream()
-        .filter(slot -> !isOutdated(followers.getOrDefault(slot, List.of()), change, from, to))
-        .toList();
+    return patchable.stream().filter(slot -> !isOutdated(slot, patch, from, to)).toList();
   }
 
-  private static boolean isOutdated(List<Slot> inputs, int change, Position from, Position to) {
+  private boolean isOutdated(Slot slot, Edit patch, Position from, Position to) {
+    List<Slot> inputs = followers.getOrDefault(slot, List.of());
     return from.differs(to, inputs)
-        || inputs.stream().anyMatch(input -> isEphemeral(input) && input.inRow(change));
+        || inputs.stream()
+            .filter(input -> isEphemeral(input) || binding.isOnlyCopied(slot))
+            .anyMatch(input -> patch.sets(input, binding.keys()));
   }
 }

@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.resolve;
 
+import java.util.UUID;
+
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.encode.DerivedRow;
@@ -31,6 +33,14 @@ final class Position {
 
   boolean isKnown() {
     return !Arrays.asList(values).contains(UNKNOWN);
+  }
+
+  UUID keyHash() {
+    return KeyHash.of(keys, key());
+  }
+
+  boolean knows(List<Slot> slots) {
+    return slots.stream().allMatch(slot -> values[keys.position().indexOf(slot)] != UNKNOWN);
   }
 
   /** Whether any of these columns is known to differ. */

@@ -1,5 +1,8 @@
 package io.cdcwriter.internal.resolve;
 
+import java.util.function.Predicate;
+import io.cdcwriter.internal.codec.column.StoredJson;
+
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
@@ -45,10 +48,12 @@ public record ReadBack(Server server) {
   private static final int TOO_MANY_ROWS_OR_BYTES = 396;
   private static final int SETTING_CONSTRAINT_VIOLATION = 452;
 
+  static final Map<String, String> NULLS_MATCH = Map.of("transform_null_in", "1");
+
   /** Whether any change may be more than its own row. It is quick, and errs towards yes. */
   public static boolean mayApply(Binding binding, ChangeRange range) {
     ChangeBuffer buffer = range.buffer();
-    if (!binding.schema().isKeyed() || binding.keys().isWide()) {
+    if (!binding.schema().isKeyed() || binding.keys().mayMove()) {
       return binding.schema().isKeyed();
     }
     return !buffer.operations().equals(Set.of(Operation.UPSERT))
@@ -113,26 +118,67 @@ public record ReadBack(Server server) {
     List<String> columns = columns(binding);
     NativeBlock block = encoder.encode(keys, binding.keys().key());
     try {
-      Statement query =
-          Statement.of("read-back", sql(binding, columns))
-              .with(Map.of("transform_null_in", "1"))
-              .withBatch(block);
-      ConsistentReads reads = new ConsistentReads(server, binding.schema());
-      try {
-        Statement limited = query.with(resultLimit(binding, columns, encoder.maxBytes()));
-        return fetch(reads, limited, columns, encoder.maxBytes());
-      } catch (ServerFault fault) {
-        if (fault.code() == SETTING_CONSTRAINT_VIOLATION) {
-          // The user's profile keeps the limit to itself.
-          return fetch(reads, query, columns, encoder.maxBytes());
-        }
-        throw fault;
-      }
+      return read(binding, block, columns, encoder.maxBytes());
     } catch (ServerFault fault) {
+      if (fault.isDenied() && binding.keys().mayMove() && !carriesValues(binding.buffer())) {
+        throw fault.in(
+            "A row may have moved, so the stored one is read. Allow that, or name the table's"
+                + " sorting and partition columns in the immutable option");
+      }
       boolean halves = fault.code() == TOO_MANY_ROWS_OR_BYTES && encoder.range().size() > 1;
       throw halves ? new RowEncoder.TooLarge() : fault;
     } finally {
       block.release();
+    }
+  }
+
+  private StoredRows read(Binding binding, NativeBlock keys, List<String> columns, long maxBytes) {
+    Statement query =
+        Statement.of("read-back", sql(binding, columns))
+            .with(NULLS_MATCH)
+            .with(exactJson(server, binding))
+            .withBatch(keys);
+    ConsistentReads reads = new ConsistentReads(server, binding.schema());
+    // Asked first, so that none can end unseen between the two queries.
+    Mutations pending =
+        carriesValues(binding.buffer()) ? Mutations.pending(server, binding.schema()) : Mutations.NONE;
+    if (pending.mayBeApplied()) {
+      try {
+        return fetchWithin(reads, query.with(Mutations.APPLY), binding, columns, maxBytes);
+      } catch (ServerFault fault) {
+        if (fault.mayPass() || fault.code() == TOO_MANY_ROWS_OR_BYTES) {
+          throw fault;
+        }
+        // One with a subquery, a clock or a random number cannot be applied to a query.
+      }
+    }
+    pending.requireNoneFor(reads, rowsOfKeys(binding), keys);
+    return fetchWithin(reads, query, binding, columns, maxBytes);
+  }
+
+  /** Returns the settings with which JSON keeps the types of its values, where a patch copies it. */
+  static Map<String, String> exactJson(Server server, Binding binding) {
+    Predicate<Slot> hasJson = slot -> StoredJson.fits(slot.column().type());
+    // A position is compared with that of a change, so it must come in the same form.
+    return carriesValues(binding.buffer())
+            && server.version().atLeast(25, 6)
+            && binding.slots().stream().anyMatch(hasJson)
+            && binding.keys().position().stream().noneMatch(hasJson)
+        // A block has a cell for each of its paths in each of its rows.
+        ? Map.of("output_format_native_write_json_as_string", "0", "max_block_size", "1024")
+        : Map.of();
+  }
+
+  private static StoredRows fetchWithin(
+      ConsistentReads reads, Statement query, Binding binding, List<String> columns, long maxBytes) {
+    try {
+      return fetch(reads, query.with(resultLimit(binding, columns, maxBytes)), columns, maxBytes);
+    } catch (ServerFault fault) {
+      if (fault.code() == SETTING_CONSTRAINT_VIOLATION) {
+        // The user's profile keeps the limit to itself.
+        return fetch(reads, query, columns, maxBytes);
+      }
+      throw fault;
     }
   }
 
@@ -194,20 +240,19 @@ public record ReadBack(Server server) {
    */
   private static String sql(Binding binding, List<String> columns) {
     Definition storage = binding.schema().storage();
-    String key = Sql.names(binding.keys().key().stream().map(Slot::name).toList());
-    return """
-        SELECT %s FROM %s WHERE (%s) %s (SELECT %s FROM %s)
-        ORDER BY %s DESC LIMIT 1 BY %s\
-        """
+    return "SELECT %s %s ORDER BY %s DESC LIMIT 1 BY %s%s"
         .formatted(
             Sql.names(columns),
-            binding.schema().name().sql(),
-            key,
-            binding.schema().in(),
-            key,
-            Statement.BATCH,
+            rowsOfKeys(binding),
             String.join(" DESC, ", binding.schema().precedence()),
-            String.join(", ", storage.sortingKey()));
+            String.join(", ", storage.sortingKey()),
+            storage.partitionKey().isEmpty() ? "" : ", _partition_id");
+  }
+
+  private static String rowsOfKeys(Binding binding) {
+    String key = Sql.names(binding.keys().key().stream().map(Slot::name).toList());
+    return "FROM %s WHERE (%s) %s (SELECT %s FROM %s)"
+        .formatted(binding.schema().name().sql(), key, binding.schema().in(), key, Statement.BATCH);
   }
 
   private static StoredRows fetch(

@@ -1,13 +1,27 @@
 package io.cdcwriter.internal.resolve;
 
+import java.util.ArrayDeque;
+import java.math.BigDecimal;
+import io.cdcwriter.internal.bind.Binding;
+import java.util.stream.Collectors;
+import java.util.Deque;
 import io.cdcwriter.internal.dryrun.DryRun;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.encode.Rows;
+import java.util.function.Function;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.transport.Server;
+import java.util.Set;
+import io.cdcwriter.internal.bind.Slot;
+import java.util.stream.Stream;
+import java.util.TreeSet;
+import java.util.UUID;
+
+import io.cdcwriter.Change.Operation;
 
 /**
  * Resolves one range, again after each bad row is found, as later changes may have built on it. The
@@ -17,18 +31,31 @@ public final class Resolver {
   /**
    * The outcome of one pass.
    *
-   * @param unfounded the reason for each patch that has no row to build on
+   * @param refused the reason for each change that cannot be applied to the rows as they are
    * @param superseded how many changes were skipped for a newer one, or because their row has
    *     expired
    */
-  public record Resolution(Rows rows, Map<Integer, String> unfounded, int superseded) {}
+  public record Resolution(
+      Rows rows, Map<Integer, String> refused, int superseded, PatchOrder order) {}
 
   private final RowEncoder encoder;
+  private final Binding binding;
+  private final PatchMemory memory;
   private final Function<Rows, List<Long>> sortingKeyHashes;
   private final Expiry expiry;
+  private final Answers answers;
   private final List<Edit> edits;
   private final StoredRows stored;
+  private final Staleness.Earlier setAside = new Staleness.Earlier();
   private final Map<Integer, Integer> rejectedTombstones = new HashMap<>();
+
+  /** What the passes need the server to compute. */
+  record Answers(Partitions partitions, Defaults defaults, TombstoneTimes times) {
+    /** Returns whether the last pass has lacked any. */
+    boolean fetch() {
+      return Stream.of(partitions.fetch(), defaults.fetch(), times.fetch()).anyMatch(any -> any);
+    }
+  }
 
   /**
    * Reads the stored rows, unless they are given from an earlier delivery of the same range.
@@ -38,15 +65,44 @@ public final class Resolver {
   public Resolver(
       RowEncoder encoder,
       ReadBack readBack,
+      PatchMemory memory,
       @Nullable StoredRows earlier,
       Function<Rows, List<Long>> sortingKeyHashes) {
     this.encoder = encoder;
+    this.memory = memory;
     this.sortingKeyHashes = sortingKeyHashes;
-    expiry = new Expiry(encoder, new DryRun(readBack.server(), encoder.binding().schema()));
+    binding = encoder.binding();
+    Server server = readBack.server();
+    expiry = new Expiry(encoder, new DryRun(server, binding.schema()));
+    answers =
+        new Answers(
+            new Partitions(encoder, server),
+            new Defaults(encoder, server),
+            new TombstoneTimes(encoder, server));
     // First, so that no bad value spreads to the patches that would build on it.
     encoder.check(Rows.of(encoder.range()));
     edits = Edit.all(encoder);
     stored = earlier != null ? earlier : readBack.read(encoder, included());
+    readSetAside();
+  }
+
+  private void readSetAside() {
+    Set<UUID> keys =
+        included().stream()
+            .filter(edit -> edit.operation() == Operation.PATCH || edit.operation() == Operation.VACATE)
+            .map(edit -> edit.from().keyHash())
+            .collect(Collectors.toSet());
+    Slot version = binding.version();
+    if (keys.isEmpty() || version == null) {
+      return;
+    }
+    NavigableSet<BigDecimal> versions = new TreeSet<>();
+    edits.forEach(edit -> versions.add(History.rank(edit.version())));
+    int column = stored.columns().indexOf(version.name());
+    if (column >= 0) {
+      stored.rows().forEach(row -> versions.add(History.rank(row.values().get(column))));
+    }
+    setAside.read(memory, keys, versions);
   }
 
   public StoredRows stored() {
@@ -59,11 +115,37 @@ public final class Resolver {
   }
 
   public Resolution resolve() {
-    Tombstones tombstones = new Tombstones(encoder.binding());
-    ChangeMerger replay = new ChangeMerger(encoder, stored, tombstones, rejectedTombstones);
-    included().forEach(replay::apply);
-    tombstones.settleVersions(sortingKeyHashes);
-    return replay.result(expiry::among);
+    while (true) {
+      Tombstones tombstones = new Tombstones(binding);
+      ChangeMerger merger = pass(tombstones);
+      if (!answers.fetch()) {
+        tombstones.settleVersions(sortingKeyHashes);
+        return merger.result(expiry::among);
+      }
+    }
+  }
+
+  private ChangeMerger pass(Tombstones tombstones) {
+    Staleness staleness = new Staleness(binding, setAside);
+    PatchOrder order = new PatchOrder(binding, memory.recentPatches());
+    ChangeMerger merger =
+        new ChangeMerger(encoder, stored, tombstones, rejectedTombstones, answers, staleness, order);
+    Deque<Integer> bad =
+        new ArrayDeque<>(
+            ReadBack.carriesValues(binding.buffer()) ? encoder.range().bad().keySet() : Set.of());
+    List<Edit> included = included();
+    Set<Integer> replaced = Edit.replacedAtOnce(included, binding.keys());
+    for (Edit edit : included) {
+      while (!bad.isEmpty() && bad.getFirst() < edit.change()) {
+        staleness.setAside(bad.removeFirst());
+      }
+      if (replaced.contains(edit.change())) {
+        merger.skip();
+      } else {
+        merger.apply(edit);
+      }
+    }
+    return merger;
   }
 
   private List<Edit> included() {

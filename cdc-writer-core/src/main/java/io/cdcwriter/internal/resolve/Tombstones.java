@@ -35,10 +35,6 @@ final class Tombstones {
     keys = binding.keys();
   }
 
-  boolean arePossible() {
-    return binding.deleted() != null;
-  }
-
   /** Returns a tombstone at the change's version. */
   DerivedRow of(
       Edit edit,
@@ -46,7 +42,7 @@ final class Tombstones {
       DerivedRow values,
       Collection<Slot> kept,
       DerivedRow.Kind kind) {
-    if (!arePossible()) {
+    if (binding.deleted() == null) {
       throw new Stop(
           binding.buffer().change(edit.change())
               + " moves a row, so its old position has to be deleted. "
@@ -67,6 +63,7 @@ final class Tombstones {
         edit.operation() != Operation.PATCH
             && from.isKnown()
             && to.isKnown()
+            && from.differs(to, keys.sorting())
             && !from.differs(to, keys.partition());
     if (losesTie || from.differs(to, keys.bare())) {
       return;

@@ -30,6 +30,7 @@ final class BadRows {
   private final Settings settings;
   private final TableEvents events;
   private final @Nullable DeadLetterSink sink;
+  private final TableMemory memory;
   private volatile double debt;
 
   /** The letters of a range whose store has failed, so that a sink is given the same ones again. */
@@ -41,12 +42,18 @@ final class BadRows {
     this.table = table.toString();
     this.events = events;
     settings = services.settings();
+    memory = new TableMemory(table, services, events);
     TableName store = settings.deadLetterTable();
     sink =
         store == null
             ? settings.deadLetters()
             : new LetterTable(
                 store, table.database(), services.ddl(events::ranDdl), settings.unstored());
+  }
+
+  /** Returns where later patches learn what was set aside. */
+  TableMemory memory() {
+    return memory;
   }
 
   boolean hasSink() {

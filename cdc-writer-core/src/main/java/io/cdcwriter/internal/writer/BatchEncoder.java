@@ -1,5 +1,8 @@
 package io.cdcwriter.internal.writer;
 
+import io.cdcwriter.internal.resolve.PatchMemory;
+import io.cdcwriter.internal.resolve.PatchOrder;
+
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.buffer.ChangeRange;
@@ -49,7 +52,8 @@ final class BatchEncoder {
   private final InsertSplitter splitter;
   private final List<Insert> inserts = new ArrayList<>();
   private @Nullable Resolver resolver;
-  private Map<Integer, String> unfounded = Map.of();
+  private @Nullable PatchOrder order;
+  private Map<Integer, String> refused = Map.of();
   private long superseded;
   private long changedValues;
 
@@ -87,14 +91,15 @@ final class BatchEncoder {
         ReadBack.limit(encoder, services.budget().share());
       }
       ReadBack readBack = new ReadBack(services.server());
-      resolver = new Resolver(encoder, readBack, batch.builtOn(), this::sortingKeyHashes);
+      PatchMemory memory = badRows.memory().of(binding.schema());
+      resolver = new Resolver(encoder, readBack, memory, batch.builtOn(), this::sortingKeyHashes);
     }
     while (badRows.tolerates(range)) {
       int bad = range.bad().size();
       encode();
       if (range.bad().size() == bad && passesDryRun()) {
         // Only now: a patch may lack its row just because a bad change had removed it.
-        unfounded.forEach(range::refuse);
+        refused.forEach(range::refuse);
         return badRows.tolerates(range) ? Optional.of(result(fields, truncated)) : Optional.empty();
       }
       inserts.forEach(insert -> insert.block().release());
@@ -114,7 +119,7 @@ final class BatchEncoder {
     Impact.Usage usage = new Impact.Usage(fields, columns);
     return new Event.Encoded(
         new Encoding(
-            range, policy, usage, builtOn, superseded + truncated, changedValues, splitter),
+            range, policy, usage, builtOn, superseded + truncated, changedValues, splitter, badRows.memory().afterStoring(encoder, order)),
         List.copyOf(inserts));
   }
 
@@ -124,7 +129,8 @@ final class BatchEncoder {
       return;
     }
     Resolver.Resolution resolution = resolver.resolve();
-    unfounded = resolution.unfounded();
+    refused = resolution.refused();
+    order = resolution.order();
     superseded = resolution.superseded();
     // Counted on the changes, since several rows may repeat one value.
     changedValues = encoder.check(Rows.of(range));

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param changes with the bad rows marked
  * @param superseded how many changes were left out for a newer one
+ * @param remember notes what later patches need to know, once the inserts are stored
  */
 record Encoding(
     ChangeRange changes,
@@ -20,7 +21,8 @@ record Encoding(
     @Nullable StoredRows builtOn,
     long superseded,
     long changedValues,
-    Splitter splitter) {
+    Splitter splitter,
+    Runnable remember) {
 
   /** Encodes an insert's rows again, as several inserts. */
   interface Splitter {

@@ -167,7 +167,8 @@ final class ModelServer {
             reads ? base : null,
             0,
             0,
-            (insert, byPartition) -> split(insert));
+            (insert, byPartition) -> split(insert),
+            () -> {});
     Event result = new Event.Encoded(encoding, inserts);
     return blames ? new Event.Blamed(result) : result;
   }

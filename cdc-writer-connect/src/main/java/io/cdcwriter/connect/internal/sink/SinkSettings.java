@@ -63,6 +63,7 @@ public final class SinkSettings {
   static final String TABLE_NAME = "table.name";
   static final String ACCEPT = "table.accept.findings";
   static final String KEY = "columns.key";
+  static final String IMMUTABLE = "columns.immutable";
   static final String EXCLUDE = "columns.exclude";
   static final String JSON_COLUMNS = "columns.json";
   static final String NULL_WHEN_BAD = "columns.null.when.bad";
@@ -161,6 +162,7 @@ public final class SinkSettings {
             columns,
             LOW,
             "The source's key as table.column, if it is not the sorting key.")
+        .define(IMMUTABLE, LIST, "", columns, LOW, "Partition or sorting columns that never change within a row, as table.column.")
         .define(EXCLUDE, LIST, "", columns, LOW, "Fields that are not stored, as table.column.")
         .define(
             JSON_COLUMNS, LIST, "", columns, LOW, "String columns that hold JSON, as table.column.")
@@ -337,6 +339,7 @@ public final class SinkSettings {
   void applyOptions(String table, TableOptions options) {
     config.getList(ACCEPT).forEach(code -> options.accept(Finding.Code.valueOf(code)));
     withColumns(KEY, table, options::key);
+    withColumns(IMMUTABLE, table, options::immutable);
     withColumns(EXCLUDE, table, options::exclude);
     withColumns(JSON_COLUMNS, table, options::json);
     withColumns(NULL_WHEN_BAD, table, options::nullWhenBad);

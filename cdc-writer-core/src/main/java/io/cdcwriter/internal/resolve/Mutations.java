@@ -1,0 +1,106 @@
+package io.cdcwriter.internal.resolve;
+
+import java.util.ArrayList;
+import io.cdcwriter.internal.schema.Catalog;
+import java.util.stream.Collectors;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.sql.Fragment;
+import java.util.List;
+import java.util.Map;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.util.Set;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Statement;
+import io.cdcwriter.internal.schema.TableLocation;
+import io.cdcwriter.internal.schema.Target;
+
+/**
+ * The mutations that have yet to change a table's values. They pass over rows that are written
+ * after them, so a patch that built on the row as it still is would undo them.
+ *
+ * @param conditions one for the rows of each; "1" where they cannot be told
+ * @param mayBeApplied whether a query can read the rows as they will be
+ */
+record Mutations(List<String> conditions, boolean mayBeApplied) {
+  static final Mutations NONE = new Mutations(List.of(), false);
+
+  static final Map<String, String> APPLY = Map.of("apply_mutations_on_fly", "1");
+
+  private static final String ANY_ROW = "1";
+
+  static Mutations pending(Server server, Schema schema) {
+    boolean applies = server.version().atLeast(25, 8);
+    List<Row> commands = new ArrayList<>();
+    if (Catalog.isDenied(() -> commands.addAll(commands(server, schema)))) {
+      // Where the server can, it applies whatever there is, and fails if that is not possible.
+      return applies ? new Mutations(List.of(ANY_ROW), true) : NONE;
+    }
+    List<String> conditions = new ArrayList<>();
+    for (Row row : commands) {
+      Fragment printed = Fragment.of(row.text(0));
+      Fragment command = printed.has(0, "(") ? printed.inside(0) : printed;
+      if (command.has(0, "UPDATE") || command.has(0, "DELETE")) {
+        String where = command.slice(command.find(1, Set.of("WHERE")) + 1, command.size()).toString();
+        conditions.add(where.isEmpty() || Expressions.hasSecret(where) ? ANY_ROW : where);
+      } else if (command.has(1, "COLUMN")
+          && (command.has(0, "CLEAR") || command.has(0, "MATERIALIZE"))) {
+        conditions.add(ANY_ROW);
+        applies = false;
+      }
+    }
+    return conditions.isEmpty() ? NONE : new Mutations(conditions, applies);
+  }
+
+  private static List<Row> commands(Server server, Schema schema) {
+    String sql =
+        schema
+            .root()
+            .withShards()
+            .filter(table -> table.shards() == null)
+            .map(Target::place)
+            .distinct()
+            .map(
+                table ->
+                    "SELECT DISTINCT command FROM %s WHERE database = %s AND table = %s AND NOT is_done"
+                        .formatted(
+                            TableLocation.systemTable(table.cluster(), "mutations"),
+                            Sql.text(table.name().database()),
+                            Sql.text(table.name().table())))
+            .collect(Collectors.joining(" UNION ALL "));
+    // A replica learns of another's mutations as it catches up.
+    return sql.isEmpty()
+        ? List.of()
+        : new ConsistentReads(server, schema).select(Statement.of("mutations", sql));
+  }
+
+  /**
+   * Fails as a passing fault does, if any of these rows awaits a mutation.
+   *
+   * @param rows a FROM and a WHERE clause, which may read the keys
+   */
+  void requireNoneFor(ConsistentReads reads, String rows, NativeBlock keys) {
+    if (conditions.isEmpty()) {
+      return;
+    }
+    String sql = "SELECT 1 %s AND ((%s)) LIMIT 1".formatted(rows, String.join(") OR (", conditions));
+    Statement affected = Statement.of("mutations", sql).with(ReadBack.NULLS_MATCH).withBatch(keys);
+    try {
+      if (reads.select(affected).isEmpty()) {
+        return;
+      }
+    } catch (ServerFault fault) {
+      // A condition may read what this user may not. Any row may meet it then.
+      if (fault.mayPass()) {
+        throw fault;
+      }
+    }
+    throw ServerFault.notYet(
+        "a patch waits for a mutation of its row to finish. See system.mutations; let merges run,"
+            + " or end it with KILL MUTATION");
+  }
+}

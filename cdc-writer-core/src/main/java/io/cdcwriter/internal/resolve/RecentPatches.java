@@ -1,0 +1,121 @@
+package io.cdcwriter.internal.resolve;
+
+import java.util.ArrayList;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import java.util.Comparator;
+import io.cdcwriter.internal.bind.Keys;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import io.cdcwriter.Version;
+
+import io.cdcwriter.Change.Operation;
+import java.util.NavigableMap;
+
+/**
+ * The patches that this writer has stored last, each with the version that it built on. A change
+ * between the two is late. Without that proof it looks just like a replay. Not thread-safe.
+ */
+public final class RecentPatches {
+  /** A row of one key. */
+  record Id(UUID key, BigDecimal version) {}
+
+  /**
+   * How a patch made its row.
+   *
+   * @param base the version before it
+   * @param late it came after a later patch, whose row it was merged into
+   */
+  record Step(BigDecimal base, Set<String> columns, boolean late) {}
+
+  private static final BigInteger MAX_VERSION = BigInteger.TWO.pow(128).subtract(BigInteger.ONE);
+
+  private final int limit;
+  private final NavigableMap<Id, Step> steps =
+      new TreeMap<>(Comparator.comparing(Id::key).thenComparing(Id::version));
+  private final Set<Id> oldestFirst = new LinkedHashSet<>();
+  private BigDecimal highest = BigDecimal.ZERO;
+
+  public RecentPatches(int limit) {
+    this.limit = limit;
+  }
+
+  @Nullable Step get(Id row) {
+    return steps.get(row);
+  }
+
+  /**
+   * Takes in a range that is stored, and returns whether it has a whole row that came after a later
+   * patch of its key.
+   *
+   * @param order null if the range needed no resolving
+   */
+  public boolean add(RowEncoder encoder, @Nullable PatchOrder order) {
+    Map<Id, Optional<Step>> added = order == null ? Map.of() : order.steps();
+    if (steps.isEmpty() && added.isEmpty()) {
+      return false;
+    }
+    added.keySet().forEach(row -> highest = highest.max(row.version()));
+    List<Id> wholeRows = wholeRowsUpToHighest(encoder);
+    // One that ties with a patch has replaced its row.
+    wholeRows.forEach(this::remove);
+    added.forEach((row, step) -> step.ifPresentOrElse(made -> put(row, made), () -> remove(row)));
+    return wholeRows.stream().anyMatch(this::wasPassedOver);
+  }
+
+  private List<Id> wholeRowsUpToHighest(RowEncoder encoder) {
+    ChangeBuffer buffer = encoder.range().buffer();
+    Version last = Version.of(highest.toBigInteger().min(MAX_VERSION));
+    Rows all = Rows.of(encoder.range());
+    Rows rows =
+        all.where(
+            row -> {
+              Operation operation = buffer.operation(all.change(row));
+              Version version = buffer.version(all.change(row));
+              return (operation == Operation.UPSERT || operation == Operation.UPDATE)
+                  && version != null
+                  && version.compareTo(last) <= 0;
+            });
+    Keys keys = encoder.binding().keys();
+    List<List<@Nullable Object>> columns = new ArrayList<>();
+    keys.key().forEach(slot -> columns.add(encoder.canonical(slot, rows)));
+    List<Id> ids = new ArrayList<>();
+    for (int row = 0; row < rows.size(); row++) {
+      List<@Nullable Object> key = new ArrayList<>();
+      for (List<@Nullable Object> column : columns) {
+        key.add(column.get(row));
+      }
+      ids.add(new Id(KeyHash.of(keys, key), History.rank(buffer.version(rows.change(row)))));
+    }
+    return ids;
+  }
+
+  private boolean wasPassedOver(Id row) {
+    Map.Entry<Id, Step> next = steps.higherEntry(row);
+    return next != null
+        && next.getKey().key().equals(row.key())
+        && next.getValue().base().compareTo(row.version()) < 0;
+  }
+
+  private void put(Id row, Step step) {
+    steps.put(row, step);
+    oldestFirst.add(row);
+    if (oldestFirst.size() > limit) {
+      remove(oldestFirst.iterator().next());
+    }
+  }
+
+  private void remove(Id row) {
+    steps.remove(row);
+    oldestFirst.remove(row);
+  }
+}

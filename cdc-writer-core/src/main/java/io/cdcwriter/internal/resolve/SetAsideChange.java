@@ -1,0 +1,114 @@
+package io.cdcwriter.internal.resolve;
+
+import java.util.ArrayList;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.codec.BadValueException;
+import java.math.BigDecimal;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import java.util.List;
+import java.util.Map;
+import io.cdcwriter.internal.bind.Names;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeReader;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.Set;
+import io.cdcwriter.internal.bind.Slot;
+import java.util.stream.Stream;
+import java.util.TreeSet;
+import java.util.UUID;
+import io.cdcwriter.Version;
+
+import io.cdcwriter.Change;
+import io.cdcwriter.Change.Operation;
+
+/**
+ * A change that its key's stored row lacks, without its values.
+ *
+ * @param key a hash of the key
+ * @param columns those that it would have set, or else {@link #ALL}
+ * @param wholeRow it was an upsert or an update, which comes before a patch of the same version
+ */
+public record SetAsideChange(UUID key, BigDecimal version, List<String> columns, boolean wholeRow) {
+  public static final List<String> ALL = List.of("*");
+
+  /**
+   * Returns one for each key that a bad change names. It is read as the source sent it, since a
+   * buffer may have refused to copy it.
+   */
+  public static List<SetAsideChange> of(Binding binding, int index) {
+    Change change = binding.buffer().change(index);
+    Optional<BigDecimal> version = version(binding, change);
+    if (version.isEmpty()) {
+      return List.of();
+    }
+    Operation operation = change.operation();
+    boolean wholeRow = operation == Operation.UPSERT || operation == Operation.UPDATE;
+    List<UUID> keys =
+        Stream.concat(Stream.ofNullable(change.before()), Stream.of(change.row()))
+            .flatMap(row -> KeyHash.of(binding, row).stream())
+            .distinct()
+            .toList();
+    List<String> columns =
+        operation == Operation.PATCH && keys.size() == 1 ? columns(binding, change) : ALL;
+    return keys.stream()
+        .map(key -> new SetAsideChange(key, version.get(), columns, wholeRow))
+        .toList();
+  }
+
+  private static Optional<BigDecimal> version(Binding binding, Change change) {
+    Slot slot = binding.version();
+    Version own = change.version();
+    if (slot == null || own != null) {
+      return Optional.of(History.rank(slot == null ? null : own));
+    }
+    return stored(binding, slot, change.row()).stream().map(History::rank).findFirst();
+  }
+
+  private static List<String> columns(Binding binding, Change patch) {
+    Set<String> columns = new TreeSet<>();
+    for (String field : patch.row().keySet()) {
+      Slot slot = slotOf(binding, field);
+      if (slot == null) {
+        return ALL;
+      }
+      columns.add(slot.name());
+    }
+    return List.copyOf(columns);
+  }
+
+  private static @Nullable Slot slotOf(Binding binding, @Nullable String field) {
+    List<String> names =
+        field == null ? List.of() : Names.match(field, binding.schema().columns().keySet());
+    return names.size() == 1 ? binding.slot(names.get(0)) : null;
+  }
+
+  /** Returns the one value that the column would hold for the row, or none if it is bad. */
+  static List<@Nullable Object> stored(
+      Binding binding, Slot slot, Map<String, ? extends @Nullable Object> row) {
+    ColumnType type = slot.column().type();
+    for (String field : row.keySet()) {
+      if (slot.name().equalsIgnoreCase(field) && slotOf(binding, field) == slot && type.supported()) {
+        ColumnEncoder data = ColumnEncoder.create(type, slot.rules(), 1, new ArrayPool(0));
+        try {
+          data.append(row.get(field));
+        } catch (BadValueException e) {
+          break;
+        }
+        NativeBlock.Column column = new NativeBlock.Column(slot.name(), type, data);
+        return NativeReader.decode(column, 1, binding.schema().serverZone());
+      }
+    }
+    return new ArrayList<>();
+  }
+
+  /** Whether the patch sets all that this change would have. */
+  boolean isOverwrittenBy(Edit patch, Binding binding) {
+    return binding.slots().stream()
+        .filter(slot -> slot != binding.version() && slot != binding.deleted())
+        .filter(slot -> columns.equals(ALL) ? slot.column().isWritable() : columns.contains(slot.name()))
+        .allMatch(slot -> slot.inRow(patch.change()));
+  }
+}

@@ -1,0 +1,121 @@
+package io.cdcwriter.internal.resolve;
+
+import java.util.ArrayList;
+import java.math.BigDecimal;
+import io.cdcwriter.internal.bind.Binding;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import java.util.UUID;
+
+import java.util.NavigableMap;
+
+/**
+ * Finds the changes that were set aside between a row's version and a patch's. A later whole row,
+ * or the change itself once it is replayed, raises the row's version past them, so nothing has to
+ * be cleared.
+ */
+final class Staleness {
+  /** Those of earlier batches. */
+  static final class Earlier {
+    /** Changes that no version of the batch tells apart. One of them stands for all. */
+    private record Kind(
+        UUID key, @Nullable BigDecimal floor, boolean ties, boolean wholeRow, List<String> columns) {}
+
+    private final ByKey changes = new ByKey();
+
+    /** Takes the versions of the batch's changes and stored rows. */
+    void read(PatchMemory memory, Set<UUID> keys, NavigableSet<BigDecimal> versions) {
+      Set<Kind> kinds = new HashSet<>();
+      memory.readSetAside(
+          keys,
+          change -> {
+            BigDecimal floor = versions.floor(change.version());
+            boolean ties = versions.contains(change.version());
+            if (kinds.add(new Kind(change.key(), floor, ties, change.wholeRow(), change.columns()))) {
+              changes.add(change);
+            }
+          });
+    }
+  }
+
+  private static final class ByKey {
+    private final Map<UUID, NavigableMap<BigDecimal, List<SetAsideChange>>> all = new HashMap<>();
+
+    void add(SetAsideChange change) {
+      all.computeIfAbsent(change.key(), key -> new TreeMap<>())
+          .computeIfAbsent(change.version(), version -> new ArrayList<>(1))
+          .add(change);
+    }
+
+    NavigableMap<BigDecimal, List<SetAsideChange>> of(UUID key) {
+      return all.getOrDefault(key, Collections.emptyNavigableMap());
+    }
+  }
+
+  private final Binding binding;
+  private final ByKey earlier;
+
+  /** Their order is known, so they count also where versions tie. */
+  private final ByKey inBatch = new ByKey();
+
+  Staleness(Binding binding, Earlier earlier) {
+    this.binding = binding;
+    this.earlier = earlier.changes;
+  }
+
+  void setAside(int change) {
+    SetAsideChange.of(binding, change).forEach(inBatch::add);
+  }
+
+  /** Notes that a key gets a new row. */
+  void written(Position position, @Nullable Object version) {
+    if (!inBatch.all.isEmpty()) {
+      inBatch.all.computeIfPresent(
+          position.keyHash(),
+          (key, changes) -> {
+            changes.headMap(History.rank(version), true).clear();
+            return changes;
+          });
+    }
+  }
+
+  /** Whether the row of this version lacks any change from before the edit. */
+  boolean lacksAny(@Nullable Object rowVersion, Edit edit) {
+    return between(rowVersion, edit).findAny().isPresent();
+  }
+
+  /** Returns why the edit must not take over the values of the row of this version. */
+  Optional<String> obstacle(@Nullable Object rowVersion, Edit edit) {
+    return between(rowVersion, edit)
+        .filter(change -> !change.isOverwrittenBy(edit, binding))
+        .findFirst()
+        .map(
+            change ->
+                "the stored row lacks an earlier change of its key, which was set aside. Replay the"
+                    + " letters in order, or have the source send the whole row");
+  }
+
+  private Stream<SetAsideChange> between(@Nullable Object rowVersion, Edit edit) {
+    BigDecimal from = History.rank(rowVersion);
+    BigDecimal to = History.rank(edit.version());
+    if ((earlier.all.isEmpty() && inBatch.all.isEmpty()) || from.compareTo(to) > 0) {
+      return Stream.empty();
+    }
+    UUID key = edit.from().keyHash();
+    // At the edit's own version, a patch may be the letter of the edit itself.
+    return Stream.concat(
+        earlier.of(key).subMap(from, false, to, true).values().stream()
+            .flatMap(List::stream)
+            .filter(change -> change.wholeRow() || change.version().compareTo(to) < 0),
+        inBatch.of(key).subMap(from, true, to, true).values().stream().flatMap(List::stream));
+  }
+}

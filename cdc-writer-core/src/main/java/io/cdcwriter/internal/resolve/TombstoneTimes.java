@@ -1,0 +1,114 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.internal.bind.Binding;
+import java.time.temporal.ChronoUnit;
+import java.util.stream.Collectors;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.encode.DerivedRow;
+import java.time.Instant;
+import java.util.List;
+import java.time.LocalDate;
+import java.util.Optional;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.transport.Server;
+import java.util.Set;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.type.StorageType;
+import java.util.concurrent.TimeUnit;
+import java.time.ZoneOffset;
+
+
+/**
+ * Gives the tombstone of a row that the table lacks the times that a TTL reads. With zero in their
+ * place it would expire at once, and the deleted row would show if it arrived late.
+ */
+final class TombstoneTimes {
+  /** Leaves a TTL decades to add before a DateTime wraps. */
+  private static final Instant DISTANT = Instant.parse("2070-01-01T00:00:00Z");
+
+  /** What a number may count since 1970. */
+  private static final List<TimeUnit> UNITS =
+      List.of(TimeUnit.SECONDS, TimeUnit.MILLISECONDS, TimeUnit.MICROSECONDS, TimeUnit.NANOSECONDS);
+
+  private final Binding binding;
+  private final List<Slot> inputs;
+  private final Computed expires;
+
+  /** The present is tried first, so that the TTL still removes the tombstone in the end. */
+  private final List<Instant> times = List.of(Instant.now().truncatedTo(ChronoUnit.SECONDS), DISTANT);
+
+  TombstoneTimes(RowEncoder encoder, Server server) {
+    binding = encoder.binding();
+    Definition table = binding.schema().storage();
+    List<List<String>> rules =
+        Expiry.rules(table, "now() + INTERVAL 1 DAY").stream()
+            .filter(rule -> Computed.isPossible(table, String.join(", ", rule)))
+            .toList();
+    Set<String> read =
+        table.withInputs(
+            table.columnsIn(rules.stream().map(rule -> rule.get(0)).collect(Collectors.joining(", "))));
+    inputs = binding.slots().stream().filter(slot -> read.contains(slot.name())).toList();
+    String anyRule =
+        rules.stream()
+            .map(rule -> "((" + String.join(") AND (", rule) + "))")
+            .collect(Collectors.joining(" OR "));
+    expires = new Computed(encoder, server, "toUInt8(ifNull(" + anyRule + ", 0))", List.of());
+  }
+
+  /**
+   * Fills in what the tombstone lacks, once the answers are {@linkplain #fetch fetched}. Returns
+   * false if it has no time of its own, and none keeps it.
+   */
+  boolean fill(int change, DerivedRow tombstone) {
+    List<Slot> open = inputs.stream().filter(slot -> !tombstone.has(slot) && isFree(slot)).toList();
+    if (open.isEmpty()) {
+      return true;
+    }
+    boolean hasTimeType = inputs.stream().anyMatch(slot -> slot.column().type().isTime());
+    for (TimeUnit unit : UNITS) {
+      for (Instant time : times) {
+        DerivedRow trial = new DerivedRow(binding.slots().size(), tombstone.kind(), this);
+        trial.copy(tombstone, binding.slots());
+        for (Slot slot : open) {
+          if (!hasTimeType || slot.column().type().isTime()) {
+            valueFor(slot.column().type(), time, unit).ifPresent(value -> trial.set(slot, value));
+          }
+        }
+        if (expires.of(change, trial).filter(answer -> answer.number(0) != 0).isEmpty()) {
+          tombstone.copy(trial, open);
+          return true;
+        }
+      }
+    }
+    return inputs.stream().anyMatch(tombstone::has);
+  }
+
+  /** A column that is computed from others is left to follow them. */
+  private boolean isFree(Slot slot) {
+    return slot != binding.version()
+        && slot != binding.deleted()
+        && slot.column().isWritable()
+        && binding.schema().storage().columnsIn(slot.column().expression()).isEmpty();
+  }
+
+  private static Optional<Object> valueFor(ColumnType type, Instant time, TimeUnit unit) {
+    LocalDate day = LocalDate.ofInstant(time, ZoneOffset.UTC);
+    if (type.isTime()) {
+      return Optional.of(type.base() instanceof StorageType.Date ? day : time);
+    }
+    if (type.isInteger()) {
+      int bits = Math.min(63, type.bits() - (type.isSigned() ? 1 : 0));
+      long count = unit.convert(time.getEpochSecond(), TimeUnit.SECONDS);
+      return Optional.of(Math.min(count, -1L >>> (64 - bits)));
+    }
+    if (type.isFloat()) {
+      return Optional.of((float) unit.convert(time.getEpochSecond(), TimeUnit.SECONDS));
+    }
+    return type.isText() ? Optional.of(day + " 00:00:00") : Optional.empty();
+  }
+
+  boolean fetch() {
+    return expires.fetch();
+  }
+}

@@ -1,0 +1,202 @@
+package io.cdcwriter.writer;
+
+import io.cdcwriter.CdcWriter;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.params.provider.CsvSource;
+import io.cdcwriter.DeadLetter;
+import io.cdcwriter.Finding;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import io.cdcwriter.Version;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cdcwriter.Change;
+
+/** A patch never builds on a row that is known to be stale, and is not lost for coming late. */
+@Tag("lts")
+class PatchBaseTest extends WriterTestBase {
+  private static final Change[] STALE = {
+    upsert(1, "id", 1, "s", "old", "n", 1),
+    upsert(2, "id", 1, "s", "new", "n", 999),
+    Change.patch(3, row("id", 1, "n", 2)),
+    Change.patch(4, row("id", 1, "n", 3))
+  };
+
+  /** Writes in one batch, in a batch for each change, or with a writer for each. */
+  private void write(String how, Change... changes) {
+    CdcWriter cdc = writerWithSink();
+    if (how.equals("batch")) {
+      write(cdc, changes);
+    } else {
+      List.of(changes).forEach(change -> write(how.equals("flush") ? cdc : writerWithSink(), change));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"batch", "flush", "restart"})
+  void aPatchFollowsTheChangeThatWasSetAsideAndTheirReplayMendsTheRow(String how) {
+    createVersioned("s String, n UInt8");
+
+    write(how, STALE);
+    assertThat(finalRows("s, n")).containsExactly("old 1");
+    assertThat(letterVersions()).containsExactly(2L, 3L, 4L);
+
+    Change[] replay = letters.stream().map(DeadLetter::change).toArray(Change[]::new);
+    letters.clear();
+    db.execute("ALTER TABLE t MODIFY COLUMN n UInt16", "RENAME TABLE t TO u, u TO t");
+    write(writerWithSink(), replay[0]);
+    write(writerWithSink(), replay[2]);
+    assertThat(letterVersions()).as("still lacks version 3, but overwrites it").isEmpty();
+    write(how, replay);
+    assertThat(finalRows("s, n")).containsExactly("new 3");
+    assertThat(letters).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"batch", "flush"})
+  void aWholeRowOrAPatchOfTheSameColumnsEndsThat(String how) {
+    createVersioned("s String, n UInt8");
+
+    write(
+        how,
+        upsert(1, "id", 0, "s", "other"),
+        upsert(2, "id", "no key", "s", "x"),
+        Change.patch(3, row("id", 0, "n", 999)),
+        Change.patch(4, row("id", 0, "n", 4)),
+        upsert(5, "id", 1, "n", 999),
+        upsert(6, "id", 1, "s", "whole"),
+        Change.patch(7, row("id", 1, "n", 7)));
+
+    assertThat(finalRows("id, s, n")).containsExactly("0 other 4", "1 whole 7");
+    assertThat(letterVersions()).containsExactly(2L, 3L, 5L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"batch", "flush"})
+  void aKeyChangeDoesNotCarryStaleValuesAway(String how) {
+    createVersioned("s String, n UInt16, CONSTRAINT c CHECK n < 999");
+
+    write(
+        how,
+        STALE[0],
+        STALE[1],
+        Change.vacate(Version.of(3), row("id", 1)),
+        Change.patch(3, row("id", 1), row("id", 2, "n", 2)));
+    assertThat(finalRows("id, s")).containsExactly("1 old");
+
+    db.execute("ALTER TABLE t DROP CONSTRAINT c");
+    write(how, letters.stream().map(DeadLetter::change).toArray(Change[]::new));
+    assertThat(finalRows("id, s, n")).containsExactly("2 new 2");
+  }
+
+  @Test
+  void aWriterThatMayNotCreateTablesRemembersForItself() {
+    createVersioned("s String, n UInt8");
+    CdcWriter cdc = open(builder().allowDdl(false).deadLetters(letters::addAll));
+
+    List.of(STALE).forEach(change -> write(cdc, change));
+
+    assertThat(letterVersions()).containsExactly(2L, 3L, 4L);
+  }
+
+  @Test
+  void aNewTableOfTheSameNameStartsClean() {
+    createVersioned("s String, n UInt8");
+    write("batch", STALE[0], STALE[1]);
+    db.execute("DROP TABLE t");
+    createVersioned("s String, n UInt8");
+
+    write("batch", STALE[0], STALE[2]);
+
+    assertThat(finalRows("s, n")).containsExactly("old 2");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          ALTER TABLE t UPDATE email = '-' WHERE id = 1               | 1 - paid
+          ALTER TABLE t UPDATE email = '-' WHERE id IN (SELECT 1)     | 1 - paid
+          ALTER TABLE t CLEAR COLUMN email                            | 1 - paid
+          ALTER TABLE t DELETE WHERE id = 1                           |
+          DELETE FROM t WHERE id = 1                                  |
+          """)
+  void aPendingMutationAndAPatchBothTakeEffect(String mutation, String expected) {
+    createVersioned("email String DEFAULT '-', status String");
+    CdcWriter cdc = writerWithSink();
+    write(cdc, upsert(1, "id", 1, "email", "a@b", "status", "new"));
+    db.execute(
+        "SYSTEM STOP MERGES t",
+        mutation + " SETTINGS mutations_sync = 0, lightweight_deletes_sync = 0, alter_sync = 0");
+
+    CompletableFuture<Void> patched =
+        CompletableFuture.runAsync(() -> write(cdc, Change.patch(2, row("id", 1, "status", "paid"))));
+    await(
+        "the patch to be stored or held back",
+        () -> patched.isDone() || !cdc.stats().tables().get(t()).retries().isEmpty());
+    db.execute("SYSTEM START MERGES t");
+    patched.join();
+    db.execute("ALTER TABLE t DELETE WHERE 0 SETTINGS mutations_sync = 1");
+
+    assertThat(finalRows("id, email, status")).isEqualTo(Stream.ofNullable(expected).toList());
+  }
+
+  @Test
+  void aMutationOfOtherRowsHoldsNoPatchBack() {
+    createVersioned("email String, status String");
+    CdcWriter cdc = writer();
+    write(cdc, upsert(1, "id", 1, "email", "a@b"), upsert(2, "id", 2));
+    db.execute(
+        "SYSTEM STOP MERGES t",
+        "ALTER TABLE t UPDATE email = '' WHERE id IN (SELECT 2) SETTINGS mutations_sync = 0");
+
+    write(cdc, Change.patch(3, row("id", 1, "status", "paid")));
+
+    assertThat(finalRows("email, status")).contains("a@b paid");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"batch", "flush"})
+  void aLatePatchGivesTheColumnsThatNoLaterOneHas(String how) {
+    createVersioned("a UInt8, b UInt8, c UInt8");
+    Change[] log = {
+      upsert(1, "id", 1, "a", 0, "b", 0, "c", 0),
+      Change.patch(4, row("id", 1, "a", 4)),
+      Change.patch(3, row("id", 1, "a", 3, "b", 3)),
+      Change.patch(2, row("id", 1, "b", 2, "c", 2))
+    };
+
+    write(how, Stream.of(log, log).flatMap(Stream::of).toArray(Change[]::new));
+
+    assertThat(finalRows("a, b, c, _v")).containsExactly("4 3 2 4");
+    assertThat(letters).isEmpty();
+  }
+
+  @Test
+  void aReplayRaisesNothingAndAWholeRowThatComesAfterItsPatchIsReported() {
+    createVersioned("a UInt8, b UInt8");
+    CdcWriter cdc = writer();
+    List<Change> log =
+        List.of(
+            upsert(1, "id", 1),
+            Change.patch(2, row("id", 1, "b", 2)),
+            Change.patch(3, row("id", 1, "a", 3)),
+            upsert(3, "id", 1, "a", 1, "b", 1),
+            Change.patch(6, row("id", 1, "a", 6)));
+
+    Stream.of(log, log).flatMap(List::stream).forEach(change -> write(cdc, change));
+    assertThat(finalRows("a, b")).containsExactly("6 1");
+    assertThat(cdc.table(t()).findings()).isEmpty();
+
+    write(cdc, upsert(5, "id", 1, "b", 5));
+    assertThat(cdc.table(t()).findings())
+        .extracting(Finding::code)
+        .containsExactly(Finding.Code.LATE_ROW);
+  }
+}

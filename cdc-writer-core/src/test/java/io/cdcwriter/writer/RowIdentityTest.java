@@ -1,0 +1,220 @@
+package io.cdcwriter.writer;
+
+import io.cdcwriter.CdcWriter;
+import java.time.temporal.ChronoUnit;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Instant;
+import java.util.List;
+import java.time.LocalDate;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.TableStoppedException;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import java.time.ZoneOffset;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cdcwriter.SourceSchema.Field;
+import io.cdcwriter.Change;
+
+/** A declared key says which row a change means, and a row that changes partition has no twin. */
+@Tag("lts")
+class RowIdentityTest extends WriterTestBase {
+  private static final String BY_MONTH = "PARTITION BY toYYYYMM(day) ORDER BY id";
+  private static final String JANUARY = "2026-01-10";
+  private static final String FEBRUARY = "2026-02-10";
+
+  private static SourceSchema keyed(String... key) {
+    return new SourceSchema(List.of(new Field("id", "UInt64")), List.of(key));
+  }
+
+  /** Returns the live rows of each partition by itself. */
+  private List<String> partitionRows(String columns) {
+    return select(
+        "SELECT %s FROM t FINAL ORDER BY ALL SETTINGS do_not_merge_across_partitions_select_final = 1"
+            .formatted(columns));
+  }
+
+  private void write(CdcWriter cdc, boolean oneBatch, Change... changes) {
+    if (oneBatch) {
+      write(cdc, changes);
+    } else {
+      List.of(changes).forEach(change -> write(cdc, change));
+    }
+  }
+
+  @Test
+  void aDeclaredKeyThatTheSortingKeyLacksStopsTheTable() {
+    createVersioned("tenant UInt8");
+    SourceSchema schema = keyed("tenant", "id");
+
+    TableStoppedException stop =
+        stopOn(
+            writer(),
+            upsert(1, "tenant", 1, "id", 7).withSchema(schema),
+            upsert(2, "tenant", 2, "id", 7).withSchema(schema));
+
+    assertThat(stop).hasMessageContainingAll("KEY_NOT_IN_SORTING_KEY", "`tenant`");
+    assertThat(rows("id", "t")).isEmpty();
+  }
+
+  @Test
+  void aKeyThatGrowsAtTheSourceStopsTheTableAfterTheChangesBeforeIt() {
+    createVersioned("tenant UInt8");
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.createIfMissing(keyed("id")));
+
+    stopOn(
+        cdc,
+        upsert(1, "tenant", 1, "id", 7).withSchema(keyed("id")),
+        upsert(2, "tenant", 2, "id", 7).withSchema(keyed("tenant", "id")));
+
+    assertThat(finalRows("tenant, id")).containsExactly("1 7");
+  }
+
+  @Test
+  void aDeclaredKeyFindsTheOldRowAlsoForLaterChangesThatDeclareNone() {
+    createVersioned("status String", "ORDER BY (status, id)");
+
+    write(
+        writer(),
+        false,
+        upsert(1, "id", 1, "status", "new").withSchema(keyed("ID")),
+        upsert(2, "id", 1, "status", "paid").withSchema(keyed("ID")),
+        upsert(3, "id", 2, "status", "new"),
+        Change.delete(4, row("id", 2)));
+
+    assertThat(finalRows("id, status")).containsExactly("1 paid");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRowThatChangesPartitionLeavesNoTwin(boolean oneBatch) {
+    createVersioned("day Date", BY_MONTH);
+    Change[] log = {
+      upsert(1, "id", 1, "day", FEBRUARY),
+      upsert(2, "id", 1, "day", JANUARY),
+      upsert(4, "id", 2, "day", JANUARY),
+      upsert(3, "id", 2, "day", FEBRUARY),
+      upsert(5, "id", 3, "day", FEBRUARY),
+      upsert(6, "id", 3)
+    };
+
+    write(writer(), oneBatch, log);
+    write(writer(), log[0]);
+
+    assertThat(partitionRows("id, day"))
+        .containsExactly("1 " + JANUARY, "2 " + JANUARY, "3 1970-01-01")
+        .isEqualTo(finalRows("id, day"));
+    write(writer(), Change.delete(7, row("id", 1, "day", JANUARY)));
+    db.execute("ALTER TABLE t DROP PARTITION 202601");
+    assertThat(finalRows("id")).containsExactly("3");
+  }
+
+  @Test
+  void aDeleteRemovesTheTwinsThatAreStoredAlready() {
+    createVersioned("day Date", BY_MONTH);
+    db.execute("INSERT INTO t VALUES (1, '2026-02-10', 1, 0), (1, '2026-01-10', 2, 0)");
+
+    write(writer(), Change.delete(3, row("id", 1, "day", JANUARY)));
+
+    assertThat(partitionRows("id")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"DEFAULT today()", "MATERIALIZED today()", "DEFAULT toDate(at)"})
+  void aPartitionThatTheServerComputesLeavesNoTwin(String expression) {
+    createVersioned("at DateTime, day Date " + expression, BY_MONTH);
+    db.execute(
+        "INSERT INTO t (id, at, day, _v) SETTINGS insert_allow_materialized_columns = 1"
+            + " VALUES (1, '2021-01-10 12:00:00', '2020-01-10', 1)");
+
+    write(writer(), upsert(2, "id", 1, "at", "2021-01-10 12:00:00"));
+
+    assertThat(partitionRows("id, _v")).containsExactly("1 2");
+  }
+
+  @Test
+  void aTieAcrossPartitionsGoesToTheLaterRowOrIsSetAside() {
+    createVersioned("day Date", BY_MONTH);
+    CdcWriter cdc = writerWithSink();
+    Change[] inOneBatch = {upsert(5, "id", 1, "day", FEBRUARY), upsert(5, "id", 1, "day", JANUARY)};
+
+    write(cdc, inOneBatch);
+    write(cdc, inOneBatch);
+    write(cdc, false, upsert(5, "id", 2, "day", FEBRUARY), upsert(5, "id", 2, "day", "2026-02-11"));
+    assertThat(letters).isEmpty();
+    write(cdc, upsert(5, "id", 2, "day", JANUARY));
+
+    assertThat(partitionRows("id, day"))
+        .containsExactly("1 " + JANUARY, "2 2026-02-11")
+        .isEqualTo(finalRows("id, day"));
+    assertThat(letters).singleElement().asString().contains("higher version");
+  }
+
+  @Test
+  void withoutADeleteColumnOnlyARowThatChangesPartitionIsBad() {
+    db.execute(
+        "CREATE TABLE t (id UInt64, day Date, _v UInt64) ENGINE = ReplacingMergeTree(_v) "
+            + BY_MONTH);
+    CdcWriter cdc = writerWithSink();
+
+    write(cdc, upsert(1, "id", 1, "day", FEBRUARY));
+    write(
+        cdc,
+        upsert(2, "id", 1, "day", "2026-02-11"),
+        upsert(3, "id", 1, "day", JANUARY),
+        upsert(4, "id", 1, "day", "2026-02-12"));
+
+    assertThat(partitionRows("id, day")).containsExactly("1 2026-02-12");
+    assertThat(letterVersions()).containsExactly(3L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {BY_MONTH, "ORDER BY (day, id)"})
+  void anImmutableColumnSparesTheRead(String keys) {
+    createVersioned("day Date, s String", keys);
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.key("id").immutable("DAY"));
+
+    write(
+        cdc,
+        false,
+        upsert(1, "id", 1, "day", JANUARY, "s", "a"),
+        upsert(2, "id", 1, "day", JANUARY, "s", "b"),
+        upsert(3, "id", 2, "day", JANUARY));
+    assertThat(proxy.requests(purpose("read-back"))).isEmpty();
+    write(cdc, Change.delete(4, row("id", 2)));
+
+    assertThat(partitionRows("id, s")).containsExactly("1 b");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          DateTime      | ORDER BY id TTL at + INTERVAL 30 DAY
+          Date          | PARTITION BY toYYYYMM(at) ORDER BY id TTL at + INTERVAL 30 DAY
+          DateTime      | ORDER BY id TTL at + INTERVAL 1 HOUR
+          DateTime64(3) | ORDER BY id TTL toDateTime(at) + INTERVAL 1 YEAR WHERE s != 'kept'
+          Int64         | ORDER BY id TTL toDateTime(intDiv(at, 1000)) + INTERVAL 30 DAY
+          """)
+  void aDeleteThatComesBeforeItsRowOutlastsTheTtl(String type, String keys) {
+    createVersioned("s String, at " + type, keys);
+    CdcWriter cdc = writer();
+    Object now =
+        switch (type) {
+          case "Int64" -> System.currentTimeMillis();
+          case "Date" -> LocalDate.now(ZoneOffset.UTC);
+          default -> Instant.now().truncatedTo(ChronoUnit.SECONDS);
+        };
+
+    write(cdc, Change.delete(3, row("id", 1)));
+    db.execute("OPTIMIZE TABLE t FINAL");
+    write(cdc, upsert(1, "id", 1, "at", now), upsert(4, "id", 2, "at", now));
+
+    assertThat(finalRows("id")).containsExactly("2");
+  }
+}
