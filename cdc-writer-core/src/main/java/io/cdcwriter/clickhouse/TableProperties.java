@@ -1,13 +1,12 @@
 package io.cdcwriter.clickhouse;
 
-import java.util.Collections;
-
 import io.cdcwriter.Finding;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableOptions.OnMaterialized;
 import io.cdcwriter.TableOptions.OnMissing;
 import io.cdcwriter.internal.bind.TableConfig;
 import java.io.Serializable;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

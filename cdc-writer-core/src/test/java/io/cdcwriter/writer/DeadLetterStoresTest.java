@@ -127,7 +127,7 @@ class DeadLetterStoresTest extends WriterTestBase {
   }
 
   @Test
-  void aLetteredPatchDoesNotOutrankALaterChangeToItsKey() {
+  void aLetteredPatchIsReplayedWithThePatchesThatFollowedIt() {
     createVersioned("n Int8, s String");
     write(
         open(builder(Store.FILE)),
@@ -137,7 +137,7 @@ class DeadLetterStoresTest extends WriterTestBase {
     db.execute("ALTER TABLE t MODIFY COLUMN n Int16");
     replay(Store.FILE, writerWithSink());
 
-    assertThat(finalRows("n, s")).containsExactly("1 b");
+    assertThat(finalRows("n, s")).containsExactly("300 b");
     assertThat(letters).isEmpty();
   }
 

@@ -1,20 +1,20 @@
 package io.cdcwriter.writer;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.cdcwriter.CdcWriter;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
+import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.Finding;
+import io.cdcwriter.Version;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import io.cdcwriter.Version;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.cdcwriter.Change;
 
 /** A patch never builds on a row that is known to be stale, and is not lost for coming late. */
 @Tag("lts")
@@ -32,7 +32,8 @@ class PatchBaseTest extends WriterTestBase {
     if (how.equals("batch")) {
       write(cdc, changes);
     } else {
-      List.of(changes).forEach(change -> write(how.equals("flush") ? cdc : writerWithSink(), change));
+      List.of(changes)
+          .forEach(change -> write(how.equals("flush") ? cdc : writerWithSink(), change));
     }
   }
 
@@ -104,13 +105,16 @@ class PatchBaseTest extends WriterTestBase {
   }
 
   @Test
-  void aNewTableOfTheSameNameStartsClean() {
+  void aRebuiltTableKeepsWhatWasSetAsideAndAnEmptyOneStartsClean() {
     createVersioned("s String, n UInt8");
     write("batch", STALE[0], STALE[1]);
+    db.execute("CREATE TABLE u AS t", "INSERT INTO u SELECT * FROM t", "EXCHANGE TABLES t AND u");
+
+    write("batch", STALE[2]);
+    assertThat(finalRows("s, n")).containsExactly("old 1");
     db.execute("DROP TABLE t");
     createVersioned("s String, n UInt8");
-
-    write("batch", STALE[0], STALE[2]);
+    write("restart", STALE[0], STALE[2]);
 
     assertThat(finalRows("s, n")).containsExactly("old 2");
   }
@@ -136,7 +140,8 @@ class PatchBaseTest extends WriterTestBase {
         mutation + " SETTINGS mutations_sync = 0, lightweight_deletes_sync = 0, alter_sync = 0");
 
     CompletableFuture<Void> patched =
-        CompletableFuture.runAsync(() -> write(cdc, Change.patch(2, row("id", 1, "status", "paid"))));
+        CompletableFuture.runAsync(
+            () -> write(cdc, Change.patch(2, row("id", 1, "status", "paid"))));
     await(
         "the patch to be stored or held back",
         () -> patched.isDone() || !cdc.stats().tables().get(t()).retries().isEmpty());

@@ -1,16 +1,16 @@
 package io.cdcwriter.writer;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.cdcwriter.CdcWriter;
-import org.junit.jupiter.params.provider.CsvSource;
+import io.cdcwriter.Change;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import io.cdcwriter.Change;
 
 /** A patch changes only the columns that it names, however the changes are batched. */
 @Tag("lts")
@@ -31,7 +31,8 @@ class PatchedColumnsTest extends WriterTestBase {
         Change.patch(5, row("id", 2, "name", "D")),
         Change.patch(6, row("id", 2, "n", 1)));
 
-    assertThat(finalRows("id, name, slug, first, loud")).containsExactly("1 B a 1 XA", "2 D c 3 YC");
+    assertThat(finalRows("id, name, slug, first, loud"))
+        .containsExactly("1 B a 1 XA", "2 D c 3 YC");
   }
 
   @Test
@@ -69,6 +70,29 @@ class PatchedColumnsTest extends WriterTestBase {
         .containsExactly("1 2 b 0", "2 0 c 0");
   }
 
+  private boolean serverIsAtLeast(int year, int month) {
+    String release = "arrayMap(toUInt32, arraySlice(splitByChar('.', version()), 1, 2))";
+    return select("SELECT %s >= [%s, %s]".formatted(release, year, month)).contains("1");
+  }
+
+  @Test
+  void jsonThatCanGoOnlyAsTextIsCopiedIfThatKeepsItsTypes() {
+    assumeTrue(serverIsAtLeast(25, 3));
+    db.execute(
+        "CREATE TABLE t (id UInt64, n UInt8, doc JSON(k UInt8), k UInt8 MATERIALIZED doc.k,"
+            + " _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) PARTITION BY k ORDER BY id",
+        "INSERT INTO t VALUES (1, 0, '{\"x\": 1.0}', 1, 0), (2, 0, '{\"x\": 1.5}', 1, 0)");
+
+    write(
+        writerWithSink(),
+        Change.patch(2, row("id", 1, "n", 1)),
+        Change.patch(3, row("id", 2, "n", 1)));
+
+    assertThat(finalRows("id, n, dynamicType(doc.x)"))
+        .containsExactly("1 0 Float64", "2 1 Float64");
+    assertThat(letterVersions()).containsExactly(2L);
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -79,9 +103,7 @@ class PatchedColumnsTest extends WriterTestBase {
           Array(JSON)                                            | [%s] | doc[1]
           """)
   void aJsonColumnKeepsItsValuesAndTheirTypes(String type, String wrapped, String document) {
-    assumeTrue(
-        select("SELECT toUInt8(splitByChar('.', version())[1]) > 24").contains("1"),
-        "has the JSON type");
+    assumeTrue(serverIsAtLeast(25, 6));
     createVersioned("n UInt8, doc " + type);
     String json =
         """

@@ -48,7 +48,7 @@ class ReadBackTest extends WriterTestBase {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void aPatchWithNoRowIsBadAndOneAfterABadRowBuildsOnTheGoodOne(boolean oneBatch) {
+  void aPatchWithNoRowIsBadAndSoIsOneAfterABadRow(boolean oneBatch) {
     createVersioned("n Int8, s String, CONSTRAINT c CHECK s != 'poison'");
     write(
         writerWithSink(),
@@ -62,8 +62,8 @@ class ReadBackTest extends WriterTestBase {
         Change.delete(7, row("id", 2)),
         Change.patch(8, row("id", 2, "n", 1)));
 
-    assertThat(finalRows("id, n, s")).containsExactly("1 5 good");
-    assertThat(letterVersions()).containsExactlyInAnyOrder(1L, 3L, 4L, 8L);
+    assertThat(finalRows("id, n, s")).containsExactly("1 1 good");
+    assertThat(letterVersions()).containsExactlyInAnyOrder(1L, 3L, 4L, 5L, 8L);
   }
 
   @Test

@@ -1,22 +1,22 @@
 package io.cdcwriter.writer;
 
-import io.cdcwriter.CdcWriter;
-import java.time.temporal.ChronoUnit;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Instant;
-import java.util.List;
-import java.time.LocalDate;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.cdcwriter.SourceSchema;
-import io.cdcwriter.TableStoppedException;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.time.ZoneOffset;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cdcwriter.SourceSchema.Field;
+import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.SourceSchema.Field;
+import io.cdcwriter.TableStoppedException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A declared key says which row a change means, and a row that changes partition has no twin. */
 @Tag("lts")

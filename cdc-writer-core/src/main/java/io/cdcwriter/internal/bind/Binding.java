@@ -1,8 +1,6 @@
 package io.cdcwriter.internal.bind;
 
-import java.util.HashSet;
 import io.cdcwriter.Change.Operation;
-
 import io.cdcwriter.TableOptions.OnMaterialized;
 import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.Spread;
@@ -16,6 +14,7 @@ import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +55,9 @@ public final class Binding {
     for (Column column : columns.values()) {
       String name = column.name();
       boolean written =
-          column.isWritable() || after.containsKey(name) || isWrittenAnyway(column, columns.keySet());
+          column.isWritable()
+              || after.containsKey(name)
+              || isWrittenAnyway(column, columns.keySet());
       if (written || mustBeCopied(column)) {
         Slot slot =
             new Slot(byName.size(), column, rules.apply(column), after.get(name), before.get(name));

@@ -1,7 +1,5 @@
 package io.cdcwriter.internal.bind;
 
-import java.util.function.Predicate;
-
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -11,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -36,7 +35,12 @@ public record Keys(
     boolean isWide,
     boolean mayRepartition) {
 
-  static Keys of(Schema schema, TableConfig config, Map<String, Slot> slots, Set<Slot> onlyCopied, boolean hidden) {
+  static Keys of(
+      Schema schema,
+      TableConfig config,
+      Map<String, Slot> slots,
+      Set<Slot> onlyCopied,
+      boolean hidden) {
     Definition table = schema.storage();
     List<Slot> sorting = sources(table, table.sortingColumns(), slots);
     Set<String> partitionColumns = table.columnsIn(table.partitionKey());
@@ -60,7 +64,7 @@ public record Keys(
         .filter(Objects::nonNull)
         .filter(slot -> !onlyCopied.contains(slot))
         .forEach(needs::add);
-    Predicate<String> mutable = name -> !config.isImmutable(name, schema);
+    Predicate<String> mutable = Predicate.not(config.immutableColumns(schema)::contains);
     boolean isWide = !key.containsAll(sources(table, table.sortingColumns(), slots, mutable));
     // Where no row can be read back, whole rows must still be taken.
     boolean readable =
@@ -79,7 +83,10 @@ public record Keys(
   }
 
   private static List<Slot> sources(
-      Definition table, Collection<String> names, Map<String, Slot> slots, Predicate<String> counts) {
+      Definition table,
+      Collection<String> names,
+      Map<String, Slot> slots,
+      Predicate<String> counts) {
     Set<Slot> sources = new LinkedHashSet<>();
     for (String name : names.stream().filter(counts).toList()) {
       Slot slot = slots.get(name);

@@ -181,21 +181,27 @@ public final class TableConfig implements TableOptions {
     if (!key.isEmpty()) {
       return key;
     }
-    return keyOfChanges.isEmpty() && creation != null && !appendOnly ? creation.key() : keyOfChanges;
+    return keyOfChanges.isEmpty() && creation != null && !appendOnly
+        ? creation.key()
+        : keyOfChanges;
   }
 
   /** Returns the columns of the source's key; empty if it is the sorting key. */
   public List<String> keyColumns(Schema schema) {
     // A table that was meant to be append-only may exist with an engine that merges.
     List<String> named =
-        declaredKey().isEmpty() && creation != null && schema.isKeyed() ? creation.key() : declaredKey();
+        declaredKey().isEmpty() && creation != null && schema.isKeyed()
+            ? creation.key()
+            : declaredKey();
     return named.stream()
         .map(name -> Names.match(name, schema.columns().keySet()).stream().findFirst().orElse(name))
         .toList();
   }
 
-  public boolean isImmutable(String column, Schema schema) {
-    return immutable.get(column, schema.columns().keySet()).isPresent();
+  /** Returns the columns that the caller declares never to change. */
+  public List<String> immutableColumns(Schema schema) {
+    Set<String> columns = schema.columns().keySet();
+    return columns.stream().filter(name -> immutable.get(name, columns).isPresent()).toList();
   }
 
   public boolean accepts(Finding.Code code) {

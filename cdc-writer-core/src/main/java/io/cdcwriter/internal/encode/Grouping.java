@@ -1,9 +1,8 @@
 package io.cdcwriter.internal.encode;
 
-import io.cdcwriter.internal.codec.column.StoredJson;
-
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.column.StoredJson;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
@@ -63,7 +62,11 @@ public final class Grouping {
   private static boolean mixesJsonForms(Slot slot, Rows rows) {
     return rows.hasDerivedRows()
         && StoredJson.fits(slot.column().type())
-        && IntStream.range(0, rows.size()).mapToObj(row -> hasStoredJson(slot, rows, row)).distinct().count() > 1;
+        && IntStream.range(0, rows.size())
+                .mapToObj(row -> hasStoredJson(slot, rows, row))
+                .distinct()
+                .count()
+            > 1;
   }
 
   private static boolean hasStoredJson(Slot slot, Rows rows, int row) {

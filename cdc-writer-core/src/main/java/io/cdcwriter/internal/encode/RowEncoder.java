@@ -1,7 +1,5 @@
 package io.cdcwriter.internal.encode;
 
-import io.cdcwriter.internal.codec.column.StoredJson;
-
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.Cells;
@@ -11,6 +9,7 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.column.NativeReader;
+import io.cdcwriter.internal.codec.column.StoredJson;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -67,7 +67,7 @@ final class ChangeMerger {
             .toList();
     inheritance = new Inheritance(binding, patchable);
     List<Slot> slots = stored.columns().stream().map(this::storedSlot).toList();
-    stored.rows().forEach(row -> addStored(slots, row));
+    stored.rows().forEach(row -> addStored(slots, row, stored.inexact(row)));
   }
 
   private Slot storedSlot(String column) {
@@ -81,11 +81,12 @@ final class ChangeMerger {
     return slot;
   }
 
-  private void addStored(List<Slot> slots, Row row) {
+  private void addStored(List<Slot> slots, Row row, List<String> inexact) {
     DerivedRow values = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, new Object());
     for (int i = 0; i < slots.size(); i++) {
       values.set(slots.get(i), row.values().get(i));
     }
+    inexact.stream().map(this::storedSlot).forEach(slot -> inheritance.cannotCopy(slot, values));
     Position position = new Position(keys);
     for (int i = 0; i < keys.position().size(); i++) {
       position.set(i, values.get(keys.position().get(i)));
@@ -109,7 +110,16 @@ final class ChangeMerger {
     return new Resolver.Resolution(rows, refused, superseded + expired.size(), order);
   }
 
-  void apply(Edit edit) {
+  /**
+   * Applies the next change.
+   *
+   * @param replacement a later whole row of the same key and version
+   */
+  void apply(Edit edit, @Nullable Edit replacement) {
+    if (replacement != null && wouldTieAcrossPartitions(edit, replacement)) {
+      skip();
+      return;
+    }
     switch (edit.operation()) {
       case UPSERT, UPDATE -> upsert(edit);
       case PATCH -> patch(edit);
@@ -119,8 +129,17 @@ final class ChangeMerger {
     }
   }
 
+  private boolean wouldTieAcrossPartitions(Edit edit, Edit replacement) {
+    Known place = edit.isWholeRow() ? own(edit) : history(edit.to()).current();
+    return place == null || partitions.differ(edit.change(), place, own(replacement));
+  }
+
+  private Known own(Edit wholeRow) {
+    return new Known(wholeRow.to(), wholeRow.version(), wholeRow.live(), () -> newRow(wholeRow));
+  }
+
   /** Counts a change that is left out for a newer one. */
-  void skip() {
+  private void skip() {
     superseded++;
   }
 
@@ -144,14 +163,18 @@ final class ChangeMerger {
   /** Its tombstone would hide from the patch that follows how old the values are. */
   private void vacate(Edit edit) {
     Known row = history(edit.from()).current();
-    if (row == null || !row.live() || !refuse(edit, staleness.obstacle(row.version(), edit))) {
+    if (row == null
+        || !row.live()
+        || !refuse(
+            edit,
+            staleness.obstacle(row.version(), edit).or(() -> inheritance.inexact(edit, row)))) {
       delete(edit);
     }
   }
 
   private void upsert(Edit edit) {
     History history = history(edit.to());
-    Known row = new Known(edit.to(), edit.version(), edit.live(), () -> newRow(edit));
+    Known row = own(edit);
     if (history.current() == null
         && !edit.changesKey()
         && !edit.needsReadBack(keys)
@@ -202,7 +225,8 @@ final class ChangeMerger {
   }
 
   private void patch(Edit edit, Known base) {
-    if (refuse(edit, inheritance.gap(edit.change()).or(() -> staleness.obstacle(base.version(), edit)))) {
+    if (refuse(
+        edit, inheritance.gap(edit, base).or(() -> staleness.obstacle(base.version(), edit)))) {
       return;
     }
     Position to = edit.to().over(base.position());
@@ -235,13 +259,14 @@ final class ChangeMerger {
     boolean reachesOthers =
         patch.to().differs(newer.position(), own)
             || !patch.live()
-            || patchable.stream().anyMatch(slot -> slot.inRow(patch.change()) && !slot.column().isStored());
+            || patchable.stream()
+                .anyMatch(slot -> slot.inRow(patch.change()) && !slot.column().isStored());
     Optional<String> tooLate =
         Optional.of(
                 "the patch comes after a later one of its key, and does more than set stored values."
                     + " Have the source send the whole row")
             .filter(reason -> reachesOthers);
-    if (!refuse(patch, tooLate.or(() -> inheritance.gap(patch.change())))) {
+    if (!refuse(patch, tooLate.or(() -> inheritance.gap(patch, newer)))) {
       Edit edit = patch.withVersion(newer.version());
       DerivedRow values = patched(edit, newer, newer.position());
       values.copy(

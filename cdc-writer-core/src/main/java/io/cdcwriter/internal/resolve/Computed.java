@@ -1,34 +1,33 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.stream.Collectors;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.dryrun.DryRun;
+import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.Grouping;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
-import io.cdcwriter.internal.encode.DerivedRow;
-import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.schema.Expressions;
-import io.cdcwriter.internal.encode.Grouping;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.ErrorRules.Action;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import io.cdcwriter.internal.codec.column.NativeBlock;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import io.cdcwriter.internal.transport.Row;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.transport.Server;
-import io.cdcwriter.internal.transport.ServerFault;
 import java.util.Set;
-import io.cdcwriter.internal.bind.Slot;
-import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.transport.Statement;
-
-import io.cdcwriter.internal.transport.ErrorRules.Action;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the server computes for rows that are not stored yet. A pass over the changes notes the rows
@@ -117,7 +116,7 @@ final class Computed {
       return server.select(
           Statement.of("dry-run", sql(block))
               .with(DryRun.SETTINGS)
-              .with(ReadBack.exactJson(server, encoder.binding()))
+              .with(JsonCopies.settings(server, encoder.binding()))
               .with(Map.of("max_threads", "1"))
               .withBatch(block));
     } catch (ServerFault fault) {

@@ -1,19 +1,19 @@
 package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
-import java.util.stream.Collectors;
-import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Server;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.transport.Server;
 import java.util.Set;
-import io.cdcwriter.internal.bind.Slot;
-import io.cdcwriter.internal.sql.Sql;
+import java.util.stream.Collectors;
 
 /**
  * Fills in the DEFAULT columns of a row that a patch builds on before it is stored. Left out, they

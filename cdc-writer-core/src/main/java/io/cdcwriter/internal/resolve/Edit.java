@@ -1,10 +1,5 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.Set;
-
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
@@ -16,7 +11,9 @@ import io.cdcwriter.internal.schema.Engine;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -88,29 +85,29 @@ record Edit(
     return values;
   }
 
-  /**
-   * Returns the changes that the next one of their key replaces, at the same version and perhaps in
-   * another partition. If both were written, the later would not be sure to win.
-   */
-  static Set<Integer> replacedAtOnce(List<Edit> edits, Keys keys) {
-    Set<Integer> replaced = new HashSet<>();
-    Map<List<@Nullable Object>, Edit> latest = new HashMap<>();
-    for (Edit edit : keys.mayRepartition() ? edits : List.<Edit>of()) {
-      Edit earlier = latest.put(edit.to.key(), edit);
-      if (edit.changesKey()) {
-        latest.remove(edit.from.key());
-      }
-      if (earlier != null
-          && (edit.operation == Operation.UPSERT || edit.operation == Operation.UPDATE)
-          && earlier.operation != Operation.VACATE
-          && !earlier.changesKey()
-          && edit.version != null
-          && edit.version.equals(earlier.version)
-          && (earlier.to.differs(edit.to, keys.partition()) || !earlier.to.knows(keys.partition()))) {
-        replaced.add(earlier.change);
+  /** Returns, by change, the last whole row that follows it with its key and its version. */
+  static Map<Integer, Edit> lastOfTies(List<Edit> edits) {
+    Map<Integer, Edit> lastOfTies = new HashMap<>();
+    Map<List<@Nullable Object>, Edit> following = new HashMap<>();
+    for (int i = edits.size() - 1; i >= 0; i--) {
+      Edit edit = edits.get(i);
+      Edit last = following.get(edit.to.key());
+      if (edit.changesKey() || edit.operation == Operation.VACATE || edit.version == null) {
+        following.remove(edit.from.key());
+        following.remove(edit.to.key());
+      } else if (last != null && edit.version.equals(last.version)) {
+        lastOfTies.put(edit.change, last);
+      } else if (edit.isWholeRow()) {
+        following.put(edit.to.key(), edit);
+      } else {
+        following.remove(edit.to.key());
       }
     }
-    return replaced;
+    return lastOfTies;
+  }
+
+  boolean isWholeRow() {
+    return operation == Operation.UPSERT || operation == Operation.UPDATE;
   }
 
   /** Whether it gives the column a value, other than to name its row. */

@@ -64,7 +64,8 @@ final class Expiry {
       }
       List<String> conditions = new ArrayList<>();
       // A time of zero stands for never.
-      conditions.add("(%1$s) <= %2$s AND toInt64(%1$s) != 0".formatted(rule.slice(0, action), time));
+      conditions.add(
+          "(%1$s) <= %2$s AND toInt64(%1$s) != 0".formatted(rule.slice(0, action), time));
       Fragment where = rule.slice(rule.find(1, Set.of("WHERE")) + 1, rule.size());
       // The server prints brackets wherever AND is not the outermost operator.
       for (int from = 0, to; from < where.size(); from = to + 1) {

@@ -1,9 +1,8 @@
 package io.cdcwriter.internal.resolve;
 
-import java.math.BigDecimal;
-
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Versions;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

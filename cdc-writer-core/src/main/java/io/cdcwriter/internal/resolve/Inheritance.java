@@ -3,15 +3,19 @@ package io.cdcwriter.internal.resolve;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Which of a row's values a patch keeps, and which the server has to compute again. */
 final class Inheritance {
@@ -24,6 +28,9 @@ final class Inheritance {
 
   /** Computed columns, with the inputs that they must follow. */
   private final Map<Slot, List<Slot>> followers = new HashMap<>();
+
+  /** Stored values that would change if they were written again, with their columns. */
+  private final IdentityHashMap<@Nullable Object, Slot> inexact = new IdentityHashMap<>();
 
   Inheritance(Binding binding, List<Slot> patchable) {
     this.binding = binding;
@@ -80,16 +87,37 @@ final class Inheritance {
     return slot.column().kind() == Column.Kind.EPHEMERAL;
   }
 
+  void cannotCopy(Slot slot, DerivedRow stored) {
+    inexact.put(stored.get(slot), slot);
+  }
+
+  /** Returns why the change cannot copy the values that it leaves out, if it cannot. */
+  Optional<String> inexact(Edit edit, History.Known base) {
+    if (inexact.isEmpty()) {
+      return Optional.empty();
+    }
+    DerivedRow values = Objects.requireNonNull(base.values()).get();
+    return patchable.stream()
+        .filter(slot -> !slot.inRow(edit.change()) && inexact.get(values.get(slot)) == slot)
+        .findFirst()
+        .map(
+            slot ->
+                slot
+                    + ": the stored JSON can be copied only as text here, which would change the"
+                    + " types of its values. Send the column too");
+  }
+
   /** Returns why the patch cannot make a whole row, if it cannot. */
-  Optional<String> gap(int change) {
+  Optional<String> gap(Edit patch, History.Known base) {
     return unreadable.stream()
-        .filter(slot -> !slot.inRow(change))
+        .filter(slot -> !slot.inRow(patch.change()))
         .findFirst()
         .map(
             slot ->
                 "the patch lacks the EPHEMERAL "
                     + slot
-                    + ", which a MATERIALIZED column is computed from");
+                    + ", which a MATERIALIZED column is computed from")
+        .or(() -> inexact(patch, base));
   }
 
   /** Returns the columns whose values a patch, which moves its row like this, takes over. */

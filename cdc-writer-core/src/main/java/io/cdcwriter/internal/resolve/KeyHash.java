@@ -1,22 +1,22 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.ArrayList;
-import io.cdcwriter.internal.bind.Binding;
-import java.nio.ByteBuffer;
-import java.util.Comparator;
-import java.util.stream.IntStream;
-import io.cdcwriter.internal.bind.Keys;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import io.cdcwriter.internal.bind.Slot;
-import java.util.UUID;
-import io.cdcwriter.internal.codec.Utf8;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.Utf8;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Names a row's key in 128 bits. Users store these, so their form must not change. */
 final class KeyHash {
@@ -52,7 +52,8 @@ final class KeyHash {
       elements.forEach(element -> append(element, text));
       text.append(']');
     } else if (value instanceof ByteBuffer bytes) {
-      text.append('x').append(HexFormat.of().formatHex(Objects.requireNonNull(Utf8.bytesOf(bytes))));
+      text.append('x')
+          .append(HexFormat.of().formatHex(Objects.requireNonNull(Utf8.bytesOf(bytes))));
       text.append(':');
     } else if (value == null) {
       text.append('-');

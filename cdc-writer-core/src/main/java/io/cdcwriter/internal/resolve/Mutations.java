@@ -1,23 +1,23 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.ArrayList;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.schema.Catalog;
-import java.util.stream.Collectors;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Expressions;
-import io.cdcwriter.internal.sql.Fragment;
-import java.util.List;
-import java.util.Map;
-import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.transport.Server;
-import io.cdcwriter.internal.transport.ServerFault;
-import java.util.Set;
-import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.transport.Statement;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.Fragment;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The mutations that have yet to change a table's values. They pass over rows that are written
@@ -25,11 +25,15 @@ import io.cdcwriter.internal.schema.Target;
  *
  * @param conditions one for the rows of each; "1" where they cannot be told
  * @param mayBeApplied whether a query can read the rows as they will be
+ * @param seen false if the user may not list them, so that there may be none
  */
-record Mutations(List<String> conditions, boolean mayBeApplied) {
-  static final Mutations NONE = new Mutations(List.of(), false);
+record Mutations(List<String> conditions, boolean mayBeApplied, boolean seen) {
+  static final Mutations NONE = new Mutations(List.of(), false, true);
 
   static final Map<String, String> APPLY = Map.of("apply_mutations_on_fly", "1");
+
+  /** What a query gets that is to apply one with a subquery, a clock or a random number. */
+  private static final int BAD_ARGUMENTS = 36;
 
   private static final String ANY_ROW = "1";
 
@@ -38,14 +42,15 @@ record Mutations(List<String> conditions, boolean mayBeApplied) {
     List<Row> commands = new ArrayList<>();
     if (Catalog.isDenied(() -> commands.addAll(commands(server, schema)))) {
       // Where the server can, it applies whatever there is, and fails if that is not possible.
-      return applies ? new Mutations(List.of(ANY_ROW), true) : NONE;
+      return applies ? new Mutations(List.of(ANY_ROW), true, false) : NONE;
     }
     List<String> conditions = new ArrayList<>();
     for (Row row : commands) {
       Fragment printed = Fragment.of(row.text(0));
       Fragment command = printed.has(0, "(") ? printed.inside(0) : printed;
       if (command.has(0, "UPDATE") || command.has(0, "DELETE")) {
-        String where = command.slice(command.find(1, Set.of("WHERE")) + 1, command.size()).toString();
+        String where =
+            command.slice(command.find(1, Set.of("WHERE")) + 1, command.size()).toString();
         conditions.add(where.isEmpty() || Expressions.hasSecret(where) ? ANY_ROW : where);
       } else if (command.has(1, "COLUMN")
           && (command.has(0, "CLEAR") || command.has(0, "MATERIALIZE"))) {
@@ -53,7 +58,7 @@ record Mutations(List<String> conditions, boolean mayBeApplied) {
         applies = false;
       }
     }
-    return conditions.isEmpty() ? NONE : new Mutations(conditions, applies);
+    return conditions.isEmpty() ? NONE : new Mutations(conditions, applies, true);
   }
 
   private static List<Row> commands(Server server, Schema schema) {
@@ -78,6 +83,11 @@ record Mutations(List<String> conditions, boolean mayBeApplied) {
         : new ConsistentReads(server, schema).select(Statement.of("mutations", sql));
   }
 
+  /** Returns those to wait for, after a query that was to apply them has failed. */
+  Mutations after(ServerFault fault) {
+    return seen || fault.code() == BAD_ARGUMENTS ? this : NONE;
+  }
+
   /**
    * Fails as a passing fault does, if any of these rows awaits a mutation.
    *
@@ -87,20 +97,28 @@ record Mutations(List<String> conditions, boolean mayBeApplied) {
     if (conditions.isEmpty()) {
       return;
     }
-    String sql = "SELECT 1 %s AND ((%s)) LIMIT 1".formatted(rows, String.join(") OR (", conditions));
-    Statement affected = Statement.of("mutations", sql).with(ReadBack.NULLS_MATCH).withBatch(keys);
     try {
-      if (reads.select(affected).isEmpty()) {
+      if (!anyMeets("(" + String.join(") OR (", conditions) + ")", reads, rows, keys)) {
         return;
       }
     } catch (ServerFault fault) {
-      // A condition may read what this user may not. Any row may meet it then.
       if (fault.mayPass()) {
         throw fault;
+      }
+      // A condition may read what this user may not. Any row may meet it then.
+      if (!anyMeets(ANY_ROW, reads, rows, keys)) {
+        return;
       }
     }
     throw ServerFault.notYet(
         "a patch waits for a mutation of its row to finish. See system.mutations; let merges run,"
             + " or end it with KILL MUTATION");
+  }
+
+  private static boolean anyMeets(
+      String condition, ConsistentReads reads, String rows, NativeBlock keys) {
+    String sql = "SELECT 1 %s AND (%s) LIMIT 1".formatted(rows, condition);
+    Statement query = Statement.of("mutations", sql).with(ReadBack.NULLS_MATCH).withBatch(keys);
+    return !reads.select(query).isEmpty();
   }
 }

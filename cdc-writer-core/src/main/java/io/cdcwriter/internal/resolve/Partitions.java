@@ -1,18 +1,17 @@
 package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
-import io.cdcwriter.internal.encode.ChangeValidator;
-import io.cdcwriter.internal.schema.Definition;
-import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.encode.ChangeValidator;
+import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.resolve.History.Known;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.Server;
 import java.util.List;
 import java.util.Optional;
-import io.cdcwriter.internal.transport.Row;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.transport.Server;
 import java.util.stream.Stream;
-
-import io.cdcwriter.internal.resolve.History.Known;
 
 /** Tells whether two rows lie in different partitions, which only the server can compute. */
 final class Partitions {

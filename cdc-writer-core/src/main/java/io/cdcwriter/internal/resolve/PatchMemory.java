@@ -1,8 +1,8 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.function.Consumer;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 
 /** What the writer knows of a table's earlier changes, beyond the rows that they left. */
 public interface PatchMemory {

@@ -1,18 +1,17 @@
 package io.cdcwriter.internal.resolve;
 
-import java.math.BigDecimal;
 import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.resolve.RecentPatches.Id;
+import io.cdcwriter.internal.resolve.RecentPatches.Step;
+import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
-import io.cdcwriter.internal.bind.Slot;
-
-import io.cdcwriter.internal.resolve.RecentPatches.Id;
-import io.cdcwriter.internal.resolve.RecentPatches.Step;
+import org.jspecify.annotations.Nullable;
 
 /** A range's patches on top of the recent ones. It tells a late patch from a replayed one. */
 public final class PatchOrder {

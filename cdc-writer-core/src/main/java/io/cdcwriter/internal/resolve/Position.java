@@ -1,13 +1,12 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.UUID;
-
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.encode.DerivedRow;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The stored values of a row's key, sorting and partition columns, as far as they are known. */

@@ -1,8 +1,5 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.function.Predicate;
-import io.cdcwriter.internal.codec.column.StoredJson;
-
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
@@ -136,12 +133,14 @@ public record ReadBack(Server server) {
     Statement query =
         Statement.of("read-back", sql(binding, columns))
             .with(NULLS_MATCH)
-            .with(exactJson(server, binding))
+            .with(JsonCopies.settings(server, binding))
             .withBatch(keys);
     ConsistentReads reads = new ConsistentReads(server, binding.schema());
     // Asked first, so that none can end unseen between the two queries.
     Mutations pending =
-        carriesValues(binding.buffer()) ? Mutations.pending(server, binding.schema()) : Mutations.NONE;
+        carriesValues(binding.buffer())
+            ? Mutations.pending(server, binding.schema())
+            : Mutations.NONE;
     if (pending.mayBeApplied()) {
       try {
         return fetchWithin(reads, query.with(Mutations.APPLY), binding, columns, maxBytes);
@@ -149,28 +148,19 @@ public record ReadBack(Server server) {
         if (fault.mayPass() || fault.code() == TOO_MANY_ROWS_OR_BYTES) {
           throw fault;
         }
-        // One with a subquery, a clock or a random number cannot be applied to a query.
+        pending = pending.after(fault);
       }
     }
     pending.requireNoneFor(reads, rowsOfKeys(binding), keys);
     return fetchWithin(reads, query, binding, columns, maxBytes);
   }
 
-  /** Returns the settings with which JSON keeps the types of its values, where a patch copies it. */
-  static Map<String, String> exactJson(Server server, Binding binding) {
-    Predicate<Slot> hasJson = slot -> StoredJson.fits(slot.column().type());
-    // A position is compared with that of a change, so it must come in the same form.
-    return carriesValues(binding.buffer())
-            && server.version().atLeast(25, 6)
-            && binding.slots().stream().anyMatch(hasJson)
-            && binding.keys().position().stream().noneMatch(hasJson)
-        // A block has a cell for each of its paths in each of its rows.
-        ? Map.of("output_format_native_write_json_as_string", "0", "max_block_size", "1024")
-        : Map.of();
-  }
-
   private static StoredRows fetchWithin(
-      ConsistentReads reads, Statement query, Binding binding, List<String> columns, long maxBytes) {
+      ConsistentReads reads,
+      Statement query,
+      Binding binding,
+      List<String> columns,
+      long maxBytes) {
     try {
       return fetch(reads, query.with(resultLimit(binding, columns, maxBytes)), columns, maxBytes);
     } catch (ServerFault fault) {
@@ -238,11 +228,12 @@ public record ReadBack(Server server) {
   /**
    * FINAL would hide tombstones, so this picks winners as FINAL does: of equals, the last written.
    */
-  private static String sql(Binding binding, List<String> columns) {
+  private String sql(Binding binding, List<String> columns) {
     Definition storage = binding.schema().storage();
-    return "SELECT %s %s ORDER BY %s DESC LIMIT 1 BY %s%s"
+    return "SELECT %s%s %s ORDER BY %s DESC LIMIT 1 BY %s%s"
         .formatted(
             Sql.names(columns),
+            JsonCopies.inexact(server, binding).map(names -> ", " + names).orElse(""),
             rowsOfKeys(binding),
             String.join(" DESC, ", binding.schema().precedence()),
             String.join(", ", storage.sortingKey()),

@@ -1,25 +1,24 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.ArrayList;
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import io.cdcwriter.internal.buffer.ChangeBuffer;
+import java.util.ArrayList;
 import java.util.Comparator;
-import io.cdcwriter.internal.bind.Keys;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.NavigableMap;
 import java.util.Optional;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.encode.Rows;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
-import io.cdcwriter.Version;
-
-import io.cdcwriter.Change.Operation;
-import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The patches that this writer has stored last, each with the version that it built on. A change
@@ -64,7 +63,7 @@ public final class RecentPatches {
     if (steps.isEmpty() && added.isEmpty()) {
       return false;
     }
-    added.keySet().forEach(row -> highest = highest.max(row.version()));
+    added.forEach((row, step) -> step.ifPresent(made -> highest = highest.max(row.version())));
     List<Id> wholeRows = wholeRowsUpToHighest(encoder);
     // One that ties with a patch has replaced its row.
     wholeRows.forEach(this::remove);

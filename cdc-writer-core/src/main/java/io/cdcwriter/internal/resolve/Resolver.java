@@ -1,27 +1,26 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.ArrayDeque;
-import java.math.BigDecimal;
+import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.bind.Binding;
-import java.util.stream.Collectors;
-import java.util.Deque;
+import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.dryrun.DryRun;
-import java.util.function.Function;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.transport.Server;
+import java.math.BigDecimal;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import org.jspecify.annotations.Nullable;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.transport.Server;
 import java.util.Set;
-import io.cdcwriter.internal.bind.Slot;
-import java.util.stream.Stream;
 import java.util.TreeSet;
 import java.util.UUID;
-
-import io.cdcwriter.Change.Operation;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Resolves one range, again after each bad row is found, as later changes may have built on it. The
@@ -89,7 +88,8 @@ public final class Resolver {
   private void readSetAside() {
     Set<UUID> keys =
         included().stream()
-            .filter(edit -> edit.operation() == Operation.PATCH || edit.operation() == Operation.VACATE)
+            .filter(
+                edit -> edit.operation() == Operation.PATCH || edit.operation() == Operation.VACATE)
             .map(edit -> edit.from().keyHash())
             .collect(Collectors.toSet());
     Slot version = binding.version();
@@ -129,21 +129,19 @@ public final class Resolver {
     Staleness staleness = new Staleness(binding, setAside);
     PatchOrder order = new PatchOrder(binding, memory.recentPatches());
     ChangeMerger merger =
-        new ChangeMerger(encoder, stored, tombstones, rejectedTombstones, answers, staleness, order);
+        new ChangeMerger(
+            encoder, stored, tombstones, rejectedTombstones, answers, staleness, order);
     Deque<Integer> bad =
         new ArrayDeque<>(
             ReadBack.carriesValues(binding.buffer()) ? encoder.range().bad().keySet() : Set.of());
     List<Edit> included = included();
-    Set<Integer> replaced = Edit.replacedAtOnce(included, binding.keys());
+    Map<Integer, Edit> ties =
+        binding.keys().mayRepartition() ? Edit.lastOfTies(included) : Map.of();
     for (Edit edit : included) {
       while (!bad.isEmpty() && bad.getFirst() < edit.change()) {
         staleness.setAside(bad.removeFirst());
       }
-      if (replaced.contains(edit.change())) {
-        merger.skip();
-      } else {
-        merger.apply(edit);
-      }
+      merger.apply(edit, ties.get(edit.change()));
     }
     return merger;
   }

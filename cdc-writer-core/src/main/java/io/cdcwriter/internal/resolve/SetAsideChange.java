@@ -1,28 +1,27 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.ArrayList;
-import io.cdcwriter.internal.memory.ArrayPool;
-import io.cdcwriter.internal.codec.BadValueException;
-import java.math.BigDecimal;
-import io.cdcwriter.internal.bind.Binding;
-import io.cdcwriter.internal.codec.column.ColumnEncoder;
-import io.cdcwriter.internal.codec.type.ColumnType;
-import java.util.List;
-import java.util.Map;
-import io.cdcwriter.internal.bind.Names;
-import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.codec.column.NativeReader;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.Set;
-import io.cdcwriter.internal.bind.Slot;
-import java.util.stream.Stream;
-import java.util.TreeSet;
-import java.util.UUID;
-import io.cdcwriter.Version;
-
 import io.cdcwriter.Change;
 import io.cdcwriter.Change.Operation;
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Names;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.column.NativeReader;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.memory.ArrayPool;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A change that its key's stored row lacks, without its values.
@@ -46,14 +45,15 @@ public record SetAsideChange(UUID key, BigDecimal version, List<String> columns,
     }
     Operation operation = change.operation();
     boolean wholeRow = operation == Operation.UPSERT || operation == Operation.UPDATE;
-    List<UUID> keys =
+    List<Optional<UUID>> keys =
         Stream.concat(Stream.ofNullable(change.before()), Stream.of(change.row()))
-            .flatMap(row -> KeyHash.of(binding, row).stream())
+            .map(row -> KeyHash.of(binding, row))
             .distinct()
             .toList();
     List<String> columns =
         operation == Operation.PATCH && keys.size() == 1 ? columns(binding, change) : ALL;
     return keys.stream()
+        .flatMap(Optional::stream)
         .map(key -> new SetAsideChange(key, version.get(), columns, wholeRow))
         .toList();
   }
@@ -90,7 +90,9 @@ public record SetAsideChange(UUID key, BigDecimal version, List<String> columns,
       Binding binding, Slot slot, Map<String, ? extends @Nullable Object> row) {
     ColumnType type = slot.column().type();
     for (String field : row.keySet()) {
-      if (slot.name().equalsIgnoreCase(field) && slotOf(binding, field) == slot && type.supported()) {
+      if (slot.name().equalsIgnoreCase(field)
+          && slotOf(binding, field) == slot
+          && type.supported()) {
         ColumnEncoder data = ColumnEncoder.create(type, slot.rules(), 1, new ArrayPool(0));
         try {
           data.append(row.get(field));
@@ -108,7 +110,9 @@ public record SetAsideChange(UUID key, BigDecimal version, List<String> columns,
   boolean isOverwrittenBy(Edit patch, Binding binding) {
     return binding.slots().stream()
         .filter(slot -> slot != binding.version() && slot != binding.deleted())
-        .filter(slot -> columns.equals(ALL) ? slot.column().isWritable() : columns.contains(slot.name()))
+        .filter(
+            slot ->
+                columns.equals(ALL) ? slot.column().isWritable() : columns.contains(slot.name()))
         .allMatch(slot -> slot.inRow(patch.change()));
   }
 }

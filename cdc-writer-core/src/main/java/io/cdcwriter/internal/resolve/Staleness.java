@@ -1,22 +1,21 @@
 package io.cdcwriter.internal.resolve;
 
-import java.util.ArrayList;
-import java.math.BigDecimal;
 import io.cdcwriter.internal.bind.Binding;
+import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
 import java.util.UUID;
-
-import java.util.NavigableMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the changes that were set aside between a row's version and a patch's. A later whole row,
@@ -28,7 +27,11 @@ final class Staleness {
   static final class Earlier {
     /** Changes that no version of the batch tells apart. One of them stands for all. */
     private record Kind(
-        UUID key, @Nullable BigDecimal floor, boolean ties, boolean wholeRow, List<String> columns) {}
+        UUID key,
+        @Nullable BigDecimal floor,
+        boolean ties,
+        boolean wholeRow,
+        List<String> columns) {}
 
     private final ByKey changes = new ByKey();
 
@@ -40,7 +43,8 @@ final class Staleness {
           change -> {
             BigDecimal floor = versions.floor(change.version());
             boolean ties = versions.contains(change.version());
-            if (kinds.add(new Kind(change.key(), floor, ties, change.wholeRow(), change.columns()))) {
+            if (kinds.add(
+                new Kind(change.key(), floor, ties, change.wholeRow(), change.columns()))) {
               changes.add(change);
             }
           });

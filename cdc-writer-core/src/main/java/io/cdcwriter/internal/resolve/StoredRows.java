@@ -10,4 +10,9 @@ import java.util.List;
  */
 public record StoredRows(List<String> columns, List<Row> rows, long bytes) {
   static final StoredRows NONE = new StoredRows(List.of(), List.of(), 0);
+
+  /** Returns the columns whose values would not be the same once they were written again. */
+  List<String> inexact(Row row) {
+    return row.values().size() > columns.size() ? row.texts(columns.size()) : List.of();
+  }
 }

@@ -1,23 +1,22 @@
 package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
-import java.time.temporal.ChronoUnit;
-import java.util.stream.Collectors;
-import io.cdcwriter.internal.codec.type.ColumnType;
-import io.cdcwriter.internal.schema.Definition;
-import io.cdcwriter.internal.encode.DerivedRow;
-import java.time.Instant;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Optional;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.transport.Server;
-import java.util.Set;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.StorageType;
-import java.util.concurrent.TimeUnit;
+import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.transport.Server;
+import java.time.Instant;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
-
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 
 /**
  * Gives the tombstone of a row that the table lacks the times that a TTL reads. With zero in their
@@ -36,7 +35,8 @@ final class TombstoneTimes {
   private final Computed expires;
 
   /** The present is tried first, so that the TTL still removes the tombstone in the end. */
-  private final List<Instant> times = List.of(Instant.now().truncatedTo(ChronoUnit.SECONDS), DISTANT);
+  private final List<Instant> times =
+      List.of(Instant.now().truncatedTo(ChronoUnit.SECONDS), DISTANT);
 
   TombstoneTimes(RowEncoder encoder, Server server) {
     binding = encoder.binding();
@@ -47,7 +47,8 @@ final class TombstoneTimes {
             .toList();
     Set<String> read =
         table.withInputs(
-            table.columnsIn(rules.stream().map(rule -> rule.get(0)).collect(Collectors.joining(", "))));
+            table.columnsIn(
+                rules.stream().map(rule -> rule.get(0)).collect(Collectors.joining(", "))));
     inputs = binding.slots().stream().filter(slot -> read.contains(slot.name())).toList();
     String anyRule =
         rules.stream()

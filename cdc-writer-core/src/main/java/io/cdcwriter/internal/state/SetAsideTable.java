@@ -1,29 +1,30 @@
 package io.cdcwriter.internal.state;
 
-import io.cdcwriter.internal.memory.ArrayPool;
-import io.cdcwriter.internal.codec.BadValueException;
-import java.math.BigDecimal;
-import io.cdcwriter.internal.schema.Catalog;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import io.cdcwriter.internal.codec.column.ColumnEncoder;
-import io.cdcwriter.internal.codec.type.ColumnType;
-import io.cdcwriter.internal.schema.ConsistentReads;
-import java.util.function.Consumer;
 import io.cdcwriter.internal.bind.Ddl;
-import java.util.List;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
-import java.util.Optional;
-import io.cdcwriter.internal.transport.Row;
-import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.transport.ServerFault;
-import java.util.Set;
-import io.cdcwriter.internal.resolve.SetAsideChange;
-import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.transport.Statement;
-import io.cdcwriter.internal.sql.TableName;
-import java.util.UUID;
 import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.resolve.SetAsideChange;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /**
  * A database's record of which changes were set aside, since a dead-letter sink cannot be asked. It
@@ -31,13 +32,18 @@ import io.cdcwriter.internal.codec.text.ValueRules;
  * again. Users store it, so its form must not change. Each call is one attempt.
  */
 public final class SetAsideTable {
-  public static final String NAME = Catalog.STATE_TABLE + "_set_aside";
+  private static final String NAME = Catalog.STATE_TABLE + "_set_aside";
 
   private static final String PURPOSE = "set-aside";
   private static final ColumnType KEY = ColumnType.parse("UUID");
 
+  /** An entry of no key, by which a new table shows that it has started clean. */
+  private static final SetAsideChange CLAIM =
+      new SetAsideChange(new UUID(0, 0), BigDecimal.ZERO, List.of(), false);
+
   private final TableName name;
   private final Ddl ddl;
+  private boolean seen;
 
   public SetAsideTable(String database, Ddl ddl) {
     name = new TableName(database, NAME);
@@ -56,9 +62,14 @@ public final class SetAsideTable {
 
   private Optional<String> engine() {
     String sql = "SELECT engine" + Catalog.tablesNamed("system.tables", List.of(name));
-    return ddl.topology().fromEachServer(Statement.of(PURPOSE, sql)).stream()
-        .map(row -> row.text(0))
-        .findFirst();
+    Statement query = Statement.of(PURPOSE, sql);
+    List<Row> found = ddl.server().select(query);
+    if (found.isEmpty() && seen) {
+      // This replica may be behind with the others' DDL.
+      found = ddl.topology().fromEachServer(query);
+    }
+    seen = !found.isEmpty();
+    return found.stream().map(row -> row.text(0)).findFirst();
   }
 
   public void create() {
@@ -68,10 +79,11 @@ public final class SetAsideTable {
         name.database(),
         placement ->
             "(owner String, key UUID, version String, columns Array(String), whole_row UInt8,"
-                + " stored_at DateTime DEFAULT now()) ENGINE = "
+                + " table_name String, stored_at DateTime64(6) DEFAULT now64(6)) ENGINE = "
                 + placement.engineForAllShards("ReplacingMergeTree", id)
-                + " ORDER BY (owner, key, version, columns, whole_row)",
+                + " ORDER BY (owner, key, version, columns, whole_row, table_name)",
         "create the table " + name);
+    seen = true;
   }
 
   public void add(Schema schema, Collection<SetAsideChange> changes) {
@@ -80,15 +92,63 @@ public final class SetAsideTable {
         changes.stream()
             .map(
                 change ->
-                    "(%s, [%s], %s)"
+                    "(%s, [%s], %s, %s)"
                         .formatted(
                             Sql.texts(
-                                List.of(owner, change.key().toString(), change.version().toPlainString())),
+                                List.of(
+                                    owner,
+                                    change.key().toString(),
+                                    change.version().toPlainString())),
                             Sql.texts(change.columns()),
-                            change.wholeRow() ? "1" : "0"))
+                            change.wholeRow() ? "1" : "0",
+                            Sql.text(schema.name().table())))
             .collect(Collectors.joining(", "));
-    String sql = "INSERT INTO %s (owner, key, version, columns, whole_row) VALUES %s";
-    attempt("write", () -> ddl.server().execute(Statement.of(PURPOSE, sql.formatted(name.sql(), values))));
+    Statement insert = Statement.of(PURPOSE, insertInto() + " VALUES " + values);
+    attempt("write", () -> ddl.server().execute(insert));
+  }
+
+  private String insertInto() {
+    return "INSERT INTO " + name.sql() + " (owner, key, version, columns, whole_row, table_name)";
+  }
+
+  /**
+   * Comes before the first write to a table. If another had its name before, this one takes over
+   * that one's entries if it {@linkplain #continues continues} it.
+   */
+  public void claim(Schema schema) {
+    Optional<String> engine = engine();
+    if (engine.isEmpty()) {
+      return;
+    }
+    ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine.get());
+    String table = Sql.text(schema.name().table());
+    String latest = "SELECT owner FROM %s WHERE table_name = %s ORDER BY stored_at DESC LIMIT 1";
+    List<Row> last = reads.select(Statement.of(PURPOSE, latest.formatted(name.sql(), table)));
+    if (last.isEmpty() || last.get(0).text(0).equals(owner(schema))) {
+      return;
+    }
+    if (continues(schema)) {
+      String copy =
+          "%s SELECT %s, key, version, columns, whole_row, %s FROM %s WHERE owner = %s"
+              .formatted(
+                  insertInto(),
+                  Sql.text(owner(schema)),
+                  table,
+                  name.sql(),
+                  Sql.text(last.get(0).text(0)));
+      reads.execute(Statement.of(PURPOSE, copy));
+    } else {
+      add(schema, List.of(CLAIM));
+    }
+  }
+
+  /** Whether a table that has just taken a name has rows, as a rebuilt one does, or may have. */
+  public boolean continues(Schema schema) {
+    Statement anyRow = Statement.of(PURPOSE, "SELECT 1 FROM " + schema.name().sql() + " LIMIT 1");
+    List<Row> rows = new ArrayList<>();
+    return Catalog.isDenied(
+            () -> new ConsistentReads(ddl.server(), schema).select(anyRow, rows::add))
+        || !rows.isEmpty();
   }
 
   public void read(Schema schema, Set<UUID> keys, Consumer<SetAsideChange> changes) {
@@ -106,7 +166,10 @@ public final class SetAsideTable {
 
   private static SetAsideChange parse(Row row) {
     return new SetAsideChange(
-        UUID.fromString(row.text(0)), new BigDecimal(row.text(1)), row.texts(2), row.number(3) == 1);
+        UUID.fromString(row.text(0)),
+        new BigDecimal(row.text(1)),
+        row.texts(2),
+        row.number(3) == 1);
   }
 
   private static NativeBlock block(Schema schema, Set<UUID> keys) {

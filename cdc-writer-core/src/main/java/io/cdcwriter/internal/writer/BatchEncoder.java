@@ -1,8 +1,5 @@
 package io.cdcwriter.internal.writer;
 
-import io.cdcwriter.internal.resolve.PatchMemory;
-import io.cdcwriter.internal.resolve.PatchOrder;
-
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.buffer.ChangeRange;
@@ -18,6 +15,8 @@ import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.encode.Winners;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertPolicy;
+import io.cdcwriter.internal.resolve.PatchMemory;
+import io.cdcwriter.internal.resolve.PatchOrder;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.resolve.Resolver;
 import io.cdcwriter.internal.resolve.StoredRows;
@@ -85,6 +84,9 @@ final class BatchEncoder {
    * @param truncated how many changes were left out for a truncate
    */
   Optional<Event.Encoded> run(List<String> fields, int truncated) {
+    if (badRows.hasSink() || ReadBack.carriesValues(range.buffer())) {
+      badRows.memory().follow(binding.schema());
+    }
     if (ReadBack.mayApply(binding, range)) {
       // A batch that is written again on the rows that it first read cannot be split.
       if (batch.builtOn() == null) {
@@ -119,7 +121,14 @@ final class BatchEncoder {
     Impact.Usage usage = new Impact.Usage(fields, columns);
     return new Event.Encoded(
         new Encoding(
-            range, policy, usage, builtOn, superseded + truncated, changedValues, splitter, badRows.memory().afterStoring(encoder, order)),
+            range,
+            policy,
+            usage,
+            builtOn,
+            superseded + truncated,
+            changedValues,
+            splitter,
+            badRows.memory().afterStoring(encoder, order)),
         List.copyOf(inserts));
   }
 

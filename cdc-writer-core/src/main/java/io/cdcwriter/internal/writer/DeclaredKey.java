@@ -1,14 +1,14 @@
 package io.cdcwriter.internal.writer;
 
-import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.Finding;
-import java.util.List;
-import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.SourceSchema;
-import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.UnsafeTableException;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.schema.Schema;
+import java.util.List;
 
 /**
  * Makes the key that a table's changes declare count as if the caller had named it. It holds for
@@ -29,7 +29,9 @@ final class DeclaredKey {
     this.events = events;
   }
 
-  /** Returns the first change that declares another key than those before it in the range, or -1. */
+  /**
+   * Returns the first change that declares another key than those before it in the range, or -1.
+   */
   static int firstOther(ChangeRange range) {
     List<String> first = firstIn(range);
     return first.isEmpty()

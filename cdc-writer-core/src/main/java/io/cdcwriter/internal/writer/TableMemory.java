@@ -1,27 +1,27 @@
 package io.cdcwriter.internal.writer;
 
-import java.math.BigDecimal;
-import io.cdcwriter.internal.bind.Binding;
-import java.util.function.Consumer;
 import io.cdcwriter.Finding;
-import java.util.LinkedHashSet;
-import org.jspecify.annotations.Nullable;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.resolve.PatchMemory;
 import io.cdcwriter.internal.resolve.PatchOrder;
 import io.cdcwriter.internal.resolve.RecentPatches;
-import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.transport.ServerFault;
-import io.cdcwriter.internal.context.Services;
-import java.util.Set;
 import io.cdcwriter.internal.resolve.SetAsideChange;
-import io.cdcwriter.internal.state.SetAsideTable;
-import io.cdcwriter.internal.Stop;
-import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.TableName;
-import java.util.UUID;
-
+import io.cdcwriter.internal.state.SetAsideTable;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.lang.ref.SoftReference;
+import java.math.BigDecimal;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps what one table's later patches have to know: which changes were set aside, and which
@@ -52,11 +52,12 @@ final class TableMemory {
     this.events = events;
     // Not counted as the table's DDL, of which a bad row causes none.
     table = new SetAsideTable(name.database(), services.ddl(sql -> {}));
-    limit = (int) Math.min(1 << 16, Math.max(MIN_ENTRIES, services.budget().limit() / BUDGET_PER_ENTRY));
+    limit =
+        (int)
+            Math.min(1 << 16, Math.max(MIN_ENTRIES, services.budget().limit() / BUDGET_PER_ENTRY));
   }
 
   PatchMemory of(Schema schema) {
-    follow(schema);
     RecentPatches recent = recentPatches();
     return new PatchMemory() {
       @Override
@@ -65,7 +66,8 @@ final class TableMemory {
         unrecorded.stream().filter(change -> keys.contains(change.key())).forEach(changes);
         BigDecimal version = forgotten;
         if (version != null) {
-          keys.forEach(key -> changes.accept(new SetAsideChange(key, version, SetAsideChange.ALL, true)));
+          keys.forEach(
+              key -> changes.accept(new SetAsideChange(key, version, SetAsideChange.ALL, true)));
         }
       }
 
@@ -76,15 +78,22 @@ final class TableMemory {
     };
   }
 
-  /** Another table of the same name starts clean. */
-  private void follow(Schema schema) {
+  /**
+   * Comes before a range is encoded. A table that has taken the name starts clean if it is empty.
+   */
+  void follow(Schema schema) {
     String now = SetAsideTable.owner(schema);
-    if (!now.equals(owner)) {
-      owner = now;
+    if (!schema.isKeyed() || now.equals(owner)) {
+      return;
+    }
+    // A user who may not see the entries is told once a patch needs them.
+    Catalog.isDenied(() -> table.claim(schema));
+    if (!unrecorded.isEmpty() && !table.continues(schema)) {
       unrecorded.clear();
       forgotten = null;
-      patches.clear();
     }
+    patches.clear();
+    owner = now;
   }
 
   private RecentPatches recentPatches() {
@@ -107,9 +116,12 @@ final class TableMemory {
     if (!schema.isKeyed() || binding.version() == null) {
       return;
     }
-    follow(schema);
     Set<SetAsideChange> bad = new LinkedHashSet<>();
-    encoder.range().bad().keySet().forEach(change -> bad.addAll(SetAsideChange.of(binding, change)));
+    encoder
+        .range()
+        .bad()
+        .keySet()
+        .forEach(change -> bad.addAll(SetAsideChange.of(binding, change)));
     if (!bad.isEmpty() && !record(schema, bad)) {
       bad.forEach(this::remember);
     }

@@ -162,7 +162,13 @@ public final class SinkSettings {
             columns,
             LOW,
             "The source's key as table.column, if it is not the sorting key.")
-        .define(IMMUTABLE, LIST, "", columns, LOW, "Partition or sorting columns that never change within a row, as table.column.")
+        .define(
+            IMMUTABLE,
+            LIST,
+            "",
+            columns,
+            LOW,
+            "Partition or sorting columns that never change within a row, as table.column.")
         .define(EXCLUDE, LIST, "", columns, LOW, "Fields that are not stored, as table.column.")
         .define(
             JSON_COLUMNS, LIST, "", columns, LOW, "String columns that hold JSON, as table.column.")

@@ -1,17 +1,17 @@
 package io.cdcwriter.internal.codec.column;
 
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.Wire;
 import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.StorageType;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.io.OutputStream;
-import io.cdcwriter.internal.codec.type.StorageType;
 import java.util.stream.Stream;
-import io.cdcwriter.internal.codec.Wire;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The JSON type: as text, or path by path if its values are {@link StoredJson}. One column cannot

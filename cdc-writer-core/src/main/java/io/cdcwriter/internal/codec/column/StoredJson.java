@@ -1,19 +1,19 @@
 package io.cdcwriter.internal.codec.column;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.cdcwriter.internal.codec.type.ColumnType;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.cdcwriter.internal.codec.type.StorageType;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.codec.type.TypedValue;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A value of the JSON type as the server holds it, path by path. Unlike its text, it keeps the type
