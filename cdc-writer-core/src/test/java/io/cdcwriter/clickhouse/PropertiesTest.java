@@ -141,6 +141,7 @@ class PropertiesTest {
         load(
             """
             key = a, b
+            immutable = at
             json = doc
             exclude = x,y
             nullWhenBad = n
@@ -161,6 +162,7 @@ class PropertiesTest {
         options ->
             options
                 .key("a", "b")
+                .immutable("at")
                 .json("doc")
                 .exclude("x", "y")
                 .nullWhenBad("n")

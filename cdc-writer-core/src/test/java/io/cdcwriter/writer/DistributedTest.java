@@ -7,12 +7,14 @@ import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
 import io.cdcwriter.Finding.Code;
 import io.cdcwriter.SourceSchema;
+import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Feature;
 import io.cdcwriter.testkit.Requires;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -45,6 +47,36 @@ class DistributedTest extends WriterTestBase {
 
   private List<Finding> inspect() {
     return writer().schemaGuard().inspect(t());
+  }
+
+  @Test
+  void aMoveAPendingMutationAndALetterAreSeenOnTheShards() {
+    create(
+        "(id UInt64, g UInt8, n UInt8, s String, "
+            + VERSIONED.replace("ORDER", "PARTITION BY g ORDER"),
+        "id");
+    CdcWriter cdc = writerWithSink();
+    write(cdc, upsert(1, "id", 1, "g", 2, "s", "old"), upsert(2, "id", 2, "g", 2));
+    write(cdc, upsert(3, "id", 1, "g", 1, "s", "old"), upsert(4, "id", 2, "n", 999));
+    onShards("SYSTEM STOP MERGES %s");
+    onShards("ALTER TABLE %s UPDATE s = 'new' WHERE id = 1 SETTINGS mutations_sync = 0");
+
+    TableWriter table = cdc.table(t());
+    table.write(Change.patch(5, row("id", 1, "n", 5)));
+    table.write(Change.patch(6, row("id", 2, "n", 6)));
+    CompletableFuture<Void> flushed = CompletableFuture.runAsync(cdc::flush);
+    await(
+        "the patches to be stored or held back",
+        () -> flushed.isDone() || !cdc.stats().tables().get(t()).retries().isEmpty());
+    onShards("SYSTEM START MERGES %s");
+    flushed.join();
+
+    assertThat(
+            select(
+                "SELECT id, g, n, s FROM t FINAL ORDER BY id"
+                    + " SETTINGS do_not_merge_across_partitions_select_final = 1"))
+        .containsExactly("1 1 5 new", "2 2 0 ");
+    assertThat(letterVersions()).containsExactly(4L, 6L);
   }
 
   @Test

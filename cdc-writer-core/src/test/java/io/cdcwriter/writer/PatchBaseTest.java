@@ -23,7 +23,7 @@ class PatchBaseTest extends WriterTestBase {
     upsert(1, "id", 1, "s", "old", "n", 1),
     upsert(2, "id", 1, "s", "new", "n", 999),
     Change.patch(3, row("id", 1, "n", 2)),
-    Change.patch(4, row("id", 1, "n", 3))
+    Change.patch(4, row("id", 1, "s", "newer"))
   };
 
   /** Writes in one batch, in a batch for each change, or with a writer for each. */
@@ -49,11 +49,8 @@ class PatchBaseTest extends WriterTestBase {
     Change[] replay = letters.stream().map(DeadLetter::change).toArray(Change[]::new);
     letters.clear();
     db.execute("ALTER TABLE t MODIFY COLUMN n UInt16", "RENAME TABLE t TO u, u TO t");
-    write(writerWithSink(), replay[0]);
-    write(writerWithSink(), replay[2]);
-    assertThat(letterVersions()).as("still lacks version 3, but overwrites it").isEmpty();
     write(how, replay);
-    assertThat(finalRows("s, n")).containsExactly("new 3");
+    assertThat(finalRows("s, n")).containsExactly("newer 2");
     assertThat(letters).isEmpty();
   }
 

@@ -5,7 +5,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
+import io.cdcwriter.testkit.Fault;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,6 +36,45 @@ class PatchedColumnsTest extends WriterTestBase {
 
     assertThat(finalRows("id, name, slug, first, loud"))
         .containsExactly("1 B a 1 XA", "2 D c 3 YC");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 100})
+  void batchingDoesNotDecideAPartitionColumn(int batchRows) {
+    createVersioned("at Date, day Date DEFAULT at", "PARTITION BY day ORDER BY id");
+
+    write(
+        open(builder().batchRows(batchRows)),
+        upsert(1, "id", 1, "at", "2026-01-01", "day", "2026-01-01"),
+        Change.patch(2, row("id", 1, "at", "2026-01-02")));
+
+    assertThat(finalRows("day")).containsExactly("2026-01-02");
+  }
+
+  @Test
+  void jsonWithinOtherTypesIsCopiedUnderAViewAndThroughALostReply() {
+    assumeTrue(serverIsAtLeast(25, 6));
+    createVersioned(
+        "n UInt8, doc JSON, any Dynamic, byName Map(String, JSON), pair Tuple(UInt8, JSON),"
+            + " text String DEFAULT concat(toString(doc.x), toString(n))");
+    db.execute(
+        "CREATE TABLE o (id UInt64, type String) ENGINE = MergeTree ORDER BY id" + WINDOW,
+        "CREATE MATERIALIZED VIEW v TO o AS SELECT id, dynamicType(doc.x) AS type FROM t",
+        "ALTER TABLE t MODIFY SETTING non_replicated_deduplication_window = 100",
+        "INSERT INTO t (id, doc, any, byName, pair, _v)"
+            + " SELECT 1, '{\"x\": 1.0}'::JSON AS j, j, map('k', j), (1, j), 1");
+    proxy.once(purpose("insert"), Fault.lostReply());
+
+    write(writer(), Change.patch(2, row("id", 1, "n", 1)));
+
+    String types = "mapValues(JSONAllPathsWithTypes(%s))";
+    assertThat(
+            finalRows(
+                Stream.of("doc", "dynamicElement(any, 'JSON')", "byName['k']", "pair.2")
+                    .map(types::formatted)
+                    .collect(Collectors.joining(", ", "n, arrayDistinct(arrayConcat(", "))"))))
+        .containsExactly("1 ['Float64']");
+    assertThat(rows("type", "o")).containsExactly("Float64", "Float64");
   }
 
   @Test
@@ -71,7 +113,7 @@ class PatchedColumnsTest extends WriterTestBase {
   }
 
   private boolean serverIsAtLeast(int year, int month) {
-    String release = "arrayMap(toUInt32, arraySlice(splitByChar('.', version()), 1, 2))";
+    String release = "arrayMap(n -> toUInt32(n), arraySlice(splitByChar('.', version()), 1, 2))";
     return select("SELECT %s >= [%s, %s]".formatted(release, year, month)).contains("1");
   }
 

@@ -3,25 +3,27 @@ package io.cdcwriter.internal.resolve;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.column.StoredJson;
 import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Which of a row's values a patch keeps, and which the server has to compute again. */
 final class Inheritance {
   private final Binding binding;
   private final Definition table;
+  private final PendingRows rows;
   private final List<Slot> patchable;
+  private final List<Slot> json;
 
   /** EPHEMERAL columns that a MATERIALIZED one reads. They are not stored, so not read back. */
   private final List<Slot> unreadable;
@@ -29,12 +31,14 @@ final class Inheritance {
   /** Computed columns, with the inputs that they must follow. */
   private final Map<Slot, List<Slot>> followers = new HashMap<>();
 
-  /** Stored values that would change if they were written again, with their columns. */
-  private final IdentityHashMap<@Nullable Object, Slot> inexact = new IdentityHashMap<>();
+  /** DEFAULT columns that follow their inputs unless a change of the range sends them. */
+  private final Map<Slot, List<Slot>> sentFollowers = new HashMap<>();
 
-  Inheritance(Binding binding, List<Slot> patchable) {
+  Inheritance(Binding binding, PendingRows rows) {
     this.binding = binding;
-    this.patchable = patchable.stream().filter(slot -> !isEphemeral(slot)).toList();
+    this.rows = rows;
+    patchable = rows.patchable().stream().filter(slot -> !isEphemeral(slot)).toList();
+    json = patchable.stream().filter(slot -> StoredJson.fits(slot.column().type())).toList();
     table = binding.schema().storage();
     unreadable = binding.slots().stream().filter(this::feedsMaterialized).toList();
     Keys keys = binding.keys();
@@ -42,8 +46,8 @@ final class Inheritance {
     placing.addAll(table.columnsIn(table.partitionKey()));
     for (Slot slot : patchable) {
       // A row's place is judged by such a column's inputs, so the two must not drift apart.
-      boolean places =
-          table.withInputs(placing).contains(slot.name()) && !keys.position().contains(slot);
+      boolean placed = table.withInputs(placing).contains(slot.name());
+      boolean places = placed && !keys.position().contains(slot);
       Set<String> inputs = inputs(slot.column());
       List<Slot> followed =
           binding.slots().stream()
@@ -56,6 +60,10 @@ final class Inheritance {
               .toList();
       if (!followed.isEmpty()) {
         followers.put(slot, followed);
+      }
+      if (placed && !places && slot.after() != null && slot.column().isWritable()) {
+        sentFollowers.put(
+            slot, patchable.stream().filter(input -> inputs.contains(input.name())).toList());
       }
     }
   }
@@ -87,18 +95,14 @@ final class Inheritance {
     return slot.column().kind() == Column.Kind.EPHEMERAL;
   }
 
-  void cannotCopy(Slot slot, DerivedRow stored) {
-    inexact.put(stored.get(slot), slot);
-  }
-
   /** Returns why the change cannot copy the values that it leaves out, if it cannot. */
   Optional<String> inexact(Edit edit, History.Known base) {
-    if (inexact.isEmpty()) {
+    if (json.isEmpty()) {
       return Optional.empty();
     }
     DerivedRow values = Objects.requireNonNull(base.values()).get();
-    return patchable.stream()
-        .filter(slot -> !slot.inRow(edit.change()) && inexact.get(values.get(slot)) == slot)
+    return json.stream()
+        .filter(slot -> !slot.inRow(edit.change()) && rows.isInexact(slot, values.get(slot)))
         .findFirst()
         .map(
             slot ->
@@ -122,6 +126,14 @@ final class Inheritance {
 
   /** Returns the columns whose values a patch, which moves its row like this, takes over. */
   List<Slot> kept(Edit patch, Position from, Position to) {
+    sentFollowers.forEach(
+        (slot, inputs) -> {
+          if (!slot.inRow(patch.change())
+              && inputs.stream().anyMatch(input -> patch.sets(input, binding.keys()))) {
+            // The outcome must not depend on its neighbours, so the patch goes without them.
+            throw new RowEncoder.TooLarge();
+          }
+        });
     if (followers.isEmpty()) {
       return patchable;
     }

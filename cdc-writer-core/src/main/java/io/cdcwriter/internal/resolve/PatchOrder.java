@@ -2,7 +2,7 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
-import io.cdcwriter.internal.resolve.RecentPatches.Id;
+import io.cdcwriter.internal.resolve.RecentPatches.RowVersion;
 import io.cdcwriter.internal.resolve.RecentPatches.Step;
 import java.math.BigDecimal;
 import java.util.HashMap;
@@ -22,7 +22,7 @@ public final class PatchOrder {
   private final RecentPatches recent;
 
   /** Empty for a row that is no longer a patch's. */
-  private final Map<Id, Optional<Step>> steps = new LinkedHashMap<>();
+  private final Map<RowVersion, Optional<Step>> steps = new LinkedHashMap<>();
 
   private final Map<Set<String>, Set<String>> sharedColumns = new HashMap<>();
 
@@ -31,11 +31,11 @@ public final class PatchOrder {
     this.recent = recent;
   }
 
-  Map<Id, Optional<Step>> steps() {
+  Map<RowVersion, Optional<Step>> steps() {
     return steps;
   }
 
-  private Optional<Step> step(Id row) {
+  private Optional<Step> step(RowVersion row) {
     return steps.getOrDefault(row, Optional.ofNullable(recent.get(row)));
   }
 
@@ -44,7 +44,7 @@ public final class PatchOrder {
     if (patch.version() == null || baseVersion == null) {
       return;
     }
-    Id row = id(patch);
+    RowVersion row = id(patch);
     BigDecimal base = History.rank(baseVersion);
     steps.put(
         row,
@@ -63,9 +63,9 @@ public final class PatchOrder {
    * the columns that later patches have set.
    */
   Optional<Set<String>> setSince(Edit patch, @Nullable Object rowVersion) {
-    Id own = id(patch);
+    RowVersion own = id(patch);
     Set<String> later = new HashSet<>();
-    Id row = new Id(own.key(), History.rank(rowVersion));
+    RowVersion row = new RowVersion(own.key(), History.rank(rowVersion));
     for (int i = 0; i < MAX_STEPS_BACK; i++) {
       Step step = step(row).orElse(null);
       if (step == null) {
@@ -81,13 +81,13 @@ public final class PatchOrder {
         // A late one is merged each time, since its batch may be one that is written again.
         return step(own).filter(Step::late).map(late -> later);
       }
-      row = new Id(own.key(), step.base());
+      row = new RowVersion(own.key(), step.base());
     }
     return Optional.empty();
   }
 
-  private static Id id(Edit edit) {
-    return new Id(edit.to().keyHash(), History.rank(edit.version()));
+  private static RowVersion id(Edit edit) {
+    return new RowVersion(edit.to().keyHash(), History.rank(edit.version()));
   }
 
   private Set<String> columns(Edit patch, Set<String> more) {

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RecentPatches {
   /** A row of one key. */
-  record Id(UUID key, BigDecimal version) {}
+  record RowVersion(UUID key, BigDecimal version) {}
 
   /**
    * How a patch made its row.
@@ -39,16 +39,16 @@ public final class RecentPatches {
   private static final BigInteger MAX_VERSION = BigInteger.TWO.pow(128).subtract(BigInteger.ONE);
 
   private final int limit;
-  private final NavigableMap<Id, Step> steps =
-      new TreeMap<>(Comparator.comparing(Id::key).thenComparing(Id::version));
-  private final Set<Id> oldestFirst = new LinkedHashSet<>();
+  private final NavigableMap<RowVersion, Step> steps =
+      new TreeMap<>(Comparator.comparing(RowVersion::key).thenComparing(RowVersion::version));
+  private final Set<RowVersion> oldestFirst = new LinkedHashSet<>();
   private BigDecimal highest = BigDecimal.ZERO;
 
   public RecentPatches(int limit) {
     this.limit = limit;
   }
 
-  @Nullable Step get(Id row) {
+  @Nullable Step get(RowVersion row) {
     return steps.get(row);
   }
 
@@ -59,19 +59,19 @@ public final class RecentPatches {
    * @param order null if the range needed no resolving
    */
   public boolean add(RowEncoder encoder, @Nullable PatchOrder order) {
-    Map<Id, Optional<Step>> added = order == null ? Map.of() : order.steps();
+    Map<RowVersion, Optional<Step>> added = order == null ? Map.of() : order.steps();
     if (steps.isEmpty() && added.isEmpty()) {
       return false;
     }
     added.forEach((row, step) -> step.ifPresent(made -> highest = highest.max(row.version())));
-    List<Id> wholeRows = wholeRowsUpToHighest(encoder);
+    List<RowVersion> wholeRows = wholeRowsUpToHighest(encoder);
     // One that ties with a patch has replaced its row.
     wholeRows.forEach(this::remove);
     added.forEach((row, step) -> step.ifPresentOrElse(made -> put(row, made), () -> remove(row)));
     return wholeRows.stream().anyMatch(this::wasPassedOver);
   }
 
-  private List<Id> wholeRowsUpToHighest(RowEncoder encoder) {
+  private List<RowVersion> wholeRowsUpToHighest(RowEncoder encoder) {
     ChangeBuffer buffer = encoder.range().buffer();
     Version last = Version.of(highest.toBigInteger().min(MAX_VERSION));
     Rows all = Rows.of(encoder.range());
@@ -87,25 +87,26 @@ public final class RecentPatches {
     Keys keys = encoder.binding().keys();
     List<List<@Nullable Object>> columns = new ArrayList<>();
     keys.key().forEach(slot -> columns.add(encoder.canonical(slot, rows)));
-    List<Id> ids = new ArrayList<>();
+    List<RowVersion> ids = new ArrayList<>();
     for (int row = 0; row < rows.size(); row++) {
       List<@Nullable Object> key = new ArrayList<>();
       for (List<@Nullable Object> column : columns) {
         key.add(column.get(row));
       }
-      ids.add(new Id(KeyHash.of(keys, key), History.rank(buffer.version(rows.change(row)))));
+      ids.add(
+          new RowVersion(KeyHash.of(keys, key), History.rank(buffer.version(rows.change(row)))));
     }
     return ids;
   }
 
-  private boolean wasPassedOver(Id row) {
-    Map.Entry<Id, Step> next = steps.higherEntry(row);
+  private boolean wasPassedOver(RowVersion row) {
+    Map.Entry<RowVersion, Step> next = steps.higherEntry(row);
     return next != null
         && next.getKey().key().equals(row.key())
         && next.getValue().base().compareTo(row.version()) < 0;
   }
 
-  private void put(Id row, Step step) {
+  private void put(RowVersion row, Step step) {
     steps.put(row, step);
     oldestFirst.add(row);
     if (oldestFirst.size() > limit) {
@@ -113,7 +114,7 @@ public final class RecentPatches {
     }
   }
 
-  private void remove(Id row) {
+  private void remove(RowVersion row) {
     steps.remove(row);
     oldestFirst.remove(row);
   }

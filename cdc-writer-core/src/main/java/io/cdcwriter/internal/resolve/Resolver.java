@@ -128,9 +128,8 @@ public final class Resolver {
   private ChangeMerger pass(Tombstones tombstones) {
     Staleness staleness = new Staleness(binding, setAside);
     PatchOrder order = new PatchOrder(binding, memory.recentPatches());
-    ChangeMerger merger =
-        new ChangeMerger(
-            encoder, stored, tombstones, rejectedTombstones, answers, staleness, order);
+    PendingRows table = new PendingRows(encoder, stored, tombstones, rejectedTombstones, answers);
+    ChangeMerger merger = new ChangeMerger(binding, table, answers, staleness, order);
     Deque<Integer> bad =
         new ArrayDeque<>(
             ReadBack.carriesValues(binding.buffer()) ? encoder.range().bad().keySet() : Set.of());

@@ -1,0 +1,234 @@
+package io.cdcwriter.internal.resolve;
+
+import io.cdcwriter.Change.Operation;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.resolve.History.Known;
+import io.cdcwriter.internal.schema.Engine;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Row;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The stored rows of a range's keys, and the rows and tombstones to insert over them. No I/O. */
+final class PendingRows {
+  private final RowEncoder encoder;
+  private final Binding binding;
+  private final Keys keys;
+  private final Tombstones tombstones;
+  private final Map<Integer, Integer> rejectedTombstones;
+  private final Partitions partitions;
+  private final TombstoneTimes times;
+  private final List<Slot> patchable;
+  private final Map<List<@Nullable Object>, History> histories = new HashMap<>();
+  private final IdentityHashMap<@Nullable Object, Slot> inexact = new IdentityHashMap<>();
+  private final Rows rows = new Rows(0);
+  private final List<DerivedRow> afterRow = new ArrayList<>();
+
+  PendingRows(
+      RowEncoder encoder,
+      StoredRows stored,
+      Tombstones tombstones,
+      Map<Integer, Integer> rejectedTombstones,
+      Resolver.Answers answers) {
+    this.encoder = encoder;
+    this.tombstones = tombstones;
+    this.rejectedTombstones = rejectedTombstones;
+    partitions = answers.partitions();
+    times = answers.times();
+    binding = encoder.binding();
+    keys = binding.keys();
+    patchable =
+        binding.slots().stream()
+            .filter(slot -> slot != binding.version() && slot != binding.deleted())
+            .toList();
+    List<Slot> slots = stored.columns().stream().map(this::storedSlot).toList();
+    stored.rows().forEach(row -> addStored(slots, row, stored.inexact(row)));
+  }
+
+  private Slot storedSlot(String column) {
+    Slot slot = binding.slot(column);
+    if (slot == null) {
+      throw Stop.inDoubt(
+          encoder.range().toString(),
+          "column " + Sql.name(column) + " went away while patches kept its values",
+          null);
+    }
+    return slot;
+  }
+
+  private void addStored(List<Slot> slots, Row row, List<String> inexactColumns) {
+    DerivedRow values = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, new Object());
+    for (int i = 0; i < slots.size(); i++) {
+      values.set(slots.get(i), row.values().get(i));
+    }
+    inexactColumns.stream()
+        .map(this::storedSlot)
+        .forEach(slot -> inexact.put(values.get(slot), slot));
+    Position position = new Position(keys);
+    for (int i = 0; i < keys.position().size(); i++) {
+      position.set(i, values.get(keys.position().get(i)));
+    }
+    Slot version = binding.version();
+    Slot deleted = binding.deleted();
+    boolean live = deleted == null || !Engine.isDeleted(values.get(deleted));
+    history(position)
+        .addStored(
+            new Known(position, version == null ? null : values.get(version), live, () -> values));
+  }
+
+  History history(Position position) {
+    return histories.computeIfAbsent(position.key(), key -> new History());
+  }
+
+  List<Slot> patchable() {
+    return patchable;
+  }
+
+  Rows rows() {
+    return rows;
+  }
+
+  /** Whether this stored value would change if it were written again. */
+  boolean isInexact(Slot slot, @Nullable Object value) {
+    return inexact.get(value) == slot;
+  }
+
+  /** Writes a change's own row, although its key has a newer one. */
+  void addLoser(Edit edit) {
+    rows.add(edit.change(), null);
+  }
+
+  /**
+   * Writes a key's new row, and deletes its rows in other positions.
+   *
+   * @param derived null if it is the change's own row
+   */
+  void put(Edit edit, Known row, @Nullable DerivedRow derived) {
+    Position to = row.position();
+    History history = history(to);
+    for (Known old : history.live()) {
+      if (old.position().differs(to, keys.sorting())
+          || (partitions.canBeLeft() && partitions.differ(edit.change(), old, row))) {
+        bury(edit, old, to, keys.tombstoneNeeds(), DerivedRow.Kind.TOMBSTONE);
+      }
+    }
+    rows.add(edit.change(), derived);
+    afterRow.forEach(tombstone -> rows.add(edit.change(), tombstone));
+    afterRow.clear();
+    history.replaceWith(row);
+  }
+
+  /**
+   * Deletes the change's old key, and returns false if something newer is there.
+   *
+   * @param to where the row goes, if this is a key change
+   */
+  boolean remove(Edit edit, @Nullable Position to) {
+    History history = history(edit.from());
+    if (history.isAfter(edit.version())) {
+      return false;
+    }
+    if (history.live().isEmpty()) {
+      if (!history.isAt(edit.version())) {
+        removeUnknown(edit, to);
+      }
+      return true;
+    }
+    boolean keepsValues = edit.operation() != Operation.DELETE;
+    Known newest = Objects.requireNonNull(history.current());
+    List<Known> live = new ArrayList<>(history.live());
+    // The newest goes last, so that a read-back finds its values among tombstones of one version.
+    if (live.remove(newest)) {
+      live.add(newest);
+    }
+    live.forEach(
+        old ->
+            bury(
+                edit,
+                old,
+                to,
+                keepsValues ? patchable : keys.tombstoneNeeds(),
+                DerivedRow.Kind.TOMBSTONE));
+    Known last = live.get(live.size() - 1);
+    history.replaceWith(
+        new Known(last.position(), edit.version(), false, keepsValues ? last.values() : null));
+    return true;
+  }
+
+  /** Writes the tombstone that the change itself describes, as its row may yet arrive late. */
+  private void removeUnknown(Edit edit, @Nullable Position to) {
+    int rejections = rejectedTombstones.getOrDefault(edit.change(), 0);
+    if (rejections < 2) {
+      Supplier<DerivedRow> values =
+          () -> binding.buffer().hasBefore(edit.change()) ? oldRow(edit) : newRow(edit);
+      DerivedRow.Kind kind =
+          edit.needsReadBack(keys) ? DerivedRow.Kind.OPTIONAL_TOMBSTONE : DerivedRow.Kind.TOMBSTONE;
+      DerivedRow tombstone =
+          bury(
+              edit,
+              new Known(edit.from(), null, true, values),
+              to,
+              rejections == 0 ? patchable : List.of(),
+              kind);
+      if (!times.fill(edit.change(), tombstone)) {
+        // Refused at once, since the tombstone is among the rows by now.
+        encoder
+            .range()
+            .refuse(
+                edit.change(),
+                "the table has no such row, and its TTL would remove the tombstone at once. Give the"
+                    + " columns that the TTL reads");
+      }
+      if (edit.operation() == Operation.VACATE) {
+        // At its own version the patch that follows would take the blanks for the row's values.
+        tombstones.lower(edit, tombstone, null);
+      }
+    }
+    history(edit.from()).replaceWith(new Known(edit.from(), edit.version(), false, null));
+  }
+
+  private DerivedRow bury(
+      Edit edit, Known old, @Nullable Position to, Collection<Slot> kept, DerivedRow.Kind kind) {
+    DerivedRow tombstone =
+        tombstones.of(edit, old.position(), Objects.requireNonNull(old.values()).get(), kept, kind);
+    if (to != null) {
+      tombstones.keepBelow(edit, tombstone, old, to);
+    }
+    if (to != null
+        && edit.operation() == Operation.PATCH
+        && tombstones.spares(edit, tombstone, old.position(), to)) {
+      // Stored without the new row, it would take the values that a replay needs with it.
+      tombstone.followRow();
+      afterRow.add(tombstone);
+    } else {
+      rows.add(edit.change(), tombstone);
+    }
+    return tombstone;
+  }
+
+  DerivedRow newRow(Edit edit) {
+    DerivedRow row = encoder.fields(edit.change(), binding.slots(), Slot::after);
+    Slot version = binding.version();
+    if (version != null && edit.version() != null) {
+      row.set(version, edit.version());
+    }
+    return row;
+  }
+
+  DerivedRow oldRow(Edit edit) {
+    return encoder.fields(edit.change(), patchable, Slot::before);
+  }
+}
