@@ -70,7 +70,11 @@ class PatchedColumnsTest extends WriterTestBase {
     String types = "mapValues(JSONAllPathsWithTypes(%s))";
     assertThat(
             finalRows(
-                Stream.of("doc", "dynamicElement(any, 'JSON')", "byName['k']", "pair.2")
+                Stream.of(
+                        "doc",
+                        "assumeNotNull(dynamicElement(any, 'JSON'))",
+                        "byName['k']",
+                        "pair.2")
                     .map(types::formatted)
                     .collect(Collectors.joining(", ", "n, arrayDistinct(arrayConcat(", "))"))))
         .containsExactly("1 ['Float64']");

@@ -55,7 +55,7 @@ final class PendingRows {
             .filter(slot -> slot != binding.version() && slot != binding.deleted())
             .toList();
     List<Slot> slots = stored.columns().stream().map(this::storedSlot).toList();
-    stored.rows().forEach(row -> addStored(slots, row, stored.inexact(row)));
+    stored.rows().forEach(row -> addStored(stored, slots, row));
   }
 
   private Slot storedSlot(String column) {
@@ -69,14 +69,17 @@ final class PendingRows {
     return slot;
   }
 
-  private void addStored(List<Slot> slots, Row row, List<String> inexactColumns) {
+  private void addStored(StoredRows stored, List<Slot> slots, Row row) {
     DerivedRow values = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, new Object());
     for (int i = 0; i < slots.size(); i++) {
-      values.set(slots.get(i), row.values().get(i));
+      Slot slot = slots.get(i);
+      Object value = row.values().get(i);
+      values.set(slot, value);
+      stored
+          .pathTypes(row, slot.name())
+          .filter(types -> !JsonCopies.textIsExact(slot.column(), value, types))
+          .ifPresent(types -> inexact.put(value, slot));
     }
-    inexactColumns.stream()
-        .map(this::storedSlot)
-        .forEach(slot -> inexact.put(values.get(slot), slot));
     Position position = new Position(keys);
     for (int i = 0; i < keys.position().size(); i++) {
       position.set(i, values.get(keys.position().get(i)));

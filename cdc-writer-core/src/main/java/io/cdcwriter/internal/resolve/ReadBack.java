@@ -233,7 +233,7 @@ public record ReadBack(Server server) {
     return "SELECT %s%s %s ORDER BY %s DESC LIMIT 1 BY %s%s"
         .formatted(
             Sql.names(columns),
-            JsonCopies.inexact(server, binding).map(names -> ", " + names).orElse(""),
+            JsonCopies.pathTypes(server, binding).map(types -> ", " + types).orElse(""),
             rowsOfKeys(binding),
             String.join(" DESC, ", binding.schema().precedence()),
             String.join(", ", storage.sortingKey()),

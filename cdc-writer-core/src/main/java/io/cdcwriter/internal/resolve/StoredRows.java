@@ -2,6 +2,8 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.transport.Row;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * What a read-back found: the newest row, or tombstone, at each position of each key.
@@ -11,8 +13,12 @@ import java.util.List;
 public record StoredRows(List<String> columns, List<Row> rows, long bytes) {
   static final StoredRows NONE = new StoredRows(List.of(), List.of(), 0);
 
-  /** Returns the columns whose values would not be the same once they were written again. */
-  List<String> inexact(Row row) {
-    return row.values().size() > columns.size() ? row.texts(columns.size()) : List.of();
+  /** Returns the types of the paths of a JSON column, if it had to be read as text. */
+  Optional<Map<?, ?>> pathTypes(Row row, String column) {
+    return row.values().size() > columns.size()
+            && row.values().get(columns.size()) instanceof Map<?, ?> byColumn
+            && byColumn.get(column) instanceof Map<?, ?> types
+        ? Optional.of(types)
+        : Optional.empty();
   }
 }
