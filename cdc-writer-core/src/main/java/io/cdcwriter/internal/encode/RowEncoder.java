@@ -9,6 +9,7 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.column.NativeReader;
+import io.cdcwriter.internal.codec.column.StoredJson;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -186,13 +187,15 @@ public final class RowEncoder {
             pool);
     Cells cells = slot.after();
     boolean plain = !isEngines && !rows.hasDerivedRows();
+    // Each path of stored JSON takes four bytes a row in memory, and one when it is sent.
+    long rowsRoom = !plain && StoredJson.fits(slot.column().type()) ? room / 4 : room;
     for (int row = 0; row < rows.size(); row++) {
       int change = rows.change(row);
       try {
         if (plain && cells != null && cells.has(change)) {
           cells.encode(change, out);
         } else {
-          append(slot, rows, row, out, room);
+          append(slot, rows, row, out, rowsRoom);
         }
       } catch (BadValueException e) {
         out.appendDefault();

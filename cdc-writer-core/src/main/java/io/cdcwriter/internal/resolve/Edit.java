@@ -11,7 +11,9 @@ import io.cdcwriter.internal.schema.Engine;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -83,6 +85,40 @@ record Edit(
     return values;
   }
 
+  /** Returns, by change, the last whole row that follows it with its key and its version. */
+  static Map<Integer, Edit> lastOfTies(List<Edit> edits) {
+    Map<Integer, Edit> lastOfTies = new HashMap<>();
+    Map<List<@Nullable Object>, Edit> following = new HashMap<>();
+    for (int i = edits.size() - 1; i >= 0; i--) {
+      Edit edit = edits.get(i);
+      Edit last = following.get(edit.to.key());
+      if (edit.changesKey() || edit.operation == Operation.VACATE || edit.version == null) {
+        following.remove(edit.from.key());
+        following.remove(edit.to.key());
+      } else if (last != null && edit.version.equals(last.version)) {
+        lastOfTies.put(edit.change, last);
+      } else if (edit.isWholeRow()) {
+        following.put(edit.to.key(), edit);
+      } else {
+        following.remove(edit.to.key());
+      }
+    }
+    return lastOfTies;
+  }
+
+  boolean isWholeRow() {
+    return operation == Operation.UPSERT || operation == Operation.UPDATE;
+  }
+
+  /** Whether it gives the column a value, other than to name its row. */
+  boolean sets(Slot slot, Keys keys) {
+    return slot.inRow(change) && (!keys.key().contains(slot) || from.differs(to, List.of(slot)));
+  }
+
+  Edit withVersion(@Nullable Object other) {
+    return new Edit(change, operation, from, to, other, live);
+  }
+
   boolean changesKey() {
     return !Objects.equals(from.key(), to.key());
   }
@@ -96,7 +132,7 @@ record Edit(
   boolean needsReadBack(Keys keys) {
     // The stored values were accepted once. Those that a delete repeats may be the refused ones.
     boolean tombstoneNeedsIt = keys.tombstonesNeedValues() || !from.isKnown();
-    return keys.isWide()
+    return keys.mayMove()
         || switch (operation) {
           case PATCH, VACATE -> true;
           case DELETE -> tombstoneNeedsIt;

@@ -6,6 +6,7 @@ import io.cdcwriter.internal.encode.DerivedRow;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The stored values of a row's key, sorting and partition columns, as far as they are known. */
@@ -31,6 +32,14 @@ final class Position {
 
   boolean isKnown() {
     return !Arrays.asList(values).contains(UNKNOWN);
+  }
+
+  UUID keyHash() {
+    return KeyHash.of(keys, key());
+  }
+
+  boolean knows(List<Slot> slots) {
+    return slots.stream().allMatch(slot -> values[keys.position().indexOf(slot)] != UNKNOWN);
   }
 
   /** Whether any of these columns is known to differ. */

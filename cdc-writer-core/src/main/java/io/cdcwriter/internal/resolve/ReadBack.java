@@ -45,10 +45,12 @@ public record ReadBack(Server server) {
   private static final int TOO_MANY_ROWS_OR_BYTES = 396;
   private static final int SETTING_CONSTRAINT_VIOLATION = 452;
 
+  static final Map<String, String> NULLS_MATCH = Map.of("transform_null_in", "1");
+
   /** Whether any change may be more than its own row. It is quick, and errs towards yes. */
   public static boolean mayApply(Binding binding, ChangeRange range) {
     ChangeBuffer buffer = range.buffer();
-    if (!binding.schema().isKeyed() || binding.keys().isWide()) {
+    if (!binding.schema().isKeyed() || binding.keys().mayMove()) {
       return binding.schema().isKeyed();
     }
     return !buffer.operations().equals(Set.of(Operation.UPSERT))
@@ -113,26 +115,60 @@ public record ReadBack(Server server) {
     List<String> columns = columns(binding);
     NativeBlock block = encoder.encode(keys, binding.keys().key());
     try {
-      Statement query =
-          Statement.of("read-back", sql(binding, columns))
-              .with(Map.of("transform_null_in", "1"))
-              .withBatch(block);
-      ConsistentReads reads = new ConsistentReads(server, binding.schema());
-      try {
-        Statement limited = query.with(resultLimit(binding, columns, encoder.maxBytes()));
-        return fetch(reads, limited, columns, encoder.maxBytes());
-      } catch (ServerFault fault) {
-        if (fault.code() == SETTING_CONSTRAINT_VIOLATION) {
-          // The user's profile keeps the limit to itself.
-          return fetch(reads, query, columns, encoder.maxBytes());
-        }
-        throw fault;
-      }
+      return read(binding, block, columns, encoder.maxBytes());
     } catch (ServerFault fault) {
+      if (fault.isDenied() && binding.keys().mayMove() && !carriesValues(binding.buffer())) {
+        throw fault.in(
+            "A row may have moved, so the stored one is read. Allow that, or name the table's"
+                + " sorting and partition columns in the immutable option");
+      }
       boolean halves = fault.code() == TOO_MANY_ROWS_OR_BYTES && encoder.range().size() > 1;
       throw halves ? new RowEncoder.TooLarge() : fault;
     } finally {
       block.release();
+    }
+  }
+
+  private StoredRows read(Binding binding, NativeBlock keys, List<String> columns, long maxBytes) {
+    Statement query =
+        Statement.of("read-back", sql(binding, columns))
+            .with(NULLS_MATCH)
+            .with(JsonCopies.settings(server, binding))
+            .withBatch(keys);
+    ConsistentReads reads = new ConsistentReads(server, binding.schema());
+    // Asked first, so that none can end unseen between the two queries.
+    Mutations pending =
+        carriesValues(binding.buffer())
+            ? Mutations.pending(server, binding.schema())
+            : Mutations.NONE;
+    if (pending.mayBeApplied()) {
+      try {
+        return fetchWithin(reads, query.with(Mutations.APPLY), binding, columns, maxBytes);
+      } catch (ServerFault fault) {
+        if (fault.mayPass() || fault.code() == TOO_MANY_ROWS_OR_BYTES) {
+          throw fault;
+        }
+        pending = pending.after(fault);
+      }
+    }
+    pending.requireNoneFor(reads, rowsOfKeys(binding), keys);
+    return fetchWithin(reads, query, binding, columns, maxBytes);
+  }
+
+  private static StoredRows fetchWithin(
+      ConsistentReads reads,
+      Statement query,
+      Binding binding,
+      List<String> columns,
+      long maxBytes) {
+    try {
+      return fetch(reads, query.with(resultLimit(binding, columns, maxBytes)), columns, maxBytes);
+    } catch (ServerFault fault) {
+      if (fault.code() == SETTING_CONSTRAINT_VIOLATION) {
+        // The user's profile keeps the limit to itself.
+        return fetch(reads, query, columns, maxBytes);
+      }
+      throw fault;
     }
   }
 
@@ -192,22 +228,22 @@ public record ReadBack(Server server) {
   /**
    * FINAL would hide tombstones, so this picks winners as FINAL does: of equals, the last written.
    */
-  private static String sql(Binding binding, List<String> columns) {
+  private String sql(Binding binding, List<String> columns) {
     Definition storage = binding.schema().storage();
-    String key = Sql.names(binding.keys().key().stream().map(Slot::name).toList());
-    return """
-        SELECT %s FROM %s WHERE (%s) %s (SELECT %s FROM %s)
-        ORDER BY %s DESC LIMIT 1 BY %s\
-        """
+    return "SELECT %s%s %s ORDER BY %s DESC LIMIT 1 BY %s%s"
         .formatted(
             Sql.names(columns),
-            binding.schema().name().sql(),
-            key,
-            binding.schema().in(),
-            key,
-            Statement.BATCH,
+            JsonCopies.pathTypes(server, binding).map(types -> ", " + types).orElse(""),
+            rowsOfKeys(binding),
             String.join(" DESC, ", binding.schema().precedence()),
-            String.join(", ", storage.sortingKey()));
+            String.join(", ", storage.sortingKey()),
+            storage.partitionKey().isEmpty() ? "" : ", _partition_id");
+  }
+
+  private static String rowsOfKeys(Binding binding) {
+    String key = Sql.names(binding.keys().key().stream().map(Slot::name).toList());
+    return "FROM %s WHERE (%s) %s (SELECT %s FROM %s)"
+        .formatted(binding.schema().name().sql(), key, binding.schema().in(), key, Statement.BATCH);
   }
 
   private static StoredRows fetch(

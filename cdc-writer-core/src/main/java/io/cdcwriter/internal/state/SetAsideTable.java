@@ -1,0 +1,197 @@
+package io.cdcwriter.internal.state;
+
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.resolve.SetAsideChange;
+import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Row;
+import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * A database's record of which changes were set aside, since a dead-letter sink cannot be asked. It
+ * is a table of its own, because each row of the state table has every table read its truncates
+ * again. Users store it, so its form must not change. Each call is one attempt.
+ */
+public final class SetAsideTable {
+  private static final String NAME = Catalog.STATE_TABLE + "_set_aside";
+
+  private static final String PURPOSE = "set-aside";
+  private static final ColumnType KEY = ColumnType.parse("UUID");
+
+  /** An entry of no key, by which a new table shows that it has started clean. */
+  private static final SetAsideChange CLAIM =
+      new SetAsideChange(new UUID(0, 0), BigDecimal.ZERO, List.of(), false);
+
+  private final TableName name;
+  private final Ddl ddl;
+  private boolean seen;
+
+  public SetAsideTable(String database, Ddl ddl) {
+    name = new TableName(database, NAME);
+    this.ddl = ddl;
+  }
+
+  /** Tables of an Ordinary database have no uuid. */
+  public static String owner(Schema schema) {
+    String identity = schema.identity();
+    return identity.matches("[0-]*") ? schema.storage().name().toString() : identity;
+  }
+
+  public boolean exists() {
+    return engine().isPresent();
+  }
+
+  private Optional<String> engine() {
+    String sql = "SELECT engine" + Catalog.tablesNamed("system.tables", List.of(name));
+    Statement query = Statement.of(PURPOSE, sql);
+    List<Row> found = ddl.server().select(query);
+    if (found.isEmpty() && seen) {
+      // This replica may be behind with the others' DDL.
+      found = ddl.topology().fromEachServer(query);
+    }
+    seen = !found.isEmpty();
+    return found.stream().map(row -> row.text(0)).findFirst();
+  }
+
+  public void create() {
+    UUID id = UUID.randomUUID();
+    ddl.create(
+        name,
+        name.database(),
+        placement ->
+            "(owner String, key UUID, version String, columns Array(String), whole_row UInt8,"
+                + " table_name String, stored_at DateTime64(6) DEFAULT now64(6)) ENGINE = "
+                + placement.engineForAllShards("ReplacingMergeTree", id)
+                + " ORDER BY (owner, key, version, columns, whole_row, table_name)",
+        "create the table " + name);
+    seen = true;
+  }
+
+  public void add(Schema schema, Collection<SetAsideChange> changes) {
+    String owner = owner(schema);
+    String values =
+        changes.stream()
+            .map(
+                change ->
+                    "(%s, [%s], %s, %s)"
+                        .formatted(
+                            Sql.texts(
+                                List.of(
+                                    owner,
+                                    change.key().toString(),
+                                    change.version().toPlainString())),
+                            Sql.texts(change.columns()),
+                            change.wholeRow() ? "1" : "0",
+                            Sql.text(schema.name().table())))
+            .collect(Collectors.joining(", "));
+    Statement insert = Statement.of(PURPOSE, insertInto() + " VALUES " + values);
+    attempt("write", () -> ddl.server().execute(insert));
+  }
+
+  private String insertInto() {
+    return "INSERT INTO " + name.sql() + " (owner, key, version, columns, whole_row, table_name)";
+  }
+
+  /**
+   * Comes before the first write to a table. If another had its name before, this one takes over
+   * that one's entries if it {@linkplain #continues continues} it.
+   */
+  public void claim(Schema schema) {
+    Optional<String> engine = engine();
+    if (engine.isEmpty()) {
+      return;
+    }
+    ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine.get());
+    String table = Sql.text(schema.name().table());
+    String latest = "SELECT owner FROM %s WHERE table_name = %s ORDER BY stored_at DESC LIMIT 1";
+    List<Row> last = reads.select(Statement.of(PURPOSE, latest.formatted(name.sql(), table)));
+    if (last.isEmpty() || last.get(0).text(0).equals(owner(schema))) {
+      return;
+    }
+    if (continues(schema)) {
+      String copy =
+          "%s SELECT %s, key, version, columns, whole_row, %s FROM %s WHERE owner = %s"
+              .formatted(
+                  insertInto(),
+                  Sql.text(owner(schema)),
+                  table,
+                  name.sql(),
+                  Sql.text(last.get(0).text(0)));
+      reads.execute(Statement.of(PURPOSE, copy));
+    } else {
+      add(schema, List.of(CLAIM));
+    }
+  }
+
+  /** Whether a table that has just taken a name has rows, as a rebuilt one does, or may have. */
+  public boolean continues(Schema schema) {
+    Statement anyRow = Statement.of(PURPOSE, "SELECT 1 FROM " + schema.name().sql() + " LIMIT 1");
+    List<Row> rows = new ArrayList<>();
+    return Catalog.isDenied(
+            () -> new ConsistentReads(ddl.server(), schema).select(anyRow, rows::add))
+        || !rows.isEmpty();
+  }
+
+  public void read(Schema schema, Set<UUID> keys, Consumer<SetAsideChange> changes) {
+    Optional<String> engine = engine();
+    if (engine.isEmpty()) {
+      return;
+    }
+    String sql =
+        "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND key IN (SELECT key FROM %s)"
+            .formatted(name.sql(), Sql.text(owner(schema)), Statement.BATCH);
+    Statement query = Statement.of(PURPOSE, sql).withBatch(block(schema, keys));
+    ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine.get());
+    attempt("read", () -> reads.select(query, row -> changes.accept(parse(row))));
+  }
+
+  private static SetAsideChange parse(Row row) {
+    return new SetAsideChange(
+        UUID.fromString(row.text(0)),
+        new BigDecimal(row.text(1)),
+        row.texts(2),
+        row.number(3) == 1);
+  }
+
+  private static NativeBlock block(Schema schema, Set<UUID> keys) {
+    ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
+    ColumnEncoder data = ColumnEncoder.create(KEY, rules, keys.size(), new ArrayPool(0));
+    try {
+      for (UUID key : keys) {
+        data.append(key);
+      }
+    } catch (BadValueException e) {
+      throw new IllegalStateException(e);
+    }
+    return new NativeBlock(keys.size(), List.of(new NativeBlock.Column("key", KEY, data)));
+  }
+
+  private void attempt(String verb, Runnable request) {
+    try {
+      request.run();
+    } catch (ServerFault fault) {
+      ServerFault named = fault.in("Cannot " + verb + " " + name);
+      // It was there a moment ago, so it has been dropped or another replica answers.
+      throw fault.isUnknownTable() ? named.passingFor(ServerFault.DDL_DELAY) : named;
+    }
+  }
+}
