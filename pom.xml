@@ -35,7 +35,8 @@
       **/harness/*Test, **/bench/*Test, **/*Kill*Test, **/*Crash*Test, **/*Heap*Test, **/*Replica*Test, **/*Cluster*Test,
       **/Lts*Test, **/codec/**/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
       DemoTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
-      ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest, SweepTest
+      ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest, SweepTest,
+      LosingVersionsTest, StoredDataTest, UnfinishedInsertTest
     </slow.tests>
     <slow.phase>integration-test</slow.phase>
     <!-- An odd zone and locale expose any code that depends on the JVM's. -->

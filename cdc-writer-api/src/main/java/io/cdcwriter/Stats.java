@@ -41,8 +41,10 @@ public record Stats(
    * @param rows rows that the server has acknowledged, tombstones and rewritten rows included
    * @param bytes the uncompressed size of those rows
    * @param batches inserts that the server has acknowledged
-   * @param superseded changes that were not sent because they are stored already, a newer one replaces them, or a TTL has removed their row
-   * @param changedValues values that were rounded, padded or left out of JSON, or altered by a column's policy
+   * @param superseded changes that were not sent because they are stored already, a newer one
+   *     replaces them, or a TTL has removed their row
+   * @param changedValues values that were rounded, padded or left out of JSON, or altered by a
+   *     column's policy
    * @param retries repeated requests by ClickHouse error code; 0 stands for a network or proxy
    *     fault
    * @param ddl statements that the writer has run to create or alter the table

@@ -59,7 +59,8 @@ class LivePostgresIT {
           "ALTER TABLE docs ALTER body SET STORAGE EXTERNAL",
           "INSERT INTO docs SELECT g, g, g / 4.0, repeat(md5(g::text), 80) FROM generate_series(1, 99) g",
           "CREATE TABLE scratch (id int PRIMARY KEY, n bigint)",
-          "CREATE TABLE clicks (n int)", "CREATE TABLE marks (id int PRIMARY KEY)");
+          "CREATE TABLE clicks (n int)",
+          "CREATE TABLE marks (id int PRIMARY KEY)");
       String settings = settings(db, server.getPort(), directory);
       List<Future<?>> running = new ArrayList<>();
       for (int seed = 0; seed < 3; seed++) {

@@ -1,16 +1,16 @@
 package io.cdcwriter.writer;
 
-import java.util.stream.LongStream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
+import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongFunction;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -189,14 +189,18 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
   @Test
   void changesThatComeLateDoNotHideAReplay() {
     createEvents();
-    Change[] log = LongStream.of(1, 2, 6, 3, 4, 5).mapToObj(version -> events(version, version)[0]).toArray(Change[]::new);
+    Change[] log =
+        LongStream.of(1, 2, 6, 3, 4, 5)
+            .mapToObj(version -> events(version, version)[0])
+            .toArray(Change[]::new);
     write(open(builder().batchRows(3)), Arrays.copyOf(log, 4));
     write(open(builder().batchRows(3)), log);
 
     assertHoldsOnce(1, 6);
   }
 
-  @Test void twoSourcesWithOverlappingVersionsLoseNothing() {
+  @Test
+  void twoSourcesWithOverlappingVersionsLoseNothing() {
     createEvents();
     LongFunction<Change> other =
         version -> upsert(version, "id", 100 + version, "n", 100 + version);
@@ -250,6 +254,58 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
     createAppendOnly("n Int64");
     write(open(builder().batchRows(3)), log);
     assertThat(select("SELECT count() FROM t")).containsExactly("9");
+  }
+
+  @Test
+  void aReloadOfSomeEqualRowsIsWhole() {
+    createAppendOnly("n Int64");
+    Change[] log = changes(1, 12, version -> upsert(version, "id", version % 2, "n", 1));
+    write(writer(), log);
+    db.execute("DELETE FROM t WHERE id = 1");
+    write(open(builder().batchRows(4)), log);
+
+    assertThat(select("SELECT id, count() FROM t GROUP BY id ORDER BY id"))
+        .containsExactly("0 6", "1 6");
+  }
+
+  @Test
+  void aCopyThatTakesTheTablesPlaceKnowsItsChanges() {
+    createEvents();
+    write(writer(), events(1, 10));
+    db.execute(
+        "CREATE TABLE copy AS t", "INSERT INTO copy SELECT * FROM t", "EXCHANGE TABLES t AND copy");
+    write(writer(), events(6, 20));
+
+    assertHoldsOnce(1, 20);
+  }
+
+  @Test
+  void theHashesThatUsersHaveStoredStayTheSame() {
+    createAppendOnly(
+        "s String, x Float64, d Decimal(9, 2), at DateTime64(6), tags Array(String), none Nullable(Int8)");
+    Change change =
+        upsert(
+            7,
+            "id",
+            1,
+            "s",
+            "żółć",
+            "x",
+            0.5,
+            "d",
+            new BigDecimal("1.25"),
+            "at",
+            Instant.ofEpochSecond(1),
+            "tags",
+            List.of("a"),
+            "none",
+            null);
+    write(writer(), change, upsert(8, "id", 2L, "s", "more than eight bytes").withPosition("p", 3));
+
+    assertThat(
+            select(
+                "SELECT stream, hashes FROM _cdc_writer_receipts WHERE notEmpty(hashes) ORDER BY first_position"))
+        .containsExactly("581484820965589779 [-7046027759090850133]", "0 [3478386486478992118]");
   }
 
   @Test

@@ -264,7 +264,9 @@ class LaggingReplicaTest extends ReplicasTestBase {
           exchange -> {
             exchange.forward(exchange.request());
             db.execute("OPTIMIZE TABLE t FINAL");
-            String parts = "SELECT count() FROM system.parts WHERE database = currentDatabase() AND table = 't'"; await("the merged parts to go", () -> db.value(parts).equals("1"));
+            String parts =
+                "SELECT count() FROM system.parts WHERE database = currentDatabase() AND table = 't'";
+            await("the merged parts to go", () -> db.value(parts).equals("1"));
           });
       write(open(builder().url(toR0.url())), upsert(1, "id", 1));
     }

@@ -188,6 +188,7 @@ class RowIdentityTest extends WriterTestBase {
     write(cdc, Change.delete(4, row("id", 2)));
 
     assertThat(partitionRows("id, s")).containsExactly("1 b");
+    assertThat(cdc.table(t()).findings().toString()).doesNotContain("MUTABLE_PARTITION_KEY");
   }
 
   @ParameterizedTest

@@ -32,12 +32,7 @@ public final class ChangeIds {
     buffer = range.buffer();
     from = range.from();
     streams = buffer.hasStreams() ? streams(range) : new long[0];
-    hashes = new long[range.size()];
-    if (!buffer.before().all().isEmpty()) {
-      buffer.before().all().forEach(field -> field.addHashes(from, hashes));
-      Arrays.setAll(hashes, i -> hashes[i] == 0 ? 0 : ValueHashes.mix(1, hashes[i]));
-    }
-    buffer.after().all().forEach(field -> field.addHashes(from, hashes));
+    hashes = ofValues(range);
     Operation operation = null;
     long ofOperation = 0;
     for (int change = from; change < range.to(); change++) {
@@ -49,6 +44,18 @@ public final class ChangeIds {
       hashes[change - from] =
           stream(change) == UNNAMED ? hash : with(hash + stream(change), buffer.position(change));
     }
+  }
+
+  /** Returns a hash of each change's values alone. */
+  public static long[] ofValues(ChangeRange range) {
+    ChangeBuffer buffer = range.buffer();
+    long[] hashes = new long[range.size()];
+    if (!buffer.before().all().isEmpty()) {
+      buffer.before().all().forEach(field -> field.addHashes(range.from(), hashes));
+      Arrays.setAll(hashes, i -> hashes[i] == 0 ? 0 : ValueHashes.mix(1, hashes[i]));
+    }
+    buffer.after().all().forEach(field -> field.addHashes(range.from(), hashes));
+    return hashes;
   }
 
   private static long[] streams(ChangeRange range) {

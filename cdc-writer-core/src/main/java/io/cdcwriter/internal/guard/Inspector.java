@@ -83,7 +83,11 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
   public List<Finding> findings(Schema schema, TableConfig config) {
     List<Finding> findings =
         new ArrayList<>(
-            Rules.findings(schema, config.keyColumns(schema), List.of(), this::clusterOf));
+            Rules.findings(
+                schema,
+                config.keyColumns(schema),
+                config.immutableColumns(schema),
+                this::clusterOf));
     if (!schema.views().isEmpty()
         && findings.stream().noneMatch(finding -> finding.code() == Code.HIDDEN_BY_GRANTS)) {
       new DryRun(server, schema)

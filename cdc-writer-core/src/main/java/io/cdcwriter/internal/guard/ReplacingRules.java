@@ -8,6 +8,7 @@ import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Sql;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,8 @@ import java.util.regex.Pattern;
  *
  * @param key the source's key; empty if it is the sorting key
  */
-record ReplacingRules(Definition table, List<String> key, Fixes fixes, Report report) {
+record ReplacingRules(
+    Definition table, List<String> key, Collection<String> immutable, Fixes fixes, Report report) {
   private static final Pattern LIKE_AN_ID =
       Pattern.compile("(?i:(.*_)?(id|uuid|guid|key|pk))|.*[a-z](Id|ID)");
   private static final Map<String, Set<String>> CLEANUP_SETTINGS =
@@ -183,6 +185,7 @@ record ReplacingRules(Definition table, List<String> key, Fixes fixes, Report re
   private void checkPartitionKey() {
     Set<String> mutable = sources(table.partitionKey());
     mutable.removeAll(key.isEmpty() ? table.withInputs(table.sortingColumns()) : key);
+    mutable.removeAll(table.withInputs(Set.copyOf(immutable)));
     if (!mutable.isEmpty()) {
       report.warning(
           table.name(),

@@ -42,7 +42,7 @@ public final class Rules {
       Collection<String> immutable,
       Function<Target, String> cluster) {
     Rules rules = new Rules(cluster);
-    schema.root().withShards().forEach(table -> rules.checkWritten(table, key));
+    schema.root().withShards().forEach(table -> rules.checkWritten(table, key, immutable));
     schema.root().reached().forEach(rules::checkReached);
     schema.views().forEach(rules::checkView);
     if (!schema.views().isEmpty()) {
@@ -52,7 +52,7 @@ public final class Rules {
   }
 
   /** Checks the table that the caller named, or one of its shards. */
-  private void checkWritten(Target target, List<String> key) {
+  private void checkWritten(Target target, List<String> key, Collection<String> immutable) {
     Definition table = target.definition();
     if (table.isHidden()) {
       return;
@@ -65,7 +65,7 @@ public final class Rules {
           "-- Write to a ReplacingMergeTree or a MergeTree, and feed this table from it with a materialized view.");
     }
     if (table.engine().family() == Family.REPLACING) {
-      new ReplacingRules(table, key, fixes(target), report).check();
+      new ReplacingRules(table, key, immutable, fixes(target), report).check();
     }
     List<Column> shadowing =
         table.columns().values().stream()

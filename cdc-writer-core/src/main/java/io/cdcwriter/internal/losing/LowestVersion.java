@@ -1,7 +1,5 @@
 package io.cdcwriter.internal.losing;
 
-import com.clickhouse.client.api.observability.Span;
-
 import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.internal.context.Services;
@@ -40,7 +38,7 @@ final class LowestVersion {
     state =
         new StateTable(database, services.ddl(events::ranDdl))
             .withRetries(services.settings().retry().within(Duration.ZERO));
-    key = KEY + (schema.identity().isEmpty() ? schema.name() : schema.identity());
+    key = KEY + schema.stateId();
   }
 
   /** Notes a batch, and whether it replaces the row that has the lowest version so far. */

@@ -70,7 +70,9 @@ final class Matches {
     Version highest = passed;
     for (int change : changes) {
       Version position = ids.position(change);
-      if (position != null && ids.stream(change) == ChangeIds.UNNAMED && position.compareTo(highest) >= 0) {
+      if (position != null
+          && ids.stream(change) == ChangeIds.UNNAMED
+          && position.compareTo(highest) >= 0) {
         (byHash.containsKey(ids.hash(change)) ? known : unknown).add(position);
         highest = position;
       }

@@ -8,6 +8,7 @@ import java.util.UUID;
  * each change, and again without them whenever its state changes.
  *
  * @param table the identity of the table that the insert went to
+ * @param name what that table was called
  * @param id the insert's, which starts its tokens and its query ids
  * @param run shared by the receipts of one writer, until its source goes back
  * @param gapless whether it lists every change that its source sent within the span
@@ -16,6 +17,7 @@ import java.util.UUID;
  */
 record Receipt(
     String table,
+    String name,
     Span span,
     UUID id,
     UUID run,
@@ -60,6 +62,6 @@ record Receipt(
   /** Returns the entry that puts it in another state. */
   Entry mark(State next) {
     return new Entry(
-        new Receipt(table, span, id, run, next, gapless, changes, rowsAfter), new long[0]);
+        new Receipt(table, name, span, id, run, next, gapless, changes, rowsAfter), new long[0]);
   }
 }

@@ -5,7 +5,6 @@ import io.cdcwriter.internal.codec.column.Blocks;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.receipt.Receipt.Found;
-import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Statement;
@@ -20,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,8 +28,9 @@ import java.util.stream.Stream;
  * The receipts of one table, as one run reads them. Each call is one attempt.
  *
  * @param table its identity
+ * @param name what it is called now
  */
-record ReceiptLog(ReceiptTable receipts, String table, UUID run) {
+record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
   static final int MAX_FOUND = 20_000;
 
   /** Beyond this, naming each stream would make a query too long. */
@@ -41,9 +42,20 @@ record ReceiptLog(ReceiptTable receipts, String table, UUID run) {
 
   private static final String IS_VOID = STATE + " IN ('CLEARED', 'WITHDRAWN')";
 
-  /** A database of the engine Ordinary has no uuids, and hidden shards no identity. */
-  static String identity(Schema schema) {
-    return schema.identity().matches("[-0 ]*") ? schema.name().table() : schema.identity();
+  /** Returns the table that had this one's name, unless this one has receipts of its own. */
+  Optional<String> predecessor() {
+    String sql =
+        "SELECT table_id FROM %s WHERE table_name = %s AND (SELECT count() FROM (SELECT 1 %s LIMIT 1)) = 0 ORDER BY at DESC LIMIT 1"
+            .formatted(receipts.name().sql(), Sql.text(name), from());
+    List<String> found = new ArrayList<>();
+    receipts.select(query(sql), true, row -> found.add(row.text(0)));
+    return found.stream().findAny();
+  }
+
+  void inherit(String predecessor) {
+    receipts.execute(
+        "INSERT INTO %1$s SELECT * REPLACE (%2$s AS table_id) FROM (SELECT * FROM %1$s WHERE table_id = %3$s)"
+            .formatted(receipts.name().sql(), Sql.text(table), Sql.text(predecessor)));
   }
 
   /** Returns how far other runs have come in each of these streams. */
@@ -88,6 +100,7 @@ record ReceiptLog(ReceiptTable receipts, String table, UUID run) {
     Receipt receipt =
         new Receipt(
             table,
+            name,
             new Span(row.number(0), version(row, 1), version(row, 2)),
             UUID.fromString(row.text(3)),
             UUID.fromString(row.text(4)),

@@ -34,6 +34,7 @@ public final class ReceiptTable {
   private static final List<Map.Entry<String, String>> COLUMNS =
       List.of(
           Map.entry("table_id", "String"),
+          Map.entry("table_name", "String"),
           Map.entry("stream", "Int64"),
           Map.entry("first_position", "UInt128"),
           Map.entry("last_position", "UInt128"),
@@ -66,7 +67,7 @@ public final class ReceiptTable {
       List<Receipt.Entry> entries, CompletableFuture<@Nullable RuntimeException> failure) {}
 
   public ReceiptTable(Services services, String database) {
-    name = new TableName(database, Catalog.RECEIPT_TABLE);
+    name = new TableName(database, "_cdc_writer_receipts");
     ddl = services.ddl(services.events(name.toString())::ranDdl);
     pool = services.pool();
   }
@@ -131,7 +132,9 @@ public final class ReceiptTable {
   }
 
   void execute(String sql) {
-    attempt(engine -> ddl.server().execute(Statement.of("receipts", sql)));
+    attempt(
+        engine ->
+            new ConsistentReads(ddl.server(), name, engine).execute(Statement.of("receipts", sql)));
   }
 
   /** The entries of tables that wait meanwhile go together, since each insert makes a part. */
@@ -179,6 +182,7 @@ public final class ReceiptTable {
     Receipt receipt = entry.receipt();
     return List.of(
         receipt.table(),
+        receipt.name(),
         receipt.span().stream(),
         receipt.span().first(),
         receipt.span().last(),

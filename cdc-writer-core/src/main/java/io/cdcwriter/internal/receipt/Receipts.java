@@ -22,7 +22,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -127,7 +126,7 @@ public final class Receipts {
   }
 
   private ReplaySearch searchOf(Schema schema, UUID run) {
-    ReceiptLog log = new ReceiptLog(table, ReceiptLog.identity(schema), run);
+    ReceiptLog log = new ReceiptLog(table, schema.stateId(), schema.name().table(), run);
     ReplaySearch current = search;
     return current != null && current.log().equals(log) ? current : new ReplaySearch(services, log);
   }
@@ -253,6 +252,7 @@ public final class Receipts {
               return new Receipt.Entry(
                   new Receipt(
                       log.table(),
+                      log.name(),
                       some.span(),
                       insert.id(),
                       log.run(),
@@ -287,7 +287,6 @@ public final class Receipts {
       end(State.STORED);
     }
     rows += rows < 0 ? 0 : insert.rows().size();
-    
   }
 
   private void end(State state) {
@@ -312,7 +311,8 @@ public final class Receipts {
     UUID id = UUID.randomUUID();
     for (Span.Listed some : Span.list(ids, range.replayed())) {
       Receipt receipt =
-          new Receipt(log.table(), some.span(), id, log.run(), State.SKIPPED, false, 0, 0);
+          new Receipt(
+              log.table(), log.name(), some.span(), id, log.run(), State.SKIPPED, false, 0, 0);
       pending.add(new Receipt.Entry(receipt, some.hashes()));
     }
   }

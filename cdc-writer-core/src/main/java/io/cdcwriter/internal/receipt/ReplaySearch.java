@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.receipt;
 
-import java.util.Collections;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.context.Services;
@@ -12,6 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -76,7 +76,9 @@ final class ReplaySearch {
   private final Map<Long, Optional<Version>> furthest = new ConcurrentHashMap<>();
   private final Set<UUID> contradicted = new HashSet<>();
   private Searched searched = new Searched(null, Set.of());
+  private final Reload reload = new Reload();
   private Instant emptiedAt = Instant.MIN;
+
   /** The highest version of the ranges that are delivered, and of the latest that was searched. */
   private Version passed = Version.of(0);
 
@@ -122,7 +124,12 @@ final class ReplaySearch {
     }
     TableContents contents = new TableContents(services, encoder.binding().schema());
     List<Span> spans = Span.of(listed);
-    reached = spans.stream().filter(span -> span.stream() == ChangeIds.UNNAMED).map(Span::last).findAny().orElse(passed);
+    reached =
+        spans.stream()
+            .filter(span -> span.stream() == ChangeIds.UNNAMED)
+            .map(Span::last)
+            .findAny()
+            .orElse(passed);
     if (!catchUp(spans, contents)) {
       return Result.none();
     }
@@ -151,7 +158,10 @@ final class ReplaySearch {
 
   /** Learns how far other runs have come, and returns whether that is into any of these spans. */
   private boolean catchUp(List<Span> spans, TableContents contents) {
-    if (furthest.size() > MAX_STREAMS) {
+    if (furthest.isEmpty()) {
+      // A copy that has taken a table's place holds its changes. Each row is sought all the same.
+      log.predecessor().filter(earlier -> contents.showsAnyRow()).ifPresent(log::inherit);
+    } else if (furthest.size() > MAX_STREAMS) {
       furthest.clear();
     }
     List<Long> streams = spans.stream().map(Span::stream).toList();
@@ -221,7 +231,7 @@ final class ReplaySearch {
       }
     }
     if (!replayed.isEmpty()) {
-      contents.seek(encoder, replayed).ifPresent(missing -> replayed.andNot(missing.changes()));
+      replayed.andNot(reload.among(replayed, encoder, contents));
     }
     return new Result(replayed, proven, unproven, doubted);
   }

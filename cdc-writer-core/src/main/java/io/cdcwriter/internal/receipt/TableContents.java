@@ -18,6 +18,7 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.time.Instant;
@@ -51,6 +52,13 @@ record TableContents(Services services, Schema schema) {
   /** Returns the server's time. */
   Instant now() {
     return Instant.parse(services.server().select(query("SELECT now64(6, 'UTC')")).get(0).text(0));
+  }
+
+  boolean showsAnyRow() {
+    List<Row> rows = new ArrayList<>();
+    Statement any = query("SELECT 1 FROM " + schema.name().sql() + " LIMIT 1");
+    Catalog.isDenied(() -> new ConsistentReads(services.server(), schema).select(any, rows::add));
+    return !rows.isEmpty();
   }
 
   /** Whether the table has lost all its rows, or nothing that counts rows has any. */

@@ -11,17 +11,20 @@ import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Fragment;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 
 /**
  * Finds the patches without a row that a TTL accounts for. Skipping one is right only if the
  * patched row would be removed as well, so a patch that may give its row a new life is not among
  * them.
  */
-final class Expiry {
+public final class Expiry {
   private static final Set<String> ACTIONS = Set.of("DELETE", "TO", "RECOMPRESS", "WHERE", "GROUP");
 
   private final RowEncoder encoder;
@@ -29,7 +32,7 @@ final class Expiry {
   private final Definition table;
   private final DryRun dryRun;
 
-  Expiry(RowEncoder encoder, DryRun dryRun) {
+  public Expiry(RowEncoder encoder, DryRun dryRun) {
     this.encoder = encoder;
     this.dryRun = dryRun;
     binding = encoder.binding();
@@ -44,6 +47,24 @@ final class Expiry {
         left = mayMeet(condition, left);
       }
       expired.addAll(left);
+    }
+    return expired;
+  }
+
+  /** Returns the changes whose own values show that a TTL removes their rows. */
+  public BitSet among(BitSet changes) {
+    BitSet expired = new BitSet();
+    for (List<String> rule : rules(table, "now()")) {
+      String condition = "(" + String.join(") AND (", rule) + ")";
+      List<Slot> inputs = inputs(condition).orElse(List.of());
+      List<Integer> decided =
+          changes.stream()
+              .filter(change -> inputs.stream().allMatch(slot -> slot.inRow(change)))
+              .boxed()
+              .toList();
+      if (!inputs.isEmpty() && !decided.isEmpty()) {
+        meet(condition, inputs, decided, change -> change).forEach(expired::set);
+      }
     }
     return expired;
   }
@@ -98,7 +119,7 @@ final class Expiry {
       }
     }
     if (!decided.isEmpty()) {
-      meeting.addAll(meet(condition, inputs.orElseThrow(), decided));
+      meeting.addAll(meet(condition, inputs.orElseThrow(), decided, Edit::change));
     }
     return meeting;
   }
@@ -127,19 +148,17 @@ final class Expiry {
         : Optional.of(inputs.stream().distinct().toList());
   }
 
-  private List<Edit> meet(String condition, List<Slot> inputs, List<Edit> patches) {
-    Rows rows = new Rows(patches.size());
-    patches.forEach(patch -> rows.add(patch.change(), null));
+  private <T> List<T> meet(
+      String condition, List<Slot> inputs, List<T> all, ToIntFunction<T> change) {
+    Rows rows = new Rows(all.size());
+    all.forEach(each -> rows.add(change.applyAsInt(each), null));
     NativeBlock block = encoder.encode(rows, inputs);
     try {
       List<Long> met = dryRun.numbers(block, "toUInt8(ifNull((" + condition + ") != 0, 0))");
-      List<Edit> meeting = new ArrayList<>();
-      for (int row = 0; row < patches.size(); row++) {
-        if (met.get(row) == 1) {
-          meeting.add(patches.get(row));
-        }
-      }
-      return meeting;
+      return IntStream.range(0, all.size())
+          .filter(row -> met.get(row) == 1)
+          .mapToObj(all::get)
+          .toList();
     } finally {
       block.release();
     }

@@ -28,9 +28,6 @@ public final class Catalog {
   /** Takes over from a state table without replicas, once the database needs them. */
   public static final String REPLICATED_STATE_TABLE = STATE_TABLE + "_replicated";
 
-  /** Where the writer notes which changes a database's tables have stored. */
-  public static final String RECEIPT_TABLE = "_cdc_writer_receipts";
-
   static final String IS_STATE =
       "name IN (" + Sql.texts(List.of(STATE_TABLE, REPLICATED_STATE_TABLE)) + ")";
 
@@ -109,9 +106,9 @@ public final class Catalog {
     }
     String sql =
         "SELECT name FROM system.tables WHERE database = %s AND engine NOT LIKE '%%View'"
-            + " AND engine != 'Dictionary' AND NOT %s AND name != %s ORDER BY name";
+            + " AND engine != 'Dictionary' AND NOT startsWith(name, '_cdc_writer_') ORDER BY name";
     return Optional.of(
-        select(sql.formatted(Sql.text(database), IS_STATE, Sql.text(RECEIPT_TABLE))).stream()
+        select(sql.formatted(Sql.text(database))).stream()
             .map(row -> new TableName(database, row.text(0)))
             .toList());
   }

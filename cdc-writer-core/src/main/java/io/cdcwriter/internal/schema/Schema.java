@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -131,6 +132,21 @@ public record Schema(
 
   private static String structure(String column) {
     return column.substring(0, column.indexOf('.') < 0 ? column.length() : column.indexOf('.') + 1);
+  }
+
+  /** Names it in stored state. */
+  public String stateId() {
+    return sharesIdentity() ? name().toString() : identity();
+  }
+
+  /**
+   * An Ordinary database has no uuids, hidden shards have no identity, and a path may be a pattern.
+   */
+  public boolean sharesIdentity() {
+    String identity = identity();
+    return identity.isEmpty()
+        || identity.contains(new UUID(0, 0).toString())
+        || identity.contains("{table}");
   }
 
   /** Returns what changes when another table takes the name of this one or of a shard. */

@@ -1,11 +1,8 @@
 package io.cdcwriter.internal.state;
 
 import io.cdcwriter.internal.bind.Ddl;
-import io.cdcwriter.internal.codec.BadValueException;
-import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.column.Blocks;
 import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.codec.text.ValueRules;
-import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.resolve.SetAsideChange;
 import io.cdcwriter.internal.schema.Catalog;
@@ -35,7 +32,6 @@ public final class SetAsideTable {
   private static final String NAME = Catalog.STATE_TABLE + "_set_aside";
 
   private static final String PURPOSE = "set-aside";
-  private static final ColumnType KEY = ColumnType.parse("UUID");
 
   /** An entry of no key, by which a new table shows that it has started clean. */
   private static final SetAsideChange CLAIM =
@@ -48,12 +44,6 @@ public final class SetAsideTable {
   public SetAsideTable(String database, Ddl ddl) {
     name = new TableName(database, NAME);
     this.ddl = ddl;
-  }
-
-  /** Tables of an Ordinary database have no uuid. */
-  public static String owner(Schema schema) {
-    String identity = schema.identity();
-    return identity.matches("[0-]*") ? schema.storage().name().toString() : identity;
   }
 
   public boolean exists() {
@@ -87,7 +77,7 @@ public final class SetAsideTable {
   }
 
   public void add(Schema schema, Collection<SetAsideChange> changes) {
-    String owner = owner(schema);
+    String owner = schema.stateId();
     String values =
         changes.stream()
             .map(
@@ -124,7 +114,7 @@ public final class SetAsideTable {
     String table = Sql.text(schema.name().table());
     String latest = "SELECT owner FROM %s WHERE table_name = %s ORDER BY stored_at DESC LIMIT 1";
     List<Row> last = reads.select(Statement.of(PURPOSE, latest.formatted(name.sql(), table)));
-    if (last.isEmpty() || last.get(0).text(0).equals(owner(schema))) {
+    if (last.isEmpty() || last.get(0).text(0).equals(schema.stateId())) {
       return;
     }
     if (continues(schema)) {
@@ -132,7 +122,7 @@ public final class SetAsideTable {
           "%s SELECT %s, key, version, columns, whole_row, %s FROM %s WHERE owner = %s"
               .formatted(
                   insertInto(),
-                  Sql.text(owner(schema)),
+                  Sql.text(schema.stateId()),
                   table,
                   name.sql(),
                   Sql.text(last.get(0).text(0)));
@@ -158,8 +148,8 @@ public final class SetAsideTable {
     }
     String sql =
         "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND key IN (SELECT key FROM %s)"
-            .formatted(name.sql(), Sql.text(owner(schema)), Statement.BATCH);
-    Statement query = Statement.of(PURPOSE, sql).withBatch(block(schema, keys));
+            .formatted(name.sql(), Sql.text(schema.stateId()), Statement.BATCH);
+    Statement query = Statement.of(PURPOSE, sql).withBatch(block(keys));
     ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine.get());
     attempt("read", () -> reads.select(query, row -> changes.accept(parse(row))));
   }
@@ -172,17 +162,10 @@ public final class SetAsideTable {
         row.number(3) == 1);
   }
 
-  private static NativeBlock block(Schema schema, Set<UUID> keys) {
-    ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
-    ColumnEncoder data = ColumnEncoder.create(KEY, rules, keys.size(), new ArrayPool(0));
-    try {
-      for (UUID key : keys) {
-        data.append(key);
-      }
-    } catch (BadValueException e) {
-      throw new IllegalStateException(e);
-    }
-    return new NativeBlock(keys.size(), List.of(new NativeBlock.Column("key", KEY, data)));
+  private static NativeBlock block(Set<UUID> keys) {
+    List<UUID> all = List.copyOf(keys);
+    return new NativeBlock(
+        all.size(), List.of(Blocks.column("key", "UUID", all.size(), all::get, new ArrayPool(0))));
   }
 
   private void attempt(String verb, Runnable request) {

@@ -98,12 +98,8 @@ record TruncateEntry(Kind kind, String table, String value) {
 
   /** Whether it was stored for this very table. Where identities repeat, the name counts too. */
   boolean isFor(Schema schema) {
-    String identity = schema.identity();
-    boolean repeats =
-        identity.isEmpty()
-            || identity.contains(new UUID(0, 0).toString())
-            || identity.contains("{table}");
-    return table.endsWith(" " + identity) && (!repeats || hasNameOf(schema));
+    return table.endsWith(" " + schema.identity())
+        && (!schema.sharesIdentity() || hasNameOf(schema));
   }
 
   /** A Distributed table has the identity of its shards, but sees other parts than any one does. */

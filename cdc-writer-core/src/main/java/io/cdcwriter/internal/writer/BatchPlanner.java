@@ -1,7 +1,5 @@
 package io.cdcwriter.internal.writer;
 
-import io.cdcwriter.internal.losing.LosingVersions;
-
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Alterer;
 import io.cdcwriter.internal.bind.Binding;
@@ -13,6 +11,7 @@ import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.losing.LosingVersions;
 import io.cdcwriter.internal.receipt.Receipts;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.schema.Schema;
@@ -26,11 +25,12 @@ import java.util.function.Consumer;
 /** Finds out what a batch needs next: a check, DDL, a stop, or just to be encoded. */
 record BatchPlanner(
     Services services,
-    TableConfig config,
+    DeclaredKey key,
     Ddl ddl,
     Truncation truncation,
     BadRows badRows,
-    Receipts receipts, LosingVersions losing) {
+    Receipts receipts,
+    LosingVersions losing) {
 
   /** Stores nothing. A search for bad rows that is cut short reports how far it has come. */
   Event plan(Batch batch, SchemaCheck.Table table, boolean ahead, Consumer<Event> report) {
@@ -44,6 +44,11 @@ record BatchPlanner(
             earlier == null ? Set.of() : earlier.setAside());
     batch.history().rejected().forEach(range::refuse);
     Schema schema = table.schema();
+    int otherKey = schema.isKeyed() ? DeclaredKey.firstOther(range) : -1;
+    if (otherKey >= 0) {
+      return ahead ? new Event.Needs(Command.ENCODE) : new Event.SplitAt(otherKey);
+    }
+    TableConfig config = key.configFor(schema, range);
     Plan plan = Plan.of(schema, config, range);
     if (!services.schemas().isProven(schema, plan.unplaced())) {
       if (!checked.contains(Command.CHECK_COLUMNS)) {
@@ -67,7 +72,9 @@ record BatchPlanner(
     if (!truncated.isEmpty() && !checked.contains(Command.CHECK_SKIPPED)) {
       return new Event.Needs(Command.CHECK_SKIPPED);
     }
-    if (ahead && ReadBack.mayApply(encoder.binding(), range)) { return new Event.Needs(Command.ENCODE); }
+    if (ahead && ReadBack.mayApply(encoder.binding(), range)) {
+      return new Event.Needs(Command.ENCODE);
+    }
     losing.sending(encoder, truncation.truncateVersion());
     truncated.forEach(range::skip);
     if (!ahead) {

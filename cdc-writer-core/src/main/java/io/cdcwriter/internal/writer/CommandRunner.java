@@ -1,8 +1,5 @@
 package io.cdcwriter.internal.writer;
 
-import io.cdcwriter.internal.losing.Background;
-import io.cdcwriter.internal.losing.LosingVersions;
-
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
@@ -12,6 +9,8 @@ import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertState;
 import io.cdcwriter.internal.insert.Outcome;
+import io.cdcwriter.internal.losing.Background;
+import io.cdcwriter.internal.losing.LosingVersions;
 import io.cdcwriter.internal.receipt.ReceiptTable;
 import io.cdcwriter.internal.receipt.Receipts;
 import io.cdcwriter.internal.schema.Schema;
@@ -34,7 +33,7 @@ final class CommandRunner {
   private final SchemaCheck schema;
   private final BadRows badRows;
   private final Receipts receipts;
- private final LosingVersions losing;
+  private final LosingVersions losing;
   private final BatchPlanner planner;
 
   /** Inspects the table. */
@@ -43,7 +42,8 @@ final class CommandRunner {
       Schema loaded,
       TableConfig config,
       TableEvents events,
-      ReceiptTable receiptTable, Background background) {
+      ReceiptTable receiptTable,
+      Background background) {
     this.services = services;
     this.events = events;
     Settings settings = services.settings();
@@ -55,7 +55,8 @@ final class CommandRunner {
     badRows = new BadRows(loaded.name(), services, events);
     receipts = new Receipts(services, receiptTable, loaded.name(), events);
     losing = new LosingVersions(services, events, background);
- planner = new BatchPlanner(services, config, ddl, truncation, badRows, receipts, losing);
+    DeclaredKey key = new DeclaredKey(services, config, events);
+    planner = new BatchPlanner(services, key, ddl, truncation, badRows, receipts, losing);
   }
 
   void run(Task task, Consumer<Event> report) {
@@ -70,7 +71,7 @@ final class CommandRunner {
       case TRUNCATE -> {
         Version version = Objects.requireNonNull(batch.changes().version(batch.from()));
         losing.truncating(schema.table().schema(), version);
- truncation.apply(schema.table().schema(), version);
+        truncation.apply(schema.table().schema(), version);
         report.accept(new Event.Delivered());
       }
       case SEND -> send(batch, report);
@@ -80,7 +81,9 @@ final class CommandRunner {
         report.accept(new Event.Split(splitter.split(state.inserts().get(0), state.byPartition())));
       }
       case SET_ASIDE -> {
-        setAside(batch); losing.delivered(); report.accept(new Event.Delivered());
+        setAside(batch);
+        losing.delivered();
+        report.accept(new Event.Delivered());
       }
       case STOP -> {
         schema.salvage(report);
@@ -140,6 +143,7 @@ final class CommandRunner {
   private void setAside(Batch batch) {
     Encoding encoding = ((SettingAside) batch.state()).encoding();
     if (batch.history().delivery() == null) {
+      encoding.remember().run();
       badRows.setAside(encoding.changes());
       receipts.delivered(encoding.changes());
       events.delivered(encoding.superseded(), encoding.changedValues());

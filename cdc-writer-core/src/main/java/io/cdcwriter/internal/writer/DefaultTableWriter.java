@@ -340,7 +340,7 @@ final class DefaultTableWriter implements TableWriter {
 
   /** Stops the table if the writer has closed with its changes unsettled. */
   void abandon() {
- runner.ended();
+    runner.ended();
     TableStoppedException stop =
         locked(
             () -> {

@@ -82,7 +82,7 @@ final class TableMemory {
    * Comes before a range is encoded. A table that has taken the name starts clean if it is empty.
    */
   void follow(Schema schema) {
-    String now = SetAsideTable.owner(schema);
+    String now = schema.stateId();
     if (!schema.isKeyed() || now.equals(owner)) {
       return;
     }

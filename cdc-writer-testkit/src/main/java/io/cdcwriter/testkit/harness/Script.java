@@ -26,11 +26,13 @@ final class Script {
     // The whole log comes first, because a later patch forbids an earlier reordering.
     Deque<List<Event>> written = new ArrayDeque<>();
     List<Step> steps = schedule.steps().stream().filter(this::isCountable).toList();
-    for (Step step : steps) { if (step instanceof Step.Write write) {
+    for (Step step : steps) {
+      if (step instanceof Step.Write write) {
         written.add(source.apply(write));
       }
     }
-    for (Step step : steps) { if (step instanceof Step.Write) {
+    for (Step step : steps) {
+      if (step instanceof Step.Write) {
         deliveries.addAll(written.remove());
       } else if (step instanceof Step.Repeat repeat && !shape.countsOnce()) {
         int from = Math.max(0, deliveries.size() - repeat.changes());

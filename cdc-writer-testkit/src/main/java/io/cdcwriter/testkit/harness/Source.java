@@ -8,6 +8,7 @@ import io.cdcwriter.testkit.harness.Step.Flaw;
 import io.cdcwriter.testkit.harness.Step.Write;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +22,10 @@ final class Source {
   private final Shape shape;
   private final Map<Integer, Row> rows = new TreeMap<>();
   private final List<Event> log = new ArrayList<>();
+
+  /** For each key, the columns of the bad changes since its last good one. */
+  private final Map<Integer, Set<String>> lacking = new TreeMap<>();
+
   private int version;
 
   Source(Shape shape) {
@@ -60,7 +65,9 @@ final class Source {
     int newId = rows.containsKey(write.newId()) ? old.id() : write.newId();
     Row stayed = new Row(old.id(), write.shelf(), amount(write), write.note());
     Row moved = new Row(newId, write.shelf(), amount(write), write.note());
-    Row renumbered = new Row(newId, old.shelf(), old.amount(), write.note());
+    // A pipeline may delete the old key of a bad move once the new one is taken, and this does not.
+    int patchedId = lacking.containsKey(old.id()) ? old.id() : newId;
+    Row renumbered = new Row(patchedId, old.shelf(), old.amount(), write.note());
     boolean byShelf = shape.placesRowsByShelf();
     boolean tombstoneNeedsRow = byShelf || shape == Shape.CONSTRAINED || shape.hasView();
     switch (write.edit()) {
@@ -71,7 +78,7 @@ final class Source {
           store(Operation.UPDATE, old.key(), moved.fields(), moved, write, tombstoneNeedsRow);
       case MOVE_BY_PATCH -> patch(old.key(), renumbered, write, "note");
       case MOVE_IN_TWO -> {
-        if (newId != old.id()) {
+        if (patchedId != old.id()) {
           remove(Change.vacate(Version.of(version), old.key()), old, true);
         }
         Write sound = new Write(write.edit(), Flaw.NONE, old.id(), newId, 0, null);
@@ -123,6 +130,17 @@ final class Source {
         spoil(fields, write.flaw())
             || (shape.rejectsNegativeAmounts() && row.amount() < 0)
             || (shape.countsOnce() && row.amount() > Short.MAX_VALUE);
+    boolean patch = operation == Operation.PATCH;
+    bad |= patch && !fields.keySet().containsAll(lacking.getOrDefault(write.id(), Set.of()));
+    if (!bad) {
+      lacking.remove(write.id());
+      lacking.remove(row.id());
+    } else if (before != null || fields.containsKey(Row.KEY)) {
+      boolean stays = patch && row.id() == write.id() && fields.containsKey(Row.KEY);
+      lacking
+          .computeIfAbsent(write.id(), id -> new HashSet<>())
+          .addAll(stays ? fields.keySet() : row.fields().keySet());
+    }
     Change change =
         Change.of(operation, shape.hasVersions() ? Version.of(version) : null, before, fields);
     log.add(new Event(change, Set.copyOf(List.of(write.id(), row.id())), row, bad, readsBack));

@@ -31,7 +31,8 @@ final class Table {
   }
 
   boolean mayStopAt(Ddl ddl) {
-    return ddl == Ddl.RENAME || ((shape.isAppendOnly() || shape.hasView()) && ddl != Ddl.UNRELATED_COLUMN);
+    return ddl == Ddl.RENAME
+        || ((shape.isAppendOnly() || shape.hasView()) && ddl != Ddl.UNRELATED_COLUMN);
   }
 
   void alter(Ddl ddl) {

@@ -1,15 +1,14 @@
 package io.cdcwriter.connect.internal.mirror;
 
-import java.util.UUID;
-import io.cdcwriter.connect.internal.position.VersionBits;
-
 import io.cdcwriter.Change;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.position.StreamContext;
+import io.cdcwriter.connect.internal.position.VersionBits;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** One ordered stream of events, and what lets the writer recognise those that come again. */

@@ -64,8 +64,12 @@ final class Decoders {
       return union(members, Wire.indexWidth(members.size() + 1), members.size());
     }
     if (shape instanceof StorageType.Json json) {
-      in.expectLayout(Wire.JSON_AS_TEXT, "JSON");
-      return json(json);
+      long layout = in.readUnsigned(8);
+      if (layout != Wire.JSON_AS_TEXT && layout != StoredJson.FLATTENED) {
+        throw NativeInput.malformed(
+            "JSON has a layout that the query's settings should have ruled out");
+      }
+      return layout == Wire.JSON_AS_TEXT ? json(json) : StoredJson.decoder(json, in, this::open);
     }
     return ScalarDecoders.create(shape, in);
   }

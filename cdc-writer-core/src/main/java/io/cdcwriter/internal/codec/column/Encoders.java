@@ -47,7 +47,7 @@ final class Encoders {
       return new DynamicEncoder(context, rows);
     }
     if (shape instanceof StorageType.Json document) {
-      return new JsonEncoder(document, context, rows);
+      return new JsonColumnEncoder(document, context, rows);
     }
     return scalar(shape, context, rows, json);
   }
