@@ -74,7 +74,12 @@ final class Race {
     if (entry.tables().stores()) {
       String expected =
           checksumByPasses.computeIfAbsent(
-              passes, n -> db.value(data.source().expectedChecksum(n)));
+              passes,
+              n ->
+                  db.value(
+                      entry.tables().hasVersionColumn()
+                          ? data.source().expectedChecksum(n)
+                          : data.source().checksumOfCopies(n)));
       entry.tables().check(entry.contender().name(), expected);
       if (scenario.extra() == Extra.READS_AND_MERGE) {
         readAndMerge(entry.tables().first(), result);

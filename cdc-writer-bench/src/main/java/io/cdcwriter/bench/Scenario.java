@@ -64,10 +64,10 @@ record Scenario(String name, int width, Keys keys, List<Contender> contenders, E
   private static Scenario exactlyOnce(int width) {
     List<Contender> contenders =
         List.of(
-            library("map", Layout.APPEND_ONLY, Input.MAP, 1, 1),
-            withoutVersions("map-no-receipts", Input.MAP),
-            library("typed", Layout.APPEND_ONLY, Input.TYPED, 1, 1),
-            withoutVersions("typed-no-receipts", Input.TYPED));
+            appending("map", Input.MAP, true),
+            appending("map-no-receipts", Input.MAP, false),
+            appending("typed", Input.TYPED, true),
+            appending("typed-no-receipts", Input.TYPED, false));
     return new Scenario("once-" + width, width, Keys.DISTINCT, contenders, Extra.NOTHING);
   }
 
@@ -106,12 +106,13 @@ record Scenario(String name, int width, Keys keys, List<Contender> contenders, E
         (data, tables) -> new LibraryFeeder(data, tables, input, tables.stores(), threads, passes));
   }
 
-  private static Contender withoutVersions(String name, Input input) {
+  private static Contender appending(String name, Input input, boolean versioned) {
+    int passes = 10;
     return new Contender(
         name,
         Layout.APPEND_ONLY,
-        1,
-        (data, tables) -> new LibraryFeeder(data, tables, input, false, 1, 1));
+        passes,
+        (data, tables) -> new LibraryFeeder(data, tables, input, versioned, 1, passes));
   }
 
   private static List<Contender> bothWays(

@@ -88,4 +88,9 @@ record Source(List<Column> columns, Keys keys, int rows, int batch) {
         "(SELECT * REPLACE (version + %s AS version) FROM (%s ORDER BY version DESC LIMIT 1 BY pk))"
             .formatted((long) (passes - 1) * rows, select(0, rows)));
   }
+
+  /** Returns the query for what an append-only table holds after so many passes. */
+  String checksumOfCopies(int passes) {
+    return checksum("(%s) ARRAY JOIN range(%s) AS pass".formatted(select(0, rows), passes));
+  }
 }

@@ -48,7 +48,8 @@ record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
         };
     for (String table : names()) {
       db.execute("CREATE TABLE %s (%s) ENGINE = %s".formatted(table, source.definitions(), engine));
-      if (stores()) {
+      // The receipts of an append-only table are merged, so its rows must be too.
+      if (hasVersionColumn()) {
         db.execute("SYSTEM STOP MERGES " + table);
       }
     }

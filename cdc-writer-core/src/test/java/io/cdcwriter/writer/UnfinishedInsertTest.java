@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A writer ends during an insert, and the next one has to find out how that went. */
 class UnfinishedInsertTest extends ExactlyOnceTestBase {
@@ -138,14 +139,18 @@ class UnfinishedInsertTest extends ExactlyOnceTestBase {
     assertHoldsOnce(1, 20);
   }
 
-  @Test
-  void twoWritersThatRaceWithOneStreamStoreItOnce() {
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2000})
+  void twoWritersThatRaceWithOneStreamStoreItOnce(int scale) {
     createEvents();
-    List<CdcWriter> writers = List.of(open(builder().batchRows(7)), open(builder().batchRows(10)));
+    List<CdcWriter> writers =
+        List.of(open(builder().batchRows(7 * scale)), open(builder().batchRows(10 * scale)));
     writers.forEach(cdc -> cdc.table(t()));
-    writers.forEach(cdc -> List.of(events(1, 100)).forEach(cdc.table(t())::write));
+    for (Change change : events(1, 100L * scale)) {
+      writers.forEach(cdc -> cdc.table(t()).write(change));
+    }
     writers.forEach(CdcWriter::flush);
 
-    assertHoldsOnce(1, 100);
+    assertHoldsOnce(1, 100L * scale);
   }
 }

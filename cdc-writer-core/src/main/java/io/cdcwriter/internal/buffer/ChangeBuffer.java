@@ -268,7 +268,11 @@ public final class ChangeBuffer {
     return hasVersion(change) ? new Version(high(change), lowBits[change]) : null;
   }
 
-  private long high(int change) {
+  long low(int change) {
+    return lowBits[change];
+  }
+
+  long high(int change) {
     return (flags[change] & HAS_HIGH_BITS) != 0 ? highBits[change] : 0;
   }
 

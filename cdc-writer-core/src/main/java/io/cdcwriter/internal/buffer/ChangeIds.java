@@ -5,6 +5,7 @@ import io.cdcwriter.Version;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,7 @@ public final class ChangeIds {
   private final IntFunction<@Nullable Version> inRow;
   private final long[] hashes;
   private final long[] streams;
+  private boolean rising;
 
   /**
    * Hashes a range.
@@ -33,6 +35,7 @@ public final class ChangeIds {
     from = range.from();
     streams = buffer.hasStreams() ? streams(range) : new long[0];
     hashes = ofValues(range);
+    rising = streams.length == 0 && buffer.versioned() == buffer.size();
     Operation operation = null;
     long ofOperation = 0;
     for (int change = from; change < range.to(); change++) {
@@ -40,9 +43,12 @@ public final class ChangeIds {
         operation = buffer.operation(change);
         ofOperation = ValueHashes.of(operation.name());
       }
-      long hash = with(hashes[change - from] + ofOperation, buffer.version(change));
+      rising &= change == from || buffer.compareVersions(change, change - 1) >= 0;
+      long hash =
+          with(hashes[change - from] + ofOperation, buffer.high(change), buffer.low(change));
+      Version position = stream(change) == UNNAMED ? null : buffer.position(change);
       hashes[change - from] =
-          stream(change) == UNNAMED ? hash : with(hash + stream(change), buffer.position(change));
+          position == null ? hash : with(hash + stream(change), position.high(), position.low());
     }
   }
 
@@ -69,10 +75,20 @@ public final class ChangeIds {
     return streams;
   }
 
-  private static long with(long hash, @Nullable Version version) {
-    return version == null
-        ? hash
-        : ValueHashes.mix(ValueHashes.mix(hash, version.high()), version.low());
+  private static long with(long hash, long high, long low) {
+    return ValueHashes.mix(ValueHashes.fold(hash, high), low);
+  }
+
+  /**
+   * Whether so many are all the changes, and those are of no named stream and have rising versions.
+   */
+  public boolean areAllAndRise(int count) {
+    return rising && count == hashes.length;
+  }
+
+  /** The array is not a copy. */
+  public long[] hashes() {
+    return hashes;
   }
 
   public long hash(int change) {
@@ -82,6 +98,18 @@ public final class ChangeIds {
   /** Returns a hash of the stream's name. */
   public long stream(int change) {
     return streams.length == 0 ? UNNAMED : streams[change - from];
+  }
+
+  public boolean hasPosition(int change) {
+    return buffer.hasVersion(change) || position(change) != null;
+  }
+
+  /** Compares the positions of two changes of one stream. */
+  public int compare(int first, int second) {
+    return stream(first) == UNNAMED && buffer.hasVersion(first) && buffer.hasVersion(second)
+        ? buffer.compareVersions(first, second)
+        : Objects.requireNonNull(position(first))
+            .compareTo(Objects.requireNonNull(position(second)));
   }
 
   /** Returns null for a change that has neither a position nor a version. */

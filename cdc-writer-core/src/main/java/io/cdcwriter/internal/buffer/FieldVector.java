@@ -212,20 +212,41 @@ public final class FieldVector implements Cells {
 
   /** Adds a hash of the name and the value to the sum of each change that has this field. */
   void addHashes(int from, long[] sums) {
+    // Values of different kinds may have the same bits.
+    long[] seeds = new long[SHORT_TEXT + 1];
     long ofName = ValueHashes.of(name);
-    for (int change = from; change < Math.min(length, from + sums.length); change++) {
-      byte tag = tags[change];
-      long value;
+    Arrays.setAll(
+        seeds,
+        tag -> ValueHashes.mix(ofName, tag == INT ? LONG : tag == SHORT_TEXT ? OBJECT : tag));
+    int to = Math.min(length, from + sums.length);
+    // Runs of one kind keep the loops plain.
+    for (int start = from, end; start < to; start = end) {
+      byte tag = tags[start];
+      int run = Arrays.mismatch(tags, start, to - 1, tags, start + 1, to);
+      end = run < 0 ? to : start + run + 1;
       if (tag == SHORT_TEXT) {
-        int at = (int) numbers[change];
-        value = ValueHashes.of(texts, at + 1, ShortText.end(texts, at));
+        addTextHashes(seeds[tag], start, end, sums, from);
       } else if (tag > OBJECT) {
-        value = numbers[change];
-      } else {
-        value = ValueHashes.of(tag == OBJECT ? objects[change] : null);
+        addNumberHashes(seeds[tag], start, end, sums, from);
+      } else if (tag != ABSENT) {
+        for (int change = start; change < end; change++) {
+          sums[change - from] += ValueHashes.fold(seeds[tag], ValueHashes.of(get(change)));
+        }
       }
-      long kind = tag == INT ? LONG : tag == SHORT_TEXT ? OBJECT : tag;
-      sums[change - from] += tag == ABSENT ? 0 : ValueHashes.mix(ofName + kind, value);
+    }
+  }
+
+  private void addTextHashes(long seed, int start, int end, long[] sums, int first) {
+    for (int change = start; change < end; change++) {
+      int at = (int) numbers[change];
+      sums[change - first] +=
+          ValueHashes.fold(seed, ValueHashes.of(texts, at + 1, ShortText.end(texts, at)));
+    }
+  }
+
+  private void addNumberHashes(long seed, int start, int end, long[] sums, int first) {
+    for (int change = start; change < end; change++) {
+      sums[change - first] += ValueHashes.fold(seed, numbers[change]);
     }
   }
 

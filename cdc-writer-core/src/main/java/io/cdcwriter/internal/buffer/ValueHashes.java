@@ -41,17 +41,27 @@ final class ValueHashes {
     return mixed ^ (mixed >>> 32);
   }
 
+  /** Is quicker than {@link #mix}, and good enough for a part of what is mixed in the end. */
+  static long fold(long seed, long next) {
+    long factor = seed ^ next;
+    return Math.multiplyHigh(factor, 0x9E3779B97F4A7C15L) ^ (factor * 0x9E3779B97F4A7C15L);
+  }
+
   static long of(byte[] bytes, int from, int to) {
-    long hash = to - from;
+    long hash = fold(NULL, (long) to - from);
     int at = from;
     for (; to - at >= Long.BYTES; at += Long.BYTES) {
-      hash = mix(hash, (long) WORDS.get(bytes, at));
+      hash = fold(hash, (long) WORDS.get(bytes, at));
     }
     long rest = 0;
-    for (int i = to - 1; i >= at; i--) {
-      rest = rest << 8 | (bytes[i] & 0xFF);
+    if (bytes.length - at >= Long.BYTES) {
+      rest = (long) WORDS.get(bytes, at) & ~(-1L << (Byte.SIZE * (to - at)));
+    } else {
+      for (int i = to - 1; i >= at; i--) {
+        rest = rest << Byte.SIZE | (bytes[i] & 0xFF);
+      }
     }
-    return mix(hash, rest);
+    return fold(hash, rest);
   }
 
   /** Takes a value as {@link ValueCopier} has copied it. */
@@ -81,7 +91,9 @@ final class ValueHashes {
       // Its text depends on the JVM's zone.
       return mix(mix(6, time.getTime()), value instanceof Timestamp exact ? exact.getNanos() : 0);
     } else if (value instanceof ByteBuffer bytes) {
-      return of(bytes.array());
+      byte[] copy = new byte[bytes.remaining()];
+      bytes.duplicate().get(copy);
+      return of(copy);
     }
     return ofOther(value);
   }

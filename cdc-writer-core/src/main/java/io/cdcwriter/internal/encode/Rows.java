@@ -46,6 +46,11 @@ public final class Rows {
     return size;
   }
 
+  /** Returns the change of each row. */
+  public int[] changes() {
+    return Arrays.copyOf(changes, size);
+  }
+
   public int change(int row) {
     return changes[row];
   }

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.insert;
 
+import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.insert.LookUp.Found;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
@@ -13,6 +14,7 @@ import io.cdcwriter.internal.transport.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -68,14 +70,24 @@ final class EarlierRows {
   private static final int FIRST_BLOCK = 2;
   private static final int LAST_BLOCK = 3;
 
+  /** A measure serves inserts of this many rows for so long. */
+  private static final int LARGE = 10_000;
+
+  private static final long REUSED = TimeUnit.SECONDS.toNanos(1);
+
   private final Server server;
+  private final Clock clock;
   private final Schema schema;
   private boolean listsParts;
   private boolean counts = true;
   private @Nullable UUID notedFor;
   private @Nullable Extent noted;
+  private int notedRows;
+  private boolean storedSince;
+  private long measuredAt;
 
-  EarlierRows(Server server, Schema schema) {
+  EarlierRows(Server server, Clock clock, Schema schema) {
+    this.clock = clock;
     this.server = server;
     this.schema = schema;
     // The servers that answer for a shard need not number their blocks alike.
@@ -84,8 +96,19 @@ final class EarlierRows {
 
   /** Comes before an insert's first attempt. It never fails, as most inserts do without it. */
   void note(Insert insert) {
+    Extent last = noted;
+    int lastRows = notedRows;
     notedFor = insert.id();
+    notedRows = insert.block().rows();
+    if (last != null && notedRows >= LARGE && storedSince && clock.nanos() - measuredAt < REUSED) {
+      // Hardly ever does each of so many rows equal an earlier one, and then growth still tells.
+      noted = new Extent(null, last.rows + lastRows, last.mayShrink);
+      storedSince = false;
+      return;
+    }
     noted = null;
+    storedSince = false;
+    measuredAt = clock.nanos();
     if (!schema.duplicatesMatter() || lookUp(insert).obstacle().isPresent()) {
       return;
     }
@@ -101,6 +124,11 @@ final class EarlierRows {
         listsParts = false;
       }
     }
+  }
+
+  /** Comes when an insert is stored at its first attempt. */
+  void stored() {
+    storedSince = true;
   }
 
   Search search(Insert insert) {

@@ -33,7 +33,7 @@ public final class Inserter {
     this.policy = policy;
     orphans = new OrphanTokens(services.server(), services.clock(), schema);
     window = new DeduplicationWindow(services.server(), services.clock(), schema, policy);
-    earlier = new EarlierRows(services.server(), schema);
+    earlier = new EarlierRows(services.server(), services.clock(), schema);
     views = new ViewSession(services.server(), schema);
   }
 
@@ -94,6 +94,9 @@ public final class Inserter {
                   .server()
                   .insert(schema.name(), insert.block(), settings(insert, renewals, session)));
       window.inserted(!resending);
+      if (!resending) {
+        earlier.stored();
+      }
       return new Outcome.Accepted(drops);
     } catch (ServerFault fault) {
       boolean leftRows = leavesRows(fault);

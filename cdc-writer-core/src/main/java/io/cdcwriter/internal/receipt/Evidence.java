@@ -50,10 +50,8 @@ record Evidence(
     }
     long expected = receipt.receipt().rowsAfter();
     boolean neverArrived = log.covers() && !log.failed() && !restarted;
-    boolean othersExplainTheRest = (expected == 0 || rows > expected) && missing.exact();
-    return schema.isKeyed()
-        || (expected > 0 && rows == expected)
-        || (othersExplainTheRest && !neverArrived);
+    boolean othersExplainTheRest = rows > expected && missing.exact() && !neverArrived;
+    return schema.isKeyed() || (expected > 0 && (rows == expected || othersExplainTheRest));
   }
 
   private boolean mayBePartial() {

@@ -80,7 +80,11 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
 
   /** Returns those of other runs, as far as one replica knows of them. */
   List<Found> othersWithin(List<Span> spans) {
-    return find(within(spans, "run != " + own()), false);
+    String from = within(spans, "run != " + own());
+    // Mostly there are none, and this costs the server a fraction of the whole query.
+    List<Row> any = new ArrayList<>();
+    receipts.select(query("SELECT 1 " + from + " LIMIT 1"), false, any::add);
+    return any.isEmpty() ? List.of() : find(from, false);
   }
 
   private List<Found> find(String from, boolean consistent) {

@@ -9,7 +9,6 @@ import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.Outcome;
 import io.cdcwriter.internal.receipt.Receipt.State;
@@ -18,7 +17,6 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -27,19 +25,18 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Has one table count each change once, although its source sends some again. Each insert gets a
  * receipt before it is sent, and a change is skipped only if a receipt proves that it was stored.
  *
- * <p>Each call is one attempt. Only {@link #identifyAhead} may run beside another.
+ * <p>Each call is one attempt. Only those that work ahead may run beside another.
  */
 public final class Receipts {
   private static final int DAYS_KEPT = 3;
   private static final long PRUNE_INTERVAL = TimeUnit.HOURS.toNanos(6);
-  private static final long COUNT_INTERVAL = TimeUnit.SECONDS.toNanos(10);
+
   private static final Duration UNEXPECTED_FAULTS = Duration.ofSeconds(10);
 
   private final Services services;
@@ -47,26 +44,18 @@ public final class Receipts {
   private final TableEvents events;
   private final Doubts doubts;
 
-  /** What goes with the next receipt, or else before a batch settles. */
-  private final List<Receipt.Entry> pending = new ArrayList<>();
-
+  private final OwnReceipts own;
   private volatile @Nullable ReplaySearch search;
   private volatile boolean denied;
-  private boolean hasWritten;
   private List<Unproven> unproven = List.of();
-
-  /** The receipts of the insert that is being sent. */
-  private List<Receipt> sending = List.of();
-
   private long prunedAt;
-  private long countedAt;
-  private long rows = -1;
 
   public Receipts(Services services, ReceiptTable table, TableName target, TableEvents events) {
     this.services = services;
     this.table = table;
     this.events = events;
     doubts = new Doubts(target, events);
+    own = new OwnReceipts(services, table);
     prunedAt = services.clock().nanos() - PRUNE_INTERVAL;
   }
 
@@ -88,14 +77,13 @@ public final class Receipts {
   /** Gives a range its ids, and leaves out the changes that another run has stored. */
   public void identify(RowEncoder encoder, UUID run) {
     unproven = List.of();
+    // An insert that was announced and is not stored by now is being encoded again.
+    own.withdrawAll();
     if (!apply(encoder.binding())) {
       return;
     }
     ReplaySearch current = searchOf(encoder.binding().schema(), run);
-    if (current != search) {
-      search = current;
-      rows = -1;
-    }
+    search = current;
     ChangeRange range = encoder.range();
     ChangeIds ids = new ChangeIds(range, RowVersions.of(encoder));
     int[] changes = range.included();
@@ -106,10 +94,10 @@ public final class Receipts {
     } else if (current.isNeeded(Span.of(listed))) {
       attempt(
           () -> {
-            writePending();
+            own.writePending();
             ReplaySearch.Result result = current.search(encoder, ids, changes, listed);
             range.identify(ids, result.replayed().stream().toArray());
-            result.proven().forEach(receipt -> pending.add(receipt.mark(State.STORED)));
+            result.proven().forEach(receipt -> own.add(receipt.mark(State.STORED)));
             unproven = result.unproven();
             if (result.doubted()) {
               doubts.otherSource();
@@ -152,7 +140,7 @@ public final class Receipts {
     for (Unproven earlier : unproven) {
       if (earlier.whole()
           && inserts.size() == 1
-          && Arrays.equals(changes(inserts, 0), earlier.changes().stream().toArray())) {
+          && Arrays.equals(changes(inserts), earlier.changes().stream().toArray())) {
         Insert insert = inserts.get(0);
         return List.of(
             new Insert(
@@ -166,6 +154,18 @@ public final class Receipts {
     return inserts;
   }
 
+  /** Announces a range's first insert while the one before it is sent. It never fails. */
+  public void announceAhead(Schema schema, ChangeRange range, List<Insert> inserts) {
+    long startedAt = services.clock().nanos();
+    try {
+      if (!inserts.isEmpty() && range.ids() != null && isUnrivalled(schema, range, inserts, true)) {
+        own.clear(inserts.get(0).id(), startedAt);
+      }
+    } catch (CdcException e) {
+      // It is announced again in its turn, where a fault can be dealt with.
+    }
+  }
+
   /**
    * Comes before each attempt at the first of a range's remaining inserts.
    *
@@ -174,106 +174,59 @@ public final class Receipts {
    */
   public boolean announce(
       Schema schema, ChangeRange range, List<Insert> inserts, boolean mayYield) {
-    ChangeIds ids = range.ids();
-    ReplaySearch current = search;
-    if (ids == null || current == null || denied) {
-      return true;
-    }
-    Insert insert = inserts.get(0);
-    List<Span.Listed> listed = Span.list(ids, changes(inserts, inserts.size() - 1));
-    if (listed.isEmpty()) {
-      return true;
-    }
-    AtomicBoolean rival = new AtomicBoolean();
-    attempt(
-        () -> {
-          if (!sending.isEmpty() && sending.get(0).id().equals(insert.id())) {
-            write(sending.stream().map(receipt -> receipt.mark(State.SENDING)).toList());
-          } else {
-            withdrawOthers(insert.id());
-            List<Receipt.Entry> entries = receipts(current.log(), schema, range, inserts, listed);
-            write(entries);
-            sending = entries.stream().map(Receipt.Entry::receipt).toList();
-          }
-          rival.set(mayYield && current.hasRival(insert.id(), ids, listed));
-        });
-    if (rival.get()) {
-      end(State.WITHDRAWN);
-    }
-    return !rival.get();
-  }
-
-  /** Returns the changes of the first insert that do not go on in so many later ones. */
-  private static int[] changes(List<Insert> inserts, int later) {
-    BitSet changes = new BitSet();
-    for (int i = 0; i <= later; i++) {
-      Rows rows = inserts.get(i).rows();
-      for (int row = 0; row < rows.size(); row++) {
-        changes.set(rows.change(row), i == 0);
-      }
-    }
-    return changes.stream().toArray();
-  }
-
-  private void withdrawOthers(UUID insert) {
-    end(State.WITHDRAWN);
+    UUID insert = inserts.get(0).id();
     for (Unproven earlier : unproven) {
       if (!earlier.id().equals(insert)) {
-        earlier.receipts().forEach(receipt -> pending.add(receipt.mark(State.WITHDRAWN)));
+        earlier.receipts().forEach(receipt -> own.add(receipt.mark(State.WITHDRAWN)));
         if (!earlier.absent()) {
           doubts.unprovenInsert(earlier.receipts());
         }
       }
     }
     unproven = List.of();
+    return own.takeClearance(insert) || isUnrivalled(schema, range, inserts, mayYield);
   }
 
-  private List<Receipt.Entry> receipts(
-      ReceiptLog log,
-      Schema schema,
-      ChangeRange range,
-      List<Insert> inserts,
-      List<Span.Listed> listed) {
-    Insert insert = inserts.get(0);
-    if (rows < 0 || services.clock().nanos() - countedAt > COUNT_INTERVAL) {
-      // A replica that lags has too few.
-      rows =
-          Math.max(
-              new TableContents(services, schema).rows(rows < 0), schema.hasReplicas() ? rows : -1);
-      countedAt = services.clock().nanos();
+  private boolean isUnrivalled(
+      Schema schema, ChangeRange range, List<Insert> inserts, boolean asks) {
+    ChangeIds ids = range.ids();
+    ReplaySearch current = search;
+    List<Span.Listed> listed = ids == null || denied ? List.of() : Span.list(ids, changes(inserts));
+    if (ids == null || current == null || listed.isEmpty()) {
+      return true;
     }
-    long rowsAfter = rows < 0 ? 0 : rows + insert.rows().size();
-    int changes =
-        insert.rows().hasDerivedRows() ? changes(inserts, 0).length : insert.rows().size();
-    return listed.stream()
-        .map(
-            some -> {
-              boolean gapless = some.rising() && some.hashes().length == range.size();
-              return new Receipt.Entry(
-                  new Receipt(
-                      log.table(),
-                      log.name(),
-                      some.span(),
-                      insert.id(),
-                      log.run(),
-                      State.SENDING,
-                      gapless,
-                      changes,
-                      rowsAfter),
-                  some.hashes());
-            })
-        .toList();
+    Insert insert = inserts.get(0);
+    AtomicBoolean rival = new AtomicBoolean();
+    attempt(
+        () -> {
+          long startedAt = services.clock().nanos();
+          boolean isNew = own.announce(current.log(), schema, range, insert, listed);
+          rival.set(asks && current.hasRival(insert.id(), ids, listed, isNew ? startedAt : null));
+        });
+    return !rival.get();
+  }
+
+  /** Returns the changes of the first insert that do not go on in a later one. */
+  private static int[] changes(List<Insert> inserts) {
+    if (!inserts.get(0).rows().hasDerivedRows() && inserts.size() == 1) {
+      return inserts.get(0).rows().changes();
+    }
+    BitSet changes = new BitSet();
+    for (int i = 0; i < inserts.size(); i++) {
+      for (int change : inserts.get(i).rows().changes()) {
+        changes.set(change, i == 0);
+      }
+    }
+    return changes.stream().toArray();
   }
 
   /** Hears how an attempt has ended, unless it has stored the insert. */
-  public void attempted(Outcome outcome) {
-    boolean interrupted =
-        outcome instanceof Outcome.Checked
-            || (outcome instanceof Outcome.Failed failed
-                && failed.leftRows()
-                && failed.fault().code() != 0);
-    if (interrupted && !sending.isEmpty()) {
-      sending.forEach(receipt -> pending.add(receipt.mark(State.INTERRUPTED)));
+  public void attempted(Insert insert, Outcome outcome) {
+    if (outcome instanceof Outcome.Checked
+        || (outcome instanceof Outcome.Failed failed
+            && failed.leftRows()
+            && failed.fault().code() != 0)) {
+      own.mark(insert.id(), State.INTERRUPTED);
       try {
         writePending();
       } catch (CdcException e) {
@@ -283,15 +236,12 @@ public final class Receipts {
   }
 
   public void stored(Insert insert) {
-    if (!sending.isEmpty() && sending.get(0).id().equals(insert.id())) {
-      end(State.STORED);
-    }
-    rows += rows < 0 ? 0 : insert.rows().size();
+    own.mark(insert.id(), State.STORED);
   }
 
-  private void end(State state) {
-    sending.forEach(receipt -> pending.add(receipt.mark(state)));
-    sending = List.of();
+  /** Comes when smaller inserts take its place. */
+  public void withdraw(Insert insert) {
+    own.mark(insert.id(), State.WITHDRAWN);
   }
 
   /** Notes a range's replayed changes, so that an equal change which follows is taken as new. */
@@ -299,7 +249,7 @@ public final class Receipts {
     ChangeIds ids = range.ids();
     ReplaySearch current = search;
     unproven = List.of();
-    if (ids == null || current == null) {
+    if (ids == null || current == null || denied) {
       return;
     }
     current.delivered(range.size());
@@ -313,15 +263,22 @@ public final class Receipts {
       Receipt receipt =
           new Receipt(
               log.table(), log.name(), some.span(), id, log.run(), State.SKIPPED, false, 0, 0);
-      pending.add(new Receipt.Entry(receipt, some.hashes()));
+      own.add(new Receipt.Entry(receipt, some.hashes()));
     }
   }
 
-  /** Comes before batches settle, since the evidence for an open receipt fades. */
+  /**
+   * Stores the states of receipts before batches settle, since the evidence for an open one fades.
+   */
   public void save() {
-    attempt(this::writePending);
+    // While inserts follow one another, the next receipt takes them along.
+    if (!own.awaitsSending()) {
+      attempt(this::writePending);
+    }
     ReplaySearch current = search;
-    if (hasWritten && current != null && services.clock().nanos() - prunedAt >= PRUNE_INTERVAL) {
+    if (own.hasWritten()
+        && current != null
+        && services.clock().nanos() - prunedAt >= PRUNE_INTERVAL) {
       prunedAt = services.clock().nanos();
       try {
         current.log().keepLastDays(DAYS_KEPT);
@@ -332,16 +289,9 @@ public final class Receipts {
   }
 
   private void writePending() {
-    write(List.of());
-  }
-
-  private void write(List<Receipt.Entry> entries) {
-    List<Receipt.Entry> all = Stream.concat(pending.stream(), entries.stream()).toList();
-    if (!all.isEmpty() && !denied) {
-      table.write(all);
-      hasWritten = true;
+    if (!denied) {
+      own.writePending();
     }
-    pending.clear();
   }
 
   private void attempt(Runnable work) {
@@ -349,7 +299,7 @@ public final class Receipts {
     try {
       work.run();
     } catch (ServerFault fault) {
-      if (fault.isDenied() && !hasWritten) {
+      if (fault.isDenied() && !own.hasWritten()) {
         doWithout(fault);
       } else if (fault.mayPass() || fault.isDenied() || fault.isBadLogin()) {
         throw fault.in(failure);
@@ -358,7 +308,8 @@ public final class Receipts {
         throw fault.in(failure).passingFor(UNEXPECTED_FAULTS);
       }
     } catch (Stop refusal) {
-      if (hasWritten || (refusal.getCause() instanceof ServerFault fault && fault.isBadLogin())) {
+      if (own.hasWritten()
+          || (refusal.getCause() instanceof ServerFault fault && fault.isBadLogin())) {
         throw new Stop(failure + ": " + refusal.getMessage(), refusal);
       }
       doWithout(refusal);

@@ -75,7 +75,8 @@ final class ReplaySearch {
   private final ReceiptLog log;
   private final Map<Long, Optional<Version>> furthest = new ConcurrentHashMap<>();
   private final Set<UUID> contradicted = new HashSet<>();
-  private Searched searched = new Searched(null, Set.of());
+  private volatile Searched searched = new Searched(null, Set.of());
+  private final Lease lease = new Lease();
   private final Reload reload = new Reload();
   private Instant emptiedAt = Instant.MIN;
 
@@ -152,7 +153,16 @@ final class ReplaySearch {
     }
     Matches.Pairs doubted = matches.pair(log.run(), contradicted::contains);
     Matches.Pairs pairs = matches.pair(log.run(), run -> !contradicted.contains(run));
-    wasted = pairs.stored().isEmpty() && pairs.open().isEmpty() ? wasted + SEARCH_COST : 0;
+    if (pairs.stored().isEmpty() && pairs.open().isEmpty()) {
+      wasted += SEARCH_COST;
+    } else {
+      wasted = 0;
+      Instant now = contents.now();
+      if (found.stream()
+          .anyMatch(each -> !each.receipt().run().equals(log.run()) && Lease.isHeld(each, now))) {
+        throw waitAMoment();
+      }
+    }
     return verify(pairs, encoder, contents, !doubted.stored().isEmpty());
   }
 
@@ -216,8 +226,7 @@ final class ReplaySearch {
       insert.forEach(found -> changes.or(pairs.open().getOrDefault(found, changes)));
       Evidence evidence = evidence(insert.get(0), changes, encoder, contents);
       if (evidence.isPremature(schema)) {
-        waitUntil = services.clock().nanos() + PAUSE;
-        throw waiting();
+        throw waitAMoment();
       }
       List<Receipt> receipts = insert.stream().map(Found::receipt).toList();
       boolean emptied = insert.get(0).latestAt().isBefore(emptiedAt);
@@ -253,6 +262,11 @@ final class ReplaySearch {
             contents.rows(true));
   }
 
+  private ServerFault waitAMoment() {
+    waitUntil = services.clock().nanos() + PAUSE;
+    return waiting();
+  }
+
   private static ServerFault waiting() {
     return ServerFault.notYet("another writer's insert of the same changes may be under way");
   }
@@ -260,8 +274,19 @@ final class ReplaySearch {
   /**
    * Whether another run has listed any of an insert's changes since they were searched for. Each
    * writer asks after it has stored its own receipt, so of two at least one sees the other.
+   *
+   * @param newSince when that receipt was begun; null if it was only renewed
    */
-  boolean hasRival(UUID insert, ChangeIds ids, List<Span.Listed> listed) {
+  boolean hasRival(UUID insert, ChangeIds ids, List<Span.Listed> listed, @Nullable Long newSince) {
+    boolean rival =
+        !lease.covers(listed, services.clock().nanos()) && findsRival(insert, ids, listed);
+    if (!rival && newSince != null) {
+      lease.renew(listed, newSince);
+    }
+    return rival;
+  }
+
+  private boolean findsRival(UUID insert, ChangeIds ids, List<Span.Listed> listed) {
     Set<Found> known = ids.equals(searched.ids) ? searched.receipts : Set.of();
     List<Found> news =
         hasGivenUp()

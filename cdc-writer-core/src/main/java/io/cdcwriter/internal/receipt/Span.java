@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * The positions between which some changes of one stream lie.
@@ -23,19 +24,23 @@ record Span(long stream, Version first, Version last) {
 
   /** Sorts changes by their streams, and leaves out those that have no position. */
   static List<Listed> list(ChangeIds ids, int[] changes) {
+    if (changes.length > 0 && ids.areAllAndRise(changes.length)) {
+      Version first = Objects.requireNonNull(ids.position(changes[0]));
+      Version last = Objects.requireNonNull(ids.position(changes[changes.length - 1]));
+      return List.of(new Listed(new Span(ChangeIds.UNNAMED, first, last), true, ids.hashes()));
+    }
     Map<Long, Collector> byStream = new LinkedHashMap<>();
     Collector collector = null;
     for (int change : changes) {
-      Version position = ids.position(change);
       long stream = ids.stream(change);
-      if (position == null) {
+      if (!ids.hasPosition(change)) {
         continue;
       }
       if (collector == null || collector.stream != stream) {
         int capacity = stream == ChangeIds.UNNAMED ? changes.length : 16;
-        collector = byStream.computeIfAbsent(stream, key -> new Collector(key, position, capacity));
+        collector = byStream.computeIfAbsent(stream, key -> new Collector(ids, change, capacity));
       }
-      collector.add(position, ids.hash(change));
+      collector.add(change);
     }
     return byStream.values().stream().map(Collector::result).toList();
   }
@@ -45,34 +50,40 @@ record Span(long stream, Version first, Version last) {
   }
 
   private static final class Collector {
+    private final ChangeIds ids;
     private final long stream;
-    private Version first;
-    private Version last;
+    private int lowest;
+    private int highest;
     private boolean rising = true;
     private long[] hashes;
     private int size;
 
-    Collector(long stream, Version start, int capacity) {
-      this.stream = stream;
-      first = start;
-      last = start;
+    Collector(ChangeIds ids, int first, int capacity) {
+      this.ids = ids;
+      stream = ids.stream(first);
+      lowest = first;
+      highest = first;
       hashes = new long[capacity];
     }
 
-    void add(Version position, long hash) {
-      if (position.compareTo(last) >= 0) {
-        last = position;
+    void add(int change) {
+      if (ids.compare(change, highest) >= 0) {
+        highest = change;
       } else {
         rising = false;
-        first = position.compareTo(first) < 0 ? position : first;
+        lowest = ids.compare(change, lowest) < 0 ? change : lowest;
       }
       hashes = size < hashes.length ? hashes : Arrays.copyOf(hashes, 2 * size);
-      hashes[size++] = hash;
+      hashes[size++] = ids.hash(change);
     }
 
     Listed result() {
-      long[] all = size == hashes.length ? hashes : Arrays.copyOf(hashes, size);
-      return new Listed(new Span(stream, first, last), rising, all);
+      Span span =
+          new Span(
+              stream,
+              Objects.requireNonNull(ids.position(lowest)),
+              Objects.requireNonNull(ids.position(highest)));
+      return new Listed(span, rising, size == hashes.length ? hashes : Arrays.copyOf(hashes, size));
     }
   }
 }

@@ -79,6 +79,7 @@ final class CommandRunner {
         Splitting state = (Splitting) batch.state();
         Encoding.Splitter splitter = state.sending().encoding().splitter();
         report.accept(new Event.Split(splitter.split(state.inserts().get(0), state.byPartition())));
+        receipts.withdraw(state.inserts().get(0));
       }
       case SET_ASIDE -> {
         setAside(batch);
@@ -103,7 +104,12 @@ final class CommandRunner {
 
   private Event encodeAhead(Batch batch, Consumer<Event> report) {
     try {
-      return planner.plan(batch, schema.table(), true, report);
+      SchemaCheck.Table table = schema.table();
+      Event event = planner.plan(batch, table, true, report);
+      if (event instanceof Event.Encoded encoded) {
+        receipts.announceAhead(table.schema(), encoded.encoding().changes(), encoded.inserts());
+      }
+      return event;
     } catch (RuntimeException e) {
       // The batch meets the same obstacle in its turn, where it can be dealt with.
       return new Event.Needs(Command.ENCODE);
@@ -136,7 +142,7 @@ final class CommandRunner {
       Duration took = Duration.ofNanos(services.clock().nanos() - since);
       events.inserted(insert.rows().size(), insert.bytes(), took);
     } else {
-      receipts.attempted(outcome);
+      receipts.attempted(insert, outcome);
     }
   }
 

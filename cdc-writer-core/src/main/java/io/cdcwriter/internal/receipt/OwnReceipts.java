@@ -1,0 +1,181 @@
+package io.cdcwriter.internal.receipt;
+
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.insert.Insert;
+import io.cdcwriter.internal.receipt.Receipt.State;
+import io.cdcwriter.internal.schema.Schema;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * The receipts that one writer stores for one table. A change of state waits to go with the next
+ * new receipt. Thread-safe, and no lock is held during a request.
+ */
+final class OwnReceipts {
+  /** Well within the time for which another writer waits for an announced insert. */
+  private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
+
+  private static final long COUNT_INTERVAL = TimeUnit.SECONDS.toNanos(10);
+
+  private final Services services;
+  private final ReceiptTable table;
+  private final List<Receipt.Entry> pending = new ArrayList<>();
+
+  /** The receipts of the inserts that are not stored yet, and when each may be sent at once. */
+  private final Map<UUID, List<Receipt>> open = new HashMap<>();
+
+  private final Map<UUID, Long> clearedAt = new HashMap<>();
+
+  /** How many rows the table has once those inserts are stored, or -1. */
+  private long rows = -1;
+
+  private long countedAt;
+  private volatile boolean hasWritten;
+
+  OwnReceipts(Services services, ReceiptTable table) {
+    this.services = services;
+    this.table = table;
+  }
+
+  boolean hasWritten() {
+    return hasWritten;
+  }
+
+  /** Stores an insert's receipts, or renews them. Returns whether they are new. */
+  boolean announce(
+      ReceiptLog log, Schema schema, ChangeRange range, Insert insert, List<Span.Listed> listed) {
+    List<Receipt.Entry> entries = marks(insert.id(), State.SENDING);
+    if (!entries.isEmpty()) {
+      write(entries);
+      return false;
+    }
+    long rowsAfter = rowsWith(insert, schema);
+    long changes =
+        insert.rows().hasDerivedRows()
+            ? Arrays.stream(insert.rows().changes()).distinct().count()
+            : insert.rows().size();
+    entries = new ArrayList<>();
+    for (Span.Listed some : listed) {
+      boolean gapless = some.rising() && some.hashes().length == range.size();
+      Receipt receipt =
+          new Receipt(
+              log.table(),
+              log.name(),
+              some.span(),
+              insert.id(),
+              log.run(),
+              State.SENDING,
+              gapless,
+              changes,
+              rowsAfter);
+      entries.add(new Receipt.Entry(receipt, some.hashes()));
+    }
+    writeNew(insert, entries);
+    return true;
+  }
+
+  private void writeNew(Insert insert, List<Receipt.Entry> entries) {
+    synchronized (this) {
+      // In one insert they would have the same time, and neither would be the later.
+      pending.removeIf(entry -> entry.receipt().id().equals(insert.id()));
+    }
+    write(entries);
+    synchronized (this) {
+      open.put(insert.id(), entries.stream().map(Receipt.Entry::receipt).toList());
+      rows += rows < 0 ? 0 : insert.rows().size();
+    }
+  }
+
+  private long rowsWith(Insert insert, Schema schema) {
+    long now = services.clock().nanos();
+    long known;
+    boolean due;
+    synchronized (this) {
+      known = rows;
+      due = open.isEmpty() && (known < 0 || now - countedAt > COUNT_INTERVAL);
+    }
+    if (due) {
+      // A replica that lags has too few.
+      long counted = new TableContents(services, schema).rows(false);
+      known = schema.hasReplicas() ? Math.max(known, counted) : counted;
+      synchronized (this) {
+        rows = known;
+        countedAt = now;
+      }
+    }
+    return known < 0 ? 0 : known + insert.rows().size();
+  }
+
+  /**
+   * Notes that no other writer had an insert's changes, after a receipt that was begun at this
+   * time.
+   */
+  synchronized void clear(UUID insert, long time) {
+    clearedAt.put(insert, time);
+  }
+
+  /** Whether an insert that was announced ahead has yet to be sent. */
+  synchronized boolean awaitsSending() {
+    return !clearedAt.isEmpty();
+  }
+
+  /** Whether an insert may be sent with no further request. That holds for one attempt. */
+  synchronized boolean takeClearance(UUID insert) {
+    Long time = clearedAt.remove(insert);
+    return time != null && services.clock().nanos() - time < FRESH;
+  }
+
+  private synchronized List<Receipt.Entry> marks(UUID insert, State state) {
+    return open.getOrDefault(insert, List.of()).stream()
+        .map(receipt -> receipt.mark(state))
+        .toList();
+  }
+
+  synchronized void mark(UUID insert, State state) {
+    List<Receipt.Entry> marks = marks(insert, state);
+    pending.addAll(marks);
+    if (state == State.WITHDRAWN && !marks.isEmpty()) {
+      rows = -1;
+    }
+    if (state != State.INTERRUPTED) {
+      open.remove(insert);
+      clearedAt.remove(insert);
+    }
+  }
+
+  synchronized void withdrawAll() {
+    List.copyOf(open.keySet()).forEach(insert -> mark(insert, State.WITHDRAWN));
+  }
+
+  synchronized void add(Receipt.Entry entry) {
+    pending.add(entry);
+  }
+
+  void writePending() {
+    write(List.of());
+  }
+
+  private void write(List<Receipt.Entry> entries) {
+    List<Receipt.Entry> waiting;
+    synchronized (this) {
+      waiting = List.copyOf(pending);
+    }
+    if (!waiting.isEmpty() || !entries.isEmpty()) {
+      table.write(Stream.concat(waiting.stream(), entries.stream()).toList());
+      hasWritten = true;
+      Set<Receipt.Entry> written = new HashSet<>(waiting);
+      synchronized (this) {
+        pending.removeAll(written);
+      }
+    }
+  }
+}
