@@ -38,10 +38,10 @@ final class LibraryFeeder implements Feeder, CdcListener {
   private final LongAccumulator peak = new LongAccumulator(Math::max, 0);
 
   LibraryFeeder(
-      Dataset data, Tables target, Input input, boolean versioned, int threads, int passes) {
-    cdc = Logins.of(target.db().server()).writer().listener(this).build();
+      Dataset data, Tables target, Input input, boolean allowDdl, int threads, int passes) {
+    cdc = Logins.of(target.db().server()).writer().allowDdl(allowDdl).listener(this).build();
     tables = target.names().stream().map(cdc::table).toList();
-    this.versioned = versioned;
+    versioned = target.stores();
     pool = Executors.newFixedThreadPool(threads);
     // A table with a version column takes the version beside the row. For others it is a field.
     List<Column> all = data.source().columns();

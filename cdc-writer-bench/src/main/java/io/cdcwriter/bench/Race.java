@@ -21,6 +21,9 @@ final class Race {
   private final List<Entry> entries = new ArrayList<>();
   private final Map<Integer, String> checksumByPasses = new HashMap<>();
 
+  /** Each contender has its own, so that none finds what another's writer has created. */
+  private final List<TestDatabase> databases = new ArrayList<>();
+
   Race(Scenario scenario, Dataset data, TestDatabase db) {
     this.scenario = scenario;
     this.data = data;
@@ -48,11 +51,14 @@ final class Race {
       for (Entry entry : entries) {
         entry.feeder().close();
       }
+      databases.forEach(TestDatabase::close);
     }
   }
 
   private void enter(Contender contender) throws Exception {
-    Tables tables = new Tables(db, data.source(), contender.layout(), "t" + entries.size());
+    Tables tables =
+        new Tables(db.server().createDatabase(), data.source(), contender.layout(), "t");
+    databases.add(tables.db());
     tables.create();
     Feeder feeder = contender.opener().open(data, tables);
     entries.add(new Entry(contender, tables, feeder, new Result(contender.name())));

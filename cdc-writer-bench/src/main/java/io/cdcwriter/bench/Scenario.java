@@ -60,7 +60,7 @@ record Scenario(String name, int width, Keys keys, List<Contender> contenders, E
     return new Scenario("view", 10, Keys.DISTINCT, contenders, Extra.NOTHING);
   }
 
-  /** Changes without a version get no receipts, and store the same rows. */
+  /** A writer that may run no DDL has no table for receipts. */
   private static Scenario exactlyOnce(int width) {
     List<Contender> contenders =
         List.of(
@@ -103,16 +103,16 @@ record Scenario(String name, int width, Keys keys, List<Contender> contenders, E
         name,
         layout,
         passes,
-        (data, tables) -> new LibraryFeeder(data, tables, input, tables.stores(), threads, passes));
+        (data, tables) -> new LibraryFeeder(data, tables, input, true, threads, passes));
   }
 
-  private static Contender appending(String name, Input input, boolean versioned) {
+  private static Contender appending(String name, Input input, boolean receipts) {
     int passes = 10;
     return new Contender(
         name,
         Layout.APPEND_ONLY,
         passes,
-        (data, tables) -> new LibraryFeeder(data, tables, input, versioned, 1, passes));
+        (data, tables) -> new LibraryFeeder(data, tables, input, receipts, 1, passes));
   }
 
   private static List<Contender> bothWays(

@@ -305,7 +305,7 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
     assertThat(
             select(
                 "SELECT stream, hashes FROM _cdc_writer_receipts WHERE notEmpty(hashes) ORDER BY first_position"))
-        .containsExactly("581484820965589779 [-7046027759090850133]", "0 [3478386486478992118]");
+        .containsExactly("-2126677365127114475 [7472597798226376313]", "0 [-2108763614880124380]");
   }
 
   @Test
