@@ -100,10 +100,11 @@ final class Matches {
       List<Map.Entry<Found, Integer>> open = new ArrayList<>(0);
       for (Copies copies : listed) {
         Found source = byIdAndStream.getOrDefault(copies.receipt, Map.of()).get(ids.stream(change));
-        Receipt receipt = source == null ? null : source.receipt();
-        if (receipt == null) {
+        if (source == null) {
           continue;
-        } else if (receipt.run().equals(own)) {
+        }
+        Receipt receipt = source.receipt();
+        if (receipt.run().equals(own)) {
           copy += receipt.isOpen() ? 0 : copies.count;
         } else if (receipt.state() == Receipt.State.STORED && runs.test(receipt.run())) {
           copy -= copies.count;

@@ -53,6 +53,7 @@ record Receipt(
       Receipt receipt, long listed, boolean interrupted, Instant firstAt, Instant latestAt) {}
 
   /** A receipt as it is written. */
+  @SuppressWarnings("ArrayRecordComponent") // Two entries are never the same one.
   record Entry(Receipt receipt, long[] hashes) {}
 
   boolean isOpen() {

@@ -28,16 +28,6 @@ import org.jspecify.annotations.Nullable;
  * as long as its streams are behind those runs. Each call is one attempt.
  */
 final class ReplaySearch {
-  /** How many hashes may be compared in vain, beyond a few for each change that is written. */
-  private static final long MAX_WASTED = 200_000_000;
-
-  private static final long ALLOWED_PER_CHANGE = 16;
-
-  /** What a receipt and a search cost, as a number of hashes. */
-  private static final long RECEIPT_COST = 1_000;
-
-  private static final long SEARCH_COST = 200_000;
-
   /** The heap that pairing takes for a change. */
   private static final int CHANGE_BYTES = 256;
 
@@ -76,6 +66,7 @@ final class ReplaySearch {
   private final Map<Long, Optional<Version>> furthest = new ConcurrentHashMap<>();
   private final Set<UUID> contradicted = new HashSet<>();
   private volatile Searched searched = new Searched(null, Set.of());
+  private final SearchBudget budget = new SearchBudget();
   private final Lease lease = new Lease();
   private final Reload reload = new Reload();
   private Instant emptiedAt = Instant.MIN;
@@ -84,7 +75,7 @@ final class ReplaySearch {
   private Version passed = Version.of(0);
 
   private Version reached = passed;
-  private volatile long wasted;
+
   private long waitUntil;
 
   ReplaySearch(Services services, ReceiptLog log) {
@@ -111,12 +102,12 @@ final class ReplaySearch {
 
   /** If so, receipts keep overlapping the changes without listing any, and are not read for now. */
   boolean hasGivenUp() {
-    return wasted > MAX_WASTED;
+    return budget.isSpent();
   }
 
   void delivered(int changes) {
     passed = Collections.max(List.of(passed, reached));
-    wasted = Math.max(0, wasted - ALLOWED_PER_CHANGE * changes);
+    budget.delivered(changes);
   }
 
   Result search(RowEncoder encoder, ChangeIds ids, int[] changes, List<Span.Listed> listed) {
@@ -137,7 +128,7 @@ final class ReplaySearch {
     List<Found> found = log.within(spans);
     searched = new Searched(ids, Set.copyOf(found));
     if (found.stream().allMatch(each -> each.receipt().run().equals(log.run()))) {
-      wasted += SEARCH_COST;
+      budget.searched(false);
       return Result.none();
     }
     boolean tooMany = found.size() == ReceiptLog.MAX_FOUND && changes.length > found.size();
@@ -153,10 +144,9 @@ final class ReplaySearch {
     }
     Matches.Pairs doubted = matches.pair(log.run(), contradicted::contains);
     Matches.Pairs pairs = matches.pair(log.run(), run -> !contradicted.contains(run));
-    if (pairs.stored().isEmpty() && pairs.open().isEmpty()) {
-      wasted += SEARCH_COST;
-    } else {
-      wasted = 0;
+    boolean replays = !pairs.stored().isEmpty() || !pairs.open().isEmpty();
+    budget.searched(replays);
+    if (replays) {
       Instant now = contents.now();
       if (found.stream()
           .anyMatch(each -> !each.receipt().run().equals(log.run()) && Lease.isHeld(each, now))) {
@@ -201,14 +191,9 @@ final class ReplaySearch {
       int[] changes,
       List<Span.Listed> listed,
       boolean consistent) {
-    int count = 0;
-    long cost = 0;
-    while (count < found.size() && cost <= MAX_WASTED) {
-      cost += RECEIPT_COST + found.get(count++).listed();
-    }
-    Matches matches = new Matches(ids, changes, found.subList(0, count));
-    log.match(found.subList(0, count), listed, consistent, matches);
-    wasted += cost;
+    List<Found> affordable = budget.take(found);
+    Matches matches = new Matches(ids, changes, affordable);
+    log.match(affordable, listed, consistent, matches);
     return matches;
   }
 

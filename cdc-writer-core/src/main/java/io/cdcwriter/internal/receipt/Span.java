@@ -20,6 +20,7 @@ record Span(long stream, Version first, Version last) {
    *
    * @param rising whether no position is below the one before it
    */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record Listed(Span span, boolean rising, long[] hashes) {}
 
   /** Sorts changes by their streams, and leaves out those that have no position. */
