@@ -9,7 +9,6 @@ import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.buffer.FieldVector;
-import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ServerTypes;
@@ -112,17 +111,8 @@ public record Plan(
     ColumnEncoder trial =
         ColumnEncoder.create(
             column.type(), config.rules(schema).apply(column), range.size(), new ArrayPool(0));
-    return range.first(change -> field.has(change) && !fits(field, change, trial)) >= 0
+    return range.first(change -> field.has(change) && !field.fits(change, trial)) >= 0
         || (trial.hasRounded() && config.mayWiden(column.name(), schema.columns().keySet()));
-  }
-
-  private static boolean fits(FieldVector field, int change, ColumnEncoder trial) {
-    try {
-      field.encode(change, trial);
-      return true;
-    } catch (BadValueException e) {
-      return false;
-    }
   }
 
   /** Returns how each column's values are read and checked. */

@@ -183,6 +183,16 @@ public final class FieldVector implements Cells {
     }
   }
 
+  /** Appends a change's value if the column takes it, and returns whether it did. */
+  public boolean fits(int change, ColumnEncoder trial) {
+    try {
+      encode(change, trial);
+      return true;
+    } catch (BadValueException e) {
+      return false;
+    }
+  }
+
   /** Whether every value is plainly 0, 1 or a Boolean. */
   public boolean holdsOnlyFlags() {
     for (int change = 0; change < length; change++) {

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.deadletter;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
+import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.Sql;
@@ -75,7 +76,7 @@ public final class LetterPages {
     try {
       return policy.call(
           () -> {
-            String engine = LetterTable.engine(server, table).orElse("");
+            String engine = Catalog.engine(server, table).orElse("");
             LetterTable.requireReplicas(topology, table, engine);
             return new ConsistentReads(server, table, engine)
                 .select(Statement.of("dead-letters", sql));

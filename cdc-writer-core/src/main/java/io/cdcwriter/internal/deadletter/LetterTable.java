@@ -12,9 +12,7 @@ import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Topology;
 import io.cdcwriter.internal.sql.TableName;
-import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
-import io.cdcwriter.internal.transport.Statement;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
@@ -25,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -113,7 +110,7 @@ public final class LetterTable implements DeadLetterSink {
     Map<String, String> settings = Map.of("log_comment", "cdc-writer dead-letters");
     try {
       // Asked first, because a proxy can turn the refusal of a large insert into a network fault.
-      Optional<String> engine = engine(ddl.server(), table);
+      Optional<String> engine = Catalog.engine(ddl.server(), table);
       if (engine.isEmpty()) {
         create();
       } else {
@@ -136,12 +133,6 @@ public final class LetterTable implements DeadLetterSink {
     }
   }
 
-  /** Returns nothing if the table is missing or hidden. */
-  static Optional<String> engine(Server server, TableName table) {
-    String sql = "SELECT engine" + Catalog.tablesNamed("system.tables", List.of(table));
-    return server.select(Statement.of("exists", sql)).stream().map(row -> row.text(0)).findFirst();
-  }
-
   static void requireReplicas(Topology topology, TableName table, String engine) {
     if (engine.matches("(Replacing)?MergeTree") && topology.reachesSeveralServers()) {
       throw new CdcException(
@@ -152,10 +143,7 @@ public final class LetterTable implements DeadLetterSink {
   }
 
   private void create() {
-    String columns =
-        COLUMNS.stream()
-            .map(column -> column.getKey() + " " + column.getValue())
-            .collect(Collectors.joining(", "));
+    String columns = Blocks.definitions(COLUMNS);
     UUID id = UUID.randomUUID();
     ddl.create(
         table,

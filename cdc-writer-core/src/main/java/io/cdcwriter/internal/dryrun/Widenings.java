@@ -4,7 +4,6 @@ import io.cdcwriter.internal.bind.ColumnAction;
 import io.cdcwriter.internal.bind.Plan;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.buffer.FieldVector;
-import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
@@ -96,17 +95,8 @@ public final class Widenings {
             range.size(),
             new ArrayPool(0));
     range.refuseAll(
-        change -> field.has(change) && !fits(field, change, trial),
+        change -> field.has(change) && !field.fits(change, trial),
         "column %s is too narrow as %s, and widening it to %s %s"
             .formatted(Sql.name(column.name()), column.type(), widen.type(), harm));
-  }
-
-  private static boolean fits(FieldVector field, int change, ColumnEncoder trial) {
-    try {
-      field.encode(change, trial);
-      return true;
-    } catch (BadValueException e) {
-      return false;
-    }
   }
 }

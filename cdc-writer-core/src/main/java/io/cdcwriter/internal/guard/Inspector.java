@@ -6,6 +6,7 @@ import io.cdcwriter.Finding.Code;
 import io.cdcwriter.Finding.Severity;
 import io.cdcwriter.SchemaGuard;
 import io.cdcwriter.TableOptions;
+import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.dryrun.DryRun;
@@ -77,6 +78,24 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
     } catch (ServerFault fault) {
       throw new CdcException("Cannot inspect " + subject + ": " + fault.getMessage(), fault);
     }
+  }
+
+  /**
+   * Makes one attempt, and returns the findings that do not rule out writing.
+   *
+   * @throws UnsafeTableException there are errors that the caller has not accepted
+   */
+  public List<Finding> requireSafe(Schema schema, TableConfig config) {
+    List<Finding> findings = findings(schema, config);
+    List<Finding> errors =
+        findings.stream()
+            .filter(
+                finding -> finding.severity() == Severity.ERROR && !config.accepts(finding.code()))
+            .toList();
+    if (!errors.isEmpty()) {
+      throw new UnsafeTableException(schema.name().toString(), errors);
+    }
+    return findings;
   }
 
   /** Makes one attempt. Errors come first. */

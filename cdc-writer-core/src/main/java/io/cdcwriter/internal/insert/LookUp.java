@@ -3,7 +3,6 @@ package io.cdcwriter.internal.insert;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
-import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
@@ -11,13 +10,10 @@ import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Seeks an insert's rows in its table, by their values. */
@@ -51,7 +47,7 @@ record LookUp(Server server, Schema schema, NativeBlock block) {
       return Optional.of("they cannot be looked up in its views");
     }
     return columns().stream()
-        .filter(column -> !isStoredAsSent(column))
+        .filter(column -> !schema.storesAsSent(column))
         .map(
             column ->
                 Sql.name(column.name())
@@ -65,19 +61,6 @@ record LookUp(Server server, Schema schema, NativeBlock block) {
             .flatMap(view -> Stream.ofNullable(view.target()))
             .flatMap(Target::withShards)
             .noneMatch(table -> table.keepsDuplicates() || OrphanTokens.canAriseIn(table));
-  }
-
-  /** A shard's column may be wider, which changes the hash. */
-  private boolean isStoredAsSent(Column sent) {
-    return schema
-        .root()
-        .withShards()
-        .map(table -> table.definition().columns().get(sent.name()))
-        .allMatch(
-            column ->
-                column != null
-                    && column.isStored()
-                    && column.type().text().equals(sent.type().text()));
   }
 
   private List<Column> columns() {
@@ -107,27 +90,15 @@ record LookUp(Server server, Schema schema, NativeBlock block) {
         """
         SELECT count(), uniqExact(%1$s) = (SELECT uniqExact(%1$s) FROM %2$s),
           sum(%1$s) = (SELECT sum(%1$s) FROM %2$s) FROM %3$s WHERE %4$s AND %5$s"""
-            .formatted(hash, Statement.BATCH, schema.name().sql(), conditions(hash), condition);
+            .formatted(
+                hash,
+                Statement.BATCH,
+                schema.name().sql(),
+                RowHash.isInBatch(schema, columns()),
+                condition);
     Statement query = Statement.of("look-up", sql).with(SETTINGS).with(settings).withBatch(block);
     Row row = new ConsistentReads(server, schema).select(query).get(0);
     long rows = row.number(0);
     return new Found(rows, row.number(1) == 1, rows == block.rows() && row.number(2) == 1);
-  }
-
-  /** The hash decides. The key's columns only spare the server a scan. */
-  private String conditions(String hash) {
-    Definition storage = schema.storage();
-    Set<String> keys = storage.sortingColumns();
-    keys.addAll(storage.columnsIn(storage.partitionKey()));
-    List<String> compared = new ArrayList<>();
-    columns().stream()
-        .filter(column -> keys.contains(column.name()))
-        // An index does not find NaN.
-        .filter(column -> !column.type().text().contains("Float"))
-        .forEach(column -> compared.add(Sql.name(column.name())));
-    compared.add(hash);
-    return compared.stream()
-        .map(sql -> "%s %s (SELECT %s FROM %s)".formatted(sql, schema.in(), sql, Statement.BATCH))
-        .collect(Collectors.joining(" AND "));
   }
 }

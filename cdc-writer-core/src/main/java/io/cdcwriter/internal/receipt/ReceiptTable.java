@@ -15,14 +15,12 @@ import io.cdcwriter.internal.transport.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -80,7 +78,7 @@ public final class ReceiptTable {
   private String engine() {
     String known = engine;
     if (known == null) {
-      known = findEngine().orElseGet(this::create);
+      known = Catalog.engine(ddl.server(), name).orElseGet(this::create);
       if (known.equals("MergeTree") && ddl.topology().reachesSeveralServers()) {
         throw new Stop(
             "the URLs lead to several servers, and it has no replicas. Drop it, and the writer creates one that has");
@@ -90,25 +88,15 @@ public final class ReceiptTable {
     return known;
   }
 
-  private Optional<String> findEngine() {
-    String sql = "SELECT engine" + Catalog.tablesNamed("system.tables", List.of(name));
-    return ddl.server().select(Statement.of("exists", sql)).stream()
-        .map(row -> row.text(0))
-        .findAny();
-  }
-
   private String create() {
-    String columns =
-        COLUMNS.stream()
-            .map(column -> column.getKey() + " " + column.getValue())
-            .collect(Collectors.joining(", "));
+    String columns = Blocks.definitions(COLUMNS);
     UUID id = UUID.randomUUID();
     ddl.create(
         name,
         name.database(),
         placement -> DEFINITION.formatted(columns, placement.engineForAllShards("MergeTree", id)),
         "create the table " + name);
-    return findEngine().orElseThrow(() -> ddl.topology().onlyElsewhere(name));
+    return Catalog.engine(ddl.server(), name).orElseThrow(() -> ddl.topology().onlyElsewhere(name));
   }
 
   private void attempt(Consumer<String> withEngine) {
@@ -116,11 +104,9 @@ public final class ReceiptTable {
       withEngine.accept(engine());
     } catch (ServerFault fault) {
       if (fault.isUnknownTable()) {
-        // It has been dropped, or another replica answers.
         engine = null;
-        throw fault.passingFor(ServerFault.DDL_DELAY);
       }
-      throw fault;
+      throw fault.passingIfUnknownTable();
     }
   }
 

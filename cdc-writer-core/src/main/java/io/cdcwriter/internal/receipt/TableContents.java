@@ -10,8 +10,8 @@ import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
-import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.schema.Schema;
@@ -31,7 +31,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -117,7 +116,7 @@ record TableContents(Services services, Schema schema) {
             .stream()
                 .filter(
                     slot ->
-                        isStoredAsSent(slot)
+                        schema.storesAsSent(slot.column())
                             && changes.stream().allMatch(change -> isPlain(slot, change)))
                 .toList();
     Slot version = binding.version();
@@ -152,37 +151,9 @@ record TableContents(Services services, Schema schema) {
         && !(field.get(change) instanceof Map || field.get(change) instanceof Collection);
   }
 
-  private boolean isStoredAsSent(Slot slot) {
-    return schema
-        .root()
-        .withShards()
-        .map(table -> table.definition().columns().get(slot.name()))
-        .allMatch(
-            column ->
-                column != null
-                    && column.isStored()
-                    && column.type().text().equals(slot.column().type().text()));
-  }
-
   /** A versioned table holds a change if it has the key at that version or a later one. */
   private String sql(List<Slot> compared, @Nullable Slot version) {
-    String hash = RowHash.ignoringSignOfZero(compared.stream().map(Slot::column).toList());
-    Definition storage = schema.storage();
-    Set<String> indexed = storage.sortingColumns();
-    indexed.addAll(storage.columnsIn(storage.partitionKey()));
-    String conditions =
-        Stream.concat(
-                compared.stream()
-                    .filter(slot -> indexed.contains(slot.name()))
-                    // An index does not find NaN.
-                    .filter(slot -> !slot.column().type().text().contains("Float"))
-                    .map(slot -> Sql.name(slot.name())),
-                Stream.of(hash))
-            .map(
-                sql ->
-                    "%1$s %2$s (SELECT %1$s FROM %3$s)"
-                        .formatted(sql, schema.in(), Statement.BATCH))
-            .collect(Collectors.joining(" AND "));
+    List<Column> columns = compared.stream().map(Slot::column).toList();
     String lacking =
         version == null
             ? "arraySlice(sought, found + 1)"
@@ -198,11 +169,11 @@ record TableContents(Services services, Schema schema) {
         """
         .formatted(
             lacking,
-            hash,
+            RowHash.ignoringSignOfZero(columns),
             version == null ? "0" : Sql.name(version.name()),
             Statement.BATCH,
             schema.name().sql(),
-            conditions,
+            RowHash.isInBatch(schema, columns),
             version == null ? "found > length(sought)" : "0");
   }
 

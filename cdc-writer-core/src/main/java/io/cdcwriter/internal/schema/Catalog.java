@@ -124,7 +124,7 @@ public final class Catalog {
     try {
       return new ConsistentReads(server, table, engine).select(count).get(0).number(0);
     } catch (ServerFault fault) {
-      throw fault.isUnknownTable() ? fault.passingFor(ServerFault.DDL_DELAY) : fault;
+      throw fault.passingIfUnknownTable();
     }
   }
 
@@ -150,6 +150,12 @@ public final class Catalog {
       }
     }
     return entries;
+  }
+
+  /** Returns nothing if the table is missing or hidden. */
+  public static Optional<String> engine(Server server, TableName table) {
+    String sql = "SELECT engine" + tablesNamed("system.tables", List.of(table));
+    return server.select(Statement.of("exists", sql)).stream().map(row -> row.text(0)).findFirst();
   }
 
   /** Two plain lists, because only those spare the server from printing every other table. */

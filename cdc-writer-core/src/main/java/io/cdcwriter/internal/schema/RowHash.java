@@ -1,7 +1,10 @@
 package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Statement;
 import java.util.Collection;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -30,6 +33,25 @@ public final class RowHash {
     Stream<String> values =
         columns.stream().map(column -> value(column) + (column.type().isFloat() ? " + 0" : ""));
     return "sipHash64(" + bytes(values) + ")";
+  }
+
+  /**
+   * Returns SQL that picks the rows which equal one of {@link Statement#BATCH} in these columns.
+   * The hash decides. The key's columns only spare the server a scan.
+   */
+  public static String isInBatch(Schema schema, List<Column> columns) {
+    Definition storage = schema.storage();
+    Set<String> keys = storage.sortingColumns();
+    keys.addAll(storage.columnsIn(storage.partitionKey()));
+    Stream<String> indexed =
+        columns.stream()
+            .filter(column -> keys.contains(column.name()))
+            // An index does not find NaN.
+            .filter(column -> !column.type().text().contains("Float"))
+            .map(column -> Sql.name(column.name()));
+    return Stream.concat(indexed, Stream.of(ignoringSignOfZero(columns)))
+        .map(sql -> "%s %s (SELECT %s FROM %s)".formatted(sql, schema.in(), sql, Statement.BATCH))
+        .collect(Collectors.joining(" AND "));
   }
 
   private static String value(Column column) {

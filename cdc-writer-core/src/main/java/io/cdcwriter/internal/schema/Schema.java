@@ -134,6 +134,17 @@ public record Schema(
     return column.substring(0, column.indexOf('.') < 0 ? column.length() : column.indexOf('.') + 1);
   }
 
+  /** A shard's column may be wider, which changes a value's hash. */
+  public boolean storesAsSent(Column sent) {
+    return root.withShards()
+        .map(table -> table.definition().columns().get(sent.name()))
+        .allMatch(
+            column ->
+                column != null
+                    && column.isStored()
+                    && column.type().text().equals(sent.type().text()));
+  }
+
   /** Names it in stored state. */
   public String stateId() {
     return sharesIdentity() ? name().toString() : identity();

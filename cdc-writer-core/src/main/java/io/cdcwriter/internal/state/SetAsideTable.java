@@ -172,9 +172,7 @@ public final class SetAsideTable {
     try {
       request.run();
     } catch (ServerFault fault) {
-      ServerFault named = fault.in("Cannot " + verb + " " + name);
-      // It was there a moment ago, so it has been dropped or another replica answers.
-      throw fault.isUnknownTable() ? named.passingFor(ServerFault.DDL_DELAY) : named;
+      throw fault.in("Cannot " + verb + " " + name).passingIfUnknownTable();
     }
   }
 }

@@ -113,9 +113,7 @@ public final class StateTable {
     try {
       return work.get();
     } catch (ServerFault fault) {
-      ServerFault named = fault.in("Cannot " + verb + " " + first);
-      // It was there a moment ago, so it has been dropped or another replica answers.
-      throw fault.isUnknownTable() ? named.passingFor(ServerFault.DDL_DELAY) : named;
+      throw fault.in("Cannot " + verb + " " + first).passingIfUnknownTable();
     }
   }
 

@@ -139,6 +139,11 @@ public final class ServerFault extends CdcException {
     return fault;
   }
 
+  /** A table that was there a moment ago has been dropped, or another replica answers. */
+  public ServerFault passingIfUnknownTable() {
+    return isUnknownTable() ? passingFor(DDL_DELAY) : this;
+  }
+
   /** Returns this fault as that of a request that only prepared the way for a write. */
   public ServerFault beforeSending() {
     return copy(getMessage(), new Verdict(action(), false));

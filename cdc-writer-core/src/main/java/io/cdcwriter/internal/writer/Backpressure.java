@@ -6,7 +6,6 @@ import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.memory.Budget;
-import io.cdcwriter.internal.writer.DefaultTableWriter.Progress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.writer;
 
-import io.cdcwriter.Finding;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.internal.bind.TableConfig;
@@ -70,23 +69,10 @@ final class DeclaredKey {
     if (!subject.equals(passed)
         && !columns.equals(opened.keyColumns(schema))
         && !columns.equals(schema.storage().sortingKey())) {
-      inspect(schema, config);
+      services.inspector().requireSafe(schema, config).forEach(events::found);
       passed = subject;
     }
     key = declared;
     return config;
-  }
-
-  private void inspect(Schema schema, TableConfig config) {
-    List<Finding> findings = services.inspector().findings(schema, config);
-    List<Finding> errors =
-        findings.stream()
-            .filter(finding -> finding.severity() == Finding.Severity.ERROR)
-            .filter(finding -> !config.accepts(finding.code()))
-            .toList();
-    if (!errors.isEmpty()) {
-      throw new UnsafeTableException(schema.name().toString(), errors);
-    }
-    findings.forEach(events::found);
   }
 }

@@ -22,13 +22,11 @@ import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
 import io.cdcwriter.internal.writer.Transitions.Moment;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiPredicate;
@@ -41,25 +39,6 @@ import org.jspecify.annotations.Nullable;
  * One open table. It takes changes from any thread, and runs the commands that its queue starts.
  */
 final class DefaultTableWriter implements TableWriter {
-  private static final long STALL = TimeUnit.SECONDS.toNanos(10);
-
-  /**
-   * How far the changes have come, by the numbers of their buffers.
-   *
-   * @param bytes the memory that unsettled changes take
-   * @param sentBytes the part of it that is only waiting for a check
-   * @param openBytes the part of it in a batch that nobody has asked for yet
-   * @param movedAt when a command last succeeded
-   */
-  record Progress(
-      long sent,
-      long settled,
-      long bytes,
-      long sentBytes,
-      long openBytes,
-      long movedAt,
-      boolean retrying,
-      @Nullable TableStoppedException failure) {}
 
   final String name;
   final TableConfig config;
@@ -144,7 +123,7 @@ final class DefaultTableWriter implements TableWriter {
         throw DefaultCdcWriter.closedError();
       }
       if (failure != null) {
-        throw again(failure);
+        throw Progress.again(failure);
       }
       QueuedBuffer open = alone ? null : queue.open();
       boolean opens = open == null || !copy.test(open.changes, change);
@@ -323,8 +302,7 @@ final class DefaultTableWriter implements TableWriter {
         () -> {
           Stop stop = queue.cause();
           if (failure != null && stop != null) {
-            queue.stop(stop.needingReplay());
-            failure = Objects.requireNonNull(queue.cause()).of(name);
+            failWith(stop.needingReplay());
             backpressure.sent(-queue.sentBytes());
             List<QueuedBuffer> held =
                 queue.batches().stream().map(Batch::source).distinct().toList();
@@ -332,6 +310,11 @@ final class DefaultTableWriter implements TableWriter {
             held.forEach(this::free);
           }
         });
+  }
+
+  private void failWith(Stop stop) {
+    queue.stop(stop);
+    failure = Objects.requireNonNull(queue.cause()).of(name);
   }
 
   void refuseChanges() {
@@ -347,8 +330,7 @@ final class DefaultTableWriter implements TableWriter {
               if (failure != null || settled == opened) {
                 return null;
               }
-              queue.stop(new Stop("the writer was closed before its changes had settled"));
-              failure = Objects.requireNonNull(queue.cause()).of(name);
+              failWith(new Stop("the writer was closed before its changes had settled"));
               moved.signalAll();
               return failure;
             });
@@ -362,6 +344,7 @@ final class DefaultTableWriter implements TableWriter {
         () -> {
           QueuedBuffer unsent = queue.oldestUnsent();
           QueuedBuffer open = queue.open();
+          QueuedBuffer oldest = queue.oldest();
           return new Progress(
               unsent == null ? opened : unsent.number - 1,
               settled,
@@ -369,7 +352,8 @@ final class DefaultTableWriter implements TableWriter {
               queue.sentBytes(),
               open != null && open.number > sendThrough ? open.charged : 0,
               movedAt,
-              retrying,
+              oldest == null ? null : oldest.openedAt,
+              retrying ? queue.fault().orElse(null) : null,
               failure);
         });
   }
@@ -381,7 +365,7 @@ final class DefaultTableWriter implements TableWriter {
       while (true) {
         Progress now = progress();
         long left = deadline.applyAsLong(now) - services.clock().nanos();
-        if (now.failure != null || condition.test(now) || left <= 0) {
+        if (now.failure() != null || condition.test(now) || left <= 0) {
           return now;
         }
         long unused = moved.awaitNanos(Math.min(left, BatchQueue.CHECK_INTERVAL));
@@ -404,40 +388,12 @@ final class DefaultTableWriter implements TableWriter {
   }
 
   Stats.Table stats() {
-    return locked(
-        () -> {
-          long now = services.clock().nanos();
-          QueuedBuffer oldest = queue.oldest();
-          long age = oldest == null ? 0 : now - oldest.openedAt;
-          long idle = Math.min(age - settings.linger().toNanos(), now - movedAt);
-          String problem =
-              failure != null
-                  ? failure.getMessage()
-                  : queue.fault().map(Throwable::getMessage).orElse(null);
-          if (problem == null && idle > STALL) {
-            long seconds = TimeUnit.NANOSECONDS.toSeconds(idle);
-            problem = "a request or the dead-letter sink has been silent for " + seconds + " s";
-          }
-          Stats.State busy = oldest == null ? Stats.State.IDLE : Stats.State.WRITING;
-          Stats.State state =
-              failure != null ? Stats.State.STOPPED : problem != null ? Stats.State.STALLED : busy;
-          return events.stats(state, problem, bytes, Duration.ofNanos(age));
-        });
+    return locked(() -> progress().stats(events, services.clock().nanos(), settings.linger()));
   }
 
   @Override
   public List<Finding> findings() {
     return events.findings();
-  }
-
-  /** Returns a copy with the caller's own stack, which the caller may add to. */
-  static TableStoppedException again(TableStoppedException failure) {
-    return new TableStoppedException(
-        failure.table(),
-        String.valueOf(failure.getMessage()),
-        failure.inDoubt(),
-        failure.badRow().orElse(null),
-        failure.getCause());
   }
 
   private void update(Runnable change) {

@@ -3,7 +3,6 @@ package io.cdcwriter.internal.writer;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.internal.Clock;
-import io.cdcwriter.internal.writer.DefaultTableWriter.Progress;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -56,7 +55,7 @@ final class Flush {
           long last = lastNumbers.getOrDefault(table, 0L);
           Progress end = table.await(progress -> progress.settled() >= last, deadline);
           if (end.failure() != null) {
-            throw DefaultTableWriter.again(end.failure());
+            throw Progress.again(end.failure());
           }
         });
     lastNumbers.forEach(this::requireSettled);

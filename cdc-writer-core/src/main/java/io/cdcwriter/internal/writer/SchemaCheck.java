@@ -74,15 +74,7 @@ final class SchemaCheck {
   }
 
   private Table inspect() {
-    List<Finding> findings = services.inspector().findings(loaded, config);
-    List<Finding> errors =
-        findings.stream()
-            .filter(finding -> finding.severity() == Finding.Severity.ERROR)
-            .filter(finding -> !config.accepts(finding.code()))
-            .toList();
-    if (!errors.isEmpty()) {
-      throw new UnsafeTableException(loaded.name().toString(), errors);
-    }
+    List<Finding> findings = services.inspector().requireSafe(loaded, config);
     findings.forEach(events::found);
     services.fence().watch(loaded.name(), places());
     InsertPolicy policy = InsertPolicy.of(loaded);

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Builds blocks for the writer's own tables. */
@@ -35,6 +36,13 @@ public final class Blocks {
               pool));
     }
     return new NativeBlock(rows.size(), encoded);
+  }
+
+  /** Returns the columns as a CREATE statement lists them. */
+  public static String definitions(List<Map.Entry<String, String>> columns) {
+    return columns.stream()
+        .map(column -> column.getKey() + " " + column.getValue())
+        .collect(Collectors.joining(", "));
   }
 
   public static NativeBlock.Column column(
