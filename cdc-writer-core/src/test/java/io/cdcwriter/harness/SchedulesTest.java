@@ -1,5 +1,7 @@
 package io.cdcwriter.harness;
 
+import io.cdcwriter.testkit.harness.Shape;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.testkit.harness.Harness;
@@ -13,7 +15,7 @@ class SchedulesTest {
   void theWriterKeepsItsPromises() {
     int schedules = Integer.getInteger("harness.schedules", 150);
     Harness.Summary summary =
-        Harness.of(WriterPipeline::new).run(Long.getLong("harness.seed", 1), schedules);
+        Harness.of(WriterPipeline::new).shapes(Shape.values()).run(Long.getLong("harness.seed", 1), schedules);
 
     System.out.println(summary);
     assertThat(summary.schedules()).isEqualTo(schedules);

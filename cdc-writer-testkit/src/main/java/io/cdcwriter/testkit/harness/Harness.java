@@ -101,7 +101,7 @@ public final class Harness {
     return this;
   }
 
-  /** Generates only these shapes. The default is all. */
+  /** Generates these shapes. The default is those up to {@link Shape#WITH_VIEW}. */
   public Harness shapes(Shape... shapes) {
     this.shapes = List.of(shapes);
     return this;

@@ -1,5 +1,8 @@
 package io.cdcwriter.testkit.harness;
 
+import java.util.ArrayList;
+import java.util.EnumSet;
+
 import static net.jqwik.api.Arbitraries.frequency;
 import static net.jqwik.api.Arbitraries.frequencyOf;
 import static net.jqwik.api.Arbitraries.just;
@@ -28,7 +31,10 @@ public final class Schedules {
 
   private Schedules() {}
 
-  /** Returns schedules over these shapes, or over all if none is named. */
+  /**
+   * Returns schedules over these shapes, or over those up to {@link Shape#WITH_VIEW} if none is
+   * named. Naming a later one also brings reloads, and amounts that would wrap in a view.
+   */
   public static Arbitrary<Schedule> over(Shape... shapes) {
     return schedules(shapes, Schedules::steps);
   }
@@ -44,11 +50,25 @@ public final class Schedules {
     Arbitrary<List<Step>> steps =
         frequencyOf(
             Tuple.of(1, stepsOf.apply(wholeRowEdits())), Tuple.of(3, stepsOf.apply(allEdits())));
-    return combine(
-            Arbitraries.of(shapes.length == 0 ? Shape.values() : shapes),
-            Arbitraries.of(1000, 8, 5, 3, 1),
-            steps)
+    Shape[] chosen = shapes.length > 0 ? shapes : EnumSet.range(Shape.VERSIONED, Shape.WITH_VIEW).toArray(Shape[]::new);
+    // Without such a shape, each seed keeps the schedule that it has always had.
+    boolean varies = Stream.of(chosen).anyMatch(Shape::countsOnce);
+    return combine(Arbitraries.of(chosen), Arbitraries.of(1000, 8, 5, 3, 1), varies ? steps.map(Schedules::vary) : steps)
         .as(Schedule::new);
+  }
+
+  /** Makes reloads of half the crashes and merges, and large amounts of half the negative ones. */
+  private static List<Step> vary(List<Step> steps) {
+    List<Step> varied = new ArrayList<>(steps);
+    for (int i = 0; i < steps.size(); i += 2) {
+      Step step = steps.get(i);
+      if (step == Action.CRASH || step == Action.MERGE) {
+        varied.set(i, Action.RELOAD);
+      } else if (step instanceof Step.Write write && write.flaw() == Flaw.NEGATIVE_AMOUNT) {
+        varied.set(i, new Step.Write(write.edit(), Flaw.LARGE_AMOUNT, write.id(), write.newId(), write.shelf(), write.note()));
+      }
+    }
+    return varied;
   }
 
   /** Returns changes of every kind, of which about one in seven has a flaw. */
@@ -68,7 +88,7 @@ public final class Schedules {
             combine(Arbitraries.of(Ddl.class), Arbitraries.of(Moment.class))
                 .<Step>as(Step.Alter::new)),
         Tuple.of(1, just(Action.CRASH)),
-        Tuple.of(1, just(Action.RELOAD)),
+        
         Tuple.of(1, just(Action.MERGE)));
   }
 
@@ -137,7 +157,7 @@ public final class Schedules {
 
   private static Arbitrary<Flaw> flaws() {
     return frequencyOf(
-        Tuple.of(2, Arbitraries.of(Flaw.class)), Tuple.of(1, just(Flaw.NEGATIVE_AMOUNT)));
+        Tuple.of(2, Arbitraries.of(EnumSet.range(Flaw.NONE, Flaw.NO_ROW).toArray(Flaw[]::new))), Tuple.of(1, just(Flaw.NEGATIVE_AMOUNT)));
   }
 
   private static Arbitrary<Edit> wholeRowEdits() {
