@@ -34,7 +34,10 @@ class ReplicaSchedulesTest {
   void theWriterKeepsItsPromises() {
     int schedules = Integer.getInteger("harness.schedules", 25);
     Harness.Summary summary =
-        Harness.of(this::writer).replicas(cluster).shapes(Shape.values()).run(Long.getLong("harness.seed", 1), schedules);
+        Harness.of(this::writer)
+            .replicas(cluster)
+            .shapes(Shape.values())
+            .run(Long.getLong("harness.seed", 1), schedules);
 
     System.out.println(summary);
     assertThat(summary.schedules()).isEqualTo(schedules);

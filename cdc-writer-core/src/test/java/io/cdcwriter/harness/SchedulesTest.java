@@ -1,10 +1,9 @@
 package io.cdcwriter.harness;
 
-import io.cdcwriter.testkit.harness.Shape;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.testkit.harness.Harness;
+import io.cdcwriter.testkit.harness.Shape;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -15,7 +14,9 @@ class SchedulesTest {
   void theWriterKeepsItsPromises() {
     int schedules = Integer.getInteger("harness.schedules", 150);
     Harness.Summary summary =
-        Harness.of(WriterPipeline::new).shapes(Shape.values()).run(Long.getLong("harness.seed", 1), schedules);
+        Harness.of(WriterPipeline::new)
+            .shapes(Shape.values())
+            .run(Long.getLong("harness.seed", 1), schedules);
 
     System.out.println(summary);
     assertThat(summary.schedules()).isEqualTo(schedules);

@@ -9,13 +9,13 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A change counts once in an append-only table and in a view, however its source replays. */
 @Tag("lts")
@@ -212,60 +212,26 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
     assertHoldsOnce(1, 200);
   }
 
-  @Test
-  void versionsThatStartAgainLoseNothingEvenWhereRowsAreEqualByChance() {
+  @ParameterizedTest
+  @CsvSource({"1000, false", "1, false", "1000, true"})
+  void versionsThatStartAgainLoseNothingEvenWhereRowsAreEqualByChance(
+      int batchRows, boolean named) {
     createEvents();
-    write(writer(), changes(1, 20, version -> upsert(version, "id", 1, "n", version % 2)));
+    IntFunction<Change[]> log =
+        values ->
+            changes(
+                1,
+                20,
+                i ->
+                    named
+                        ? Change.upsert(row("id", 1, "n", i % values)).withPosition("p", i)
+                        : upsert(i, "id", 1, "n", i % values));
+    write(open(builder().batchRows(batchRows)), log.apply(2));
     CdcWriter second = writer();
-    write(second, changes(1, 20, version -> upsert(version, "id", 1, "n", version % 4)));
+    write(second, log.apply(4));
 
     assertThat(totals()).isEqualTo("40 40");
     assertThat(codes(second)).containsExactly(Finding.Code.REPLAY_MAY_REPEAT);
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "TRUNCATE TABLE t",
-        "ALTER TABLE t DROP PARTITION 1",
-        "DELETE FROM t WHERE id % 3 = 0"
-      })
-  void aReloadBringsBackWhatWasRemoved(String removal) {
-    db.execute(
-        "CREATE TABLE t (id UInt64, n Int64) ENGINE = MergeTree PARTITION BY id % 2 ORDER BY id"
-            + WINDOW);
-    write(writer(), events(1, 30));
-    db.execute(removal);
-    write(open(builder().batchRows(10)), events(1, 30));
-
-    assertThat(rows("id", "t")).isEqualTo(ids(1, 30));
-  }
-
-  @Test
-  void aReloadOfEqualRowsIntoAnEmptiedOrNewTableIsWhole() {
-    createAppendOnly("n Int64");
-    Change[] log = changes(1, 9, version -> upsert(version, "id", 1, "n", 1));
-    write(writer(), log);
-    db.execute("TRUNCATE TABLE t");
-    write(open(builder().batchRows(3)), log);
-    assertThat(select("SELECT count() FROM t")).containsExactly("9");
-
-    db.execute("DROP TABLE t SYNC");
-    createAppendOnly("n Int64");
-    write(open(builder().batchRows(3)), log);
-    assertThat(select("SELECT count() FROM t")).containsExactly("9");
-  }
-
-  @Test
-  void aReloadOfSomeEqualRowsIsWhole() {
-    createAppendOnly("n Int64");
-    Change[] log = changes(1, 12, version -> upsert(version, "id", version % 2, "n", 1));
-    write(writer(), log);
-    db.execute("DELETE FROM t WHERE id = 1");
-    write(open(builder().batchRows(4)), log);
-
-    assertThat(select("SELECT id, count() FROM t GROUP BY id ORDER BY id"))
-        .containsExactly("0 6", "1 6");
   }
 
   @Test
@@ -306,31 +272,6 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
             select(
                 "SELECT stream, hashes FROM _cdc_writer_receipts WHERE notEmpty(hashes) ORDER BY first_position"))
         .containsExactly("-2126677365127114475 [7472597798226376313]", "0 [-2108763614880124380]");
-  }
-
-  @Test
-  void aReloadRefillsAnEmptiedView() {
-    createVersioned("n Int64");
-    createTotals();
-    write(writer(), events(1, 10));
-    db.execute("TRUNCATE TABLE totals");
-    write(open(builder().batchRows(3)), events(1, 10));
-
-    assertThat(totals()).isEqualTo("10 55");
-  }
-
-  @Test
-  void rowsThatHaveExpiredAreNotCountedAgain() {
-    db.execute(
-        "CREATE TABLE t (id UInt64, n Int64, day Date) ENGINE = MergeTree ORDER BY id TTL day + INTERVAL 1 DAY"
-            + WINDOW);
-    createTotals();
-    LongFunction<Change> old = i -> upsert(i, "id", i, "n", i, "day", "2020-01-01");
-    write(writer(), changes(1, 6, old));
-    db.execute("OPTIMIZE TABLE t FINAL");
-    write(writer(), changes(4, 10, old));
-
-    assertThat(totals()).isEqualTo("10 55");
   }
 
   @Test

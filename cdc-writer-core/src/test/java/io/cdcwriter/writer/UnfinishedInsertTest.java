@@ -69,6 +69,43 @@ class UnfinishedInsertTest extends ExactlyOnceTestBase {
     assertThat(codes(next)).hasSize(landed || hasQueryLog ? 0 : 1);
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {9, 5})
+  void aRowAtItsVersionOrALaterOneIsNoProof(long version) {
+    createVersioned("n Int64");
+    createTotals();
+    write(writer(), upsert(9, "id", 1, "n", 1));
+    dieDuring(Fault.reset(), upsert(version, "id", 1, "n", 10));
+    denyQueryLog();
+    write(writer(), upsert(9, "id", 1, "n", 1), upsert(version, "id", 1, "n", 10));
+
+    assertThat(totals()).isEqualTo("2 11");
+  }
+
+  @Test
+  void norIsAnEqualRowAndAnotherWritersGrowth() {
+    createEvents();
+    write(writer(), equalRows(1, 1));
+    dieDuring(Fault.reset(), equalRows(2, 2));
+    write(writer(), upsert(1, "id", 7, "n", 10).withPosition("other", 1));
+    denyQueryLog();
+    write(writer(), equalRows(2, 2));
+
+    assertThat(totals()).isEqualTo("3 12");
+  }
+
+  @Test
+  void rowsThatWereDeletedAreNotSentUnderTheirOldToken() {
+    createAppendOnly("n Int64");
+    write(writer(), events(1, 5));
+    dieDuring(Fault.lostReply(), events(6, 10));
+    db.execute("DELETE FROM t WHERE id > 3");
+    denyQueryLog();
+    write(writer(), events(1, 10));
+
+    assertThat(rows("id", "t")).isEqualTo(ids(1, 10));
+  }
+
   @Test
   void anInsertThatArrivesAfterItsReplayIsDropped() throws IOException {
     createEvents();

@@ -4,6 +4,7 @@ import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntFunction;
@@ -61,6 +62,17 @@ public final class ChangeIds {
       Arrays.setAll(hashes, i -> hashes[i] == 0 ? 0 : ValueHashes.mix(1, hashes[i]));
     }
     buffer.after().all().forEach(field -> field.addHashes(range.from(), hashes));
+    return hashes;
+  }
+
+  /** Returns a hash of some fields of each change. */
+  public static long[] ofFields(ChangeRange range, List<? extends @Nullable Cells> fields) {
+    long[] hashes = new long[range.size()];
+    for (Cells cells : fields) {
+      if (cells instanceof FieldVector field) {
+        field.addHashes(range.from(), hashes);
+      }
+    }
     return hashes;
   }
 

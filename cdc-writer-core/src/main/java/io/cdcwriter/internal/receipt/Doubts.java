@@ -31,8 +31,14 @@ record Doubts(TableName table, TableEvents events) {
 
   void otherSource() {
     tell(
-        "Some changes equal stored ones, but others have stored versions with other values. So they are not taken for a replay, and all are stored.",
-        POSITIONS);
+        "Changes have the positions or versions of stored ones, and other values. So none of them is taken for a replay.",
+        "-- A replay has to repeat each change's values. If this is another source, give it a stream of its own: Change.withPosition.");
+  }
+
+  void reload() {
+    tell(
+        "Changes that were stored before come again, and their rows are gone or altered. They are stored again, and views count them again.",
+        "-- Nothing, if this is a reload.");
   }
 
   void versionsOverlap() {

@@ -6,16 +6,15 @@ import io.cdcwriter.internal.receipt.Receipt.Found;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import java.util.Set;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /**
  * Pairs a batch's changes with those that receipts list. Equal changes are paired one to one, so
@@ -33,14 +32,14 @@ final class Matches {
 
   private final ChangeIds ids;
   private final int[] changes;
-  private final List<Found> found;
+
   private final Map<UUID, Map<Long, Found>> byIdAndStream = new HashMap<>();
   private final Map<Long, List<Copies>> byHash = new HashMap<>();
 
   Matches(ChangeIds ids, int[] changes, List<Found> found) {
     this.ids = ids;
     this.changes = changes;
-    this.found = found;
+
     for (Found each : found) {
       byIdAndStream
           .computeIfAbsent(each.receipt().id(), id -> new HashMap<>())
@@ -59,32 +58,43 @@ final class Matches {
   }
 
   /**
-   * Returns the runs whose source has sent other changes at these versions. Where some changes
-   * equal theirs all the same, that is chance and no replay.
+   * Returns the test for a receipt whose source has sent other changes at these positions. Where
+   * some changes equal that source's all the same, that is chance and no replay.
    *
-   * @param passed the highest version before these changes. One below that has merely come late.
+   * @param passed each stream's highest position before these changes. One below that has merely
+   *     come late.
+   * @param furthest how far other runs have come. More changes may follow at that very position.
    */
-  Set<UUID> contradicted(Version passed) {
-    NavigableSet<Version> unknown = new TreeSet<>();
-    Set<Version> known = new HashSet<>();
-    Version highest = passed;
+  Predicate<Found> contradicts(
+      Map<Long, Version> passed, LongFunction<Optional<Version>> furthest) {
+    Map<Long, Version> highest = new HashMap<>(passed);
+    Map<Long, NavigableSet<Version>> unknown = new HashMap<>();
+    Map<Long, Version> lastKnown = new HashMap<>();
     for (int change : changes) {
       Version position = ids.position(change);
-      if (position != null
-          && ids.stream(change) == ChangeIds.UNNAMED
-          && position.compareTo(highest) >= 0) {
-        (byHash.containsKey(ids.hash(change)) ? known : unknown).add(position);
-        highest = position;
+      long stream = ids.stream(change);
+      if (position == null || position.compareTo(highest.getOrDefault(stream, position)) < 0) {
+        continue;
+      }
+      highest.put(stream, position);
+      NavigableSet<Version> positions = unknown.computeIfAbsent(stream, unused -> new TreeSet<>());
+      // Beside a known change, an unknown one is a second source's.
+      if (byHash.containsKey(ids.hash(change))) {
+        lastKnown.put(stream, position);
+        positions.remove(position);
+      } else if (!position.equals(lastKnown.get(stream))) {
+        positions.add(position);
       }
     }
-    // Beside a known change, an unknown one is a second source's.
-    unknown.removeAll(known);
-    return found.stream()
-        .map(Found::receipt)
-        .filter(receipt -> receipt.gapless() && receipt.span().stream() == ChangeIds.UNNAMED)
-        .filter(receipt -> !unknown.subSet(receipt.span().first(), receipt.span().last()).isEmpty())
-        .map(Receipt::run)
-        .collect(Collectors.toSet());
+    return found -> {
+      Span span = found.receipt().span();
+      boolean closed =
+          furthest.apply(span.stream()).filter(end -> end.compareTo(span.last()) > 0).isPresent();
+      NavigableSet<Version> positions = unknown.get(span.stream());
+      return found.receipt().gapless()
+          && positions != null
+          && !positions.subSet(span.first(), true, span.last(), closed).isEmpty();
+    };
   }
 
   /** Pairs the changes with the copies of some runs, after those that its own run has used up. */

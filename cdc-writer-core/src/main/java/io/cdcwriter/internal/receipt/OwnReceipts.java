@@ -63,9 +63,10 @@ final class OwnReceipts {
         insert.rows().hasDerivedRows()
             ? Arrays.stream(insert.rows().changes()).distinct().count()
             : insert.rows().size();
+    int hashes = listed.stream().mapToInt(some -> some.hashes().length).sum();
     entries = new ArrayList<>();
     for (Span.Listed some : listed) {
-      boolean gapless = some.rising() && some.hashes().length == range.size();
+      boolean gapless = some.rising() && hashes == range.size();
       Receipt receipt =
           new Receipt(
               log.table(),

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -142,6 +143,29 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
                 (UUID) Objects.requireNonNull(row.values().get(0)),
                 row.number(1),
                 (int) row.number(2)));
+  }
+
+  /**
+   * Returns how many changes other runs than a receipt's have stored since, unless that is open.
+   */
+  OptionalLong storedByOthersSince(Found receipt) {
+    String sql =
+        """
+        SELECT toInt64(sumIf(size, outcome = 'STORED')), countIf(outcome IN ('SENDING', 'INTERRUPTED')) FROM (
+          SELECT max(changes) AS size, %s AS outcome %s AND at >= fromUnixTimestamp64Micro(%s)
+          GROUP BY id HAVING argMax(run, at) != toUUID('%s'))\
+        """
+            .formatted(
+                STATE,
+                from(),
+                ChronoUnit.MICROS.between(Instant.EPOCH, receipt.firstAt()),
+                receipt.receipt().run());
+    List<Row> rows = new ArrayList<>();
+    receipts.select(query(sql), true, rows::add);
+    return rows.stream()
+        .filter(row -> row.number(1) == 0)
+        .mapToLong(row -> row.number(0))
+        .findAny();
   }
 
   /** Voids the receipts of the changes that were stored before this time. */

@@ -14,6 +14,7 @@ import io.cdcwriter.internal.insert.Outcome;
 import io.cdcwriter.internal.receipt.Receipt.State;
 import io.cdcwriter.internal.receipt.ReplaySearch.Unproven;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.time.Duration;
@@ -101,6 +102,9 @@ public final class Receipts {
             unproven = result.unproven();
             if (result.doubted()) {
               doubts.otherSource();
+            }
+            if (result.reloads()) {
+              doubts.reload();
             }
           });
     }
@@ -256,7 +260,10 @@ public final class Receipts {
     if (range.replayed().length == 0) {
       return;
     }
-    events.warn("{}: skipping {} changes, which are stored already", range.replayed().length);
+    events.warn(
+        "{}: skipping changes that are stored already. To load them again all the same, first run {}",
+        "ALTER TABLE %s DELETE WHERE table_name = %s"
+            .formatted(table.name().sql(), Sql.text(current.log().name())));
     ReceiptLog log = current.log();
     UUID id = UUID.randomUUID();
     for (Span.Listed some : Span.list(ids, range.replayed())) {

@@ -1,38 +1,111 @@
 package io.cdcwriter.internal.receipt;
 
+import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.ChangeIds;
+import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.receipt.Receipt.Found;
 import io.cdcwriter.internal.resolve.Expiry;
+import io.cdcwriter.internal.schema.Schema;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Finds the changes of one run that were stored before, and whose rows someone has since removed.
+ * Whoever sends those again means to load them again.
  */
 final class Reload {
   private static final int MAX_REMEMBERED = 50_000;
+  private static final long SLOW = TimeUnit.SECONDS.toNanos(5);
 
-  /** Hashes of the rows that were missing. Stored again, they would pass for later equal ones. */
+  private final Services services;
+
+  /**
+   * Hashes of the missing rows, or of their keys. Stored again, they would vouch for later changes.
+   */
   private final Set<Long> removed = new HashSet<>();
 
-  BitSet among(BitSet replayed, RowEncoder encoder, TableContents contents) {
-    BitSet missing =
-        contents.seek(encoder, replayed).map(TableContents.Missing::changes).orElseGet(BitSet::new);
-    if (!missing.isEmpty()) {
-      DryRun dryRun = new DryRun(contents.services().server(), contents.schema());
-      missing.andNot(new Expiry(encoder, dryRun).among(missing));
+  private boolean seeks = true;
+
+  /** Whether rows are gone and it cannot be told which, so that all are stored again. */
+  private boolean whole;
+
+  Reload(Services services) {
+    this.services = services;
+  }
+
+  /** Takes the stored receipts that may list the changes. */
+  BitSet among(BitSet replayed, RowEncoder encoder, List<Found> receipts) {
+    Schema schema = encoder.binding().schema();
+    TableContents contents = new TableContents(services, schema);
+    Optional<BitSet> sought = whole ? Optional.empty() : seek(replayed, encoder);
+    if (sought.isEmpty() && !whole && schema.storage().ttls().isEmpty()) {
+      long rows = contents.rows(true);
+      whole = rows >= 0 && receipts.stream().anyMatch(found -> found.receipt().rowsAfter() > rows);
     }
-    if (contents.schema().isKeyed() || (missing.isEmpty() && removed.isEmpty())) {
-      return missing;
+    if (whole) {
+      return (BitSet) replayed.clone();
     }
-    int from = encoder.range().from();
-    long[] rows = ChangeIds.ofValues(encoder.range());
-    missing.stream()
-        .limit(MAX_REMEMBERED - removed.size())
-        .forEach(change -> removed.add(rows[change - from]));
-    replayed.stream().filter(change -> removed.contains(rows[change - from])).forEach(missing::set);
+    BitSet missing = sought.orElseGet(BitSet::new);
+    if (!missing.isEmpty() && !schema.storage().ttls().isEmpty()) {
+      Instant now = contents.now();
+      Instant storedAt =
+          receipts.stream().map(Found::firstAt).min(Comparator.naturalOrder()).orElse(now);
+      Expiry expiry = new Expiry(encoder, new DryRun(services.server(), schema));
+      missing.andNot(expiry.among(missing, Duration.between(storedAt, now)));
+    }
+    if (!missing.isEmpty() || !removed.isEmpty()) {
+      addFollowers(missing, replayed, encoder);
+    }
     return missing;
+  }
+
+  private Optional<BitSet> seek(BitSet replayed, RowEncoder encoder) {
+    if (!seeks) {
+      return Optional.empty();
+    }
+    long startedAt = services.clock().nanos();
+    RowSearch search = new RowSearch(services, encoder);
+    Optional<BitSet> missing =
+        encoder.binding().schema().isKeyed() ? search.byKeys(replayed) : search.byValues(replayed);
+    seeks = missing.isPresent() || services.clock().nanos() - startedAt < SLOW;
+    return missing;
+  }
+
+  /** Adds the later changes with a missing one's values or, in a table with a key, with its key. */
+  private void addFollowers(BitSet missing, BitSet replayed, RowEncoder encoder) {
+    ChangeRange range = encoder.range();
+    boolean keyed = encoder.binding().schema().isKeyed();
+    List<Slot> key = encoder.binding().keys().key();
+    long[] rows =
+        keyed
+            ? ChangeIds.ofFields(range, key.stream().map(Slot::after).toList())
+            : ChangeIds.ofValues(range);
+    long[] oldRows =
+        keyed ? ChangeIds.ofFields(range, key.stream().map(Slot::before).toList()) : rows;
+    for (int change : replayed.stream().toArray()) {
+      int at = change - range.from();
+      if (missing.get(change)
+          || removed.contains(rows[at])
+          || removed.contains(oldRows[at])
+          || whole) {
+        missing.set(change);
+        if (removed.size() < MAX_REMEMBERED) {
+          removed.add(rows[at]);
+        } else {
+          // A key that is stored again without its later changes would be left stale.
+          whole = keyed;
+        }
+      }
+    }
   }
 }

@@ -5,13 +5,11 @@ import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.receipt.Receipt.Found;
-import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.transport.ServerFault;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +18,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -51,10 +50,16 @@ final class ReplaySearch {
    *
    * @param proven the open receipts that have turned out to be stored
    * @param doubted whether changes that equal stored ones are not taken for a replay
+   * @param reloads whether stored changes are sent again, as their rows are gone
    */
-  record Result(BitSet replayed, List<Receipt> proven, List<Unproven> unproven, boolean doubted) {
+  record Result(
+      BitSet replayed,
+      List<Receipt> proven,
+      List<Unproven> unproven,
+      boolean doubted,
+      boolean reloads) {
     static Result none() {
-      return new Result(new BitSet(), List.of(), List.of(), false);
+      return new Result(new BitSet(), List.of(), List.of(), false, false);
     }
   }
 
@@ -68,19 +73,19 @@ final class ReplaySearch {
   private volatile Searched searched = new Searched(null, Set.of());
   private final SearchBudget budget = new SearchBudget();
   private final Lease lease = new Lease();
-  private final Reload reload = new Reload();
+  private final Reload reload;
   private Instant emptiedAt = Instant.MIN;
 
-  /** The highest version of the ranges that are delivered, and of the latest that was searched. */
-  private Version passed = Version.of(0);
+  /** The highest position of each stream in the ranges that are delivered. */
+  private final Map<Long, Version> passed = new HashMap<>();
 
-  private Version reached = passed;
-
+  private List<Span> searchedSpans = List.of();
   private long waitUntil;
 
   ReplaySearch(Services services, ReceiptLog log) {
     this.services = services;
     this.log = log;
+    reload = new Reload(services);
     waitUntil = services.clock().nanos();
   }
 
@@ -106,7 +111,8 @@ final class ReplaySearch {
   }
 
   void delivered(int changes) {
-    passed = Collections.max(List.of(passed, reached));
+    searchedSpans.forEach(
+        span -> passed.merge(span.stream(), span.last(), BinaryOperator.maxBy(Version::compareTo)));
     budget.delivered(changes);
   }
 
@@ -116,18 +122,15 @@ final class ReplaySearch {
     }
     TableContents contents = new TableContents(services, encoder.binding().schema());
     List<Span> spans = Span.of(listed);
-    reached =
-        spans.stream()
-            .filter(span -> span.stream() == ChangeIds.UNNAMED)
-            .map(Span::last)
-            .findAny()
-            .orElse(passed);
+    searchedSpans = spans;
     if (!catchUp(spans, contents)) {
       return Result.none();
     }
     List<Found> found = log.within(spans);
     searched = new Searched(ids, Set.copyOf(found));
-    if (found.stream().allMatch(each -> each.receipt().run().equals(log.run()))) {
+    List<Found> others =
+        found.stream().filter(each -> !each.receipt().run().equals(log.run())).toList();
+    if (others.isEmpty()) {
       budget.searched(false);
       return Result.none();
     }
@@ -139,8 +142,11 @@ final class ReplaySearch {
     Matches matches = match(found, ids, changes, listed, true);
     // In a table with a key, equal values at one version are one change whoever sends them.
     if (!encoder.binding().schema().isKeyed()) {
-      contradicted.addAll(matches.contradicted(passed));
-      contradicted.remove(log.run());
+      others.stream()
+          .filter(
+              matches.contradicts(
+                  passed, stream -> furthest.getOrDefault(stream, Optional.empty())))
+          .forEach(each -> contradicted.add(each.receipt().run()));
     }
     Matches.Pairs doubted = matches.pair(log.run(), contradicted::contains);
     Matches.Pairs pairs = matches.pair(log.run(), run -> !contradicted.contains(run));
@@ -148,12 +154,13 @@ final class ReplaySearch {
     budget.searched(replays);
     if (replays) {
       Instant now = contents.now();
-      if (found.stream()
-          .anyMatch(each -> !each.receipt().run().equals(log.run()) && Lease.isHeld(each, now))) {
+      if (others.stream().anyMatch(each -> Lease.isHeld(each, now))) {
         throw waitAMoment();
       }
     }
-    return verify(pairs, encoder, contents, !doubted.stored().isEmpty());
+    boolean named = spans.stream().anyMatch(span -> span.stream() != ChangeIds.UNNAMED);
+    return verify(
+        pairs, encoder, others, !doubted.stored().isEmpty() || (named && !contradicted.isEmpty()));
   }
 
   /** Learns how far other runs have come, and returns whether that is into any of these spans. */
@@ -163,6 +170,7 @@ final class ReplaySearch {
       log.predecessor().filter(earlier -> contents.showsAnyRow()).ifPresent(log::inherit);
     } else if (furthest.size() > MAX_STREAMS) {
       furthest.clear();
+      passed.clear();
     }
     List<Long> streams = spans.stream().map(Span::stream).toList();
     List<Long> unknown = streams.stream().filter(stream -> !furthest.containsKey(stream)).toList();
@@ -198,8 +206,7 @@ final class ReplaySearch {
   }
 
   private Result verify(
-      Matches.Pairs pairs, RowEncoder encoder, TableContents contents, boolean doubted) {
-    Schema schema = encoder.binding().schema();
+      Matches.Pairs pairs, RowEncoder encoder, List<Found> others, boolean doubted) {
     BitSet replayed = pairs.stored();
     List<Receipt> proven = new ArrayList<>();
     List<Unproven> unproven = new ArrayList<>();
@@ -209,42 +216,25 @@ final class ReplaySearch {
             .values()) {
       BitSet changes = new BitSet();
       insert.forEach(found -> changes.or(pairs.open().getOrDefault(found, changes)));
-      Evidence evidence = evidence(insert.get(0), changes, encoder, contents);
-      if (evidence.isPremature(schema)) {
+      Evidence evidence = new Inquiry(services, log, encoder).about(insert.get(0), changes);
+      if (evidence.isPremature()) {
         throw waitAMoment();
       }
       List<Receipt> receipts = insert.stream().map(Found::receipt).toList();
-      boolean emptied = insert.get(0).latestAt().isBefore(emptiedAt);
-      if (evidence.provesStored(schema) && !emptied) {
+      if (evidence.provesStored() && insert.get(0).latestAt().isAfter(emptiedAt)) {
         replayed.or(changes);
         proven.addAll(receipts);
       } else {
-        int count = changes.cardinality();
-        boolean whole = count == receipts.get(0).changes() && evidence.mayReuseToken();
-        unproven.add(new Unproven(receipts, changes, whole, evidence.provesAbsent(count)));
+        boolean whole =
+            changes.cardinality() == receipts.get(0).changes() && evidence.mayReuseToken();
+        unproven.add(new Unproven(receipts, changes, whole, evidence.provesAbsent()));
       }
     }
-    if (!replayed.isEmpty()) {
-      replayed.andNot(reload.among(replayed, encoder, contents));
-    }
-    return new Result(replayed, proven, unproven, doubted);
-  }
-
-  private Evidence evidence(
-      Found open, BitSet changes, RowEncoder encoder, TableContents contents) {
-    // First, so that all else is at least as recent.
-    Instant now = contents.now();
-    Duration age = Duration.between(open.latestAt(), now);
-    QueryLog queries = QueryLog.of(services, open);
-    return queries.finished()
-        ? new Evidence(open, age, queries, false, null, -1)
-        : new Evidence(
-            open,
-            age,
-            queries,
-            QueryLog.restartedWithin(services, Duration.between(open.firstAt(), now)),
-            contents.seek(encoder, changes).orElse(null),
-            contents.rows(true));
+    List<Found> stored =
+        others.stream().filter(found -> found.receipt().state() == Receipt.State.STORED).toList();
+    BitSet removed = replayed.isEmpty() ? new BitSet() : reload.among(replayed, encoder, stored);
+    replayed.andNot(removed);
+    return new Result(replayed, proven, unproven, doubted, !removed.isEmpty());
   }
 
   private ServerFault waitAMoment() {

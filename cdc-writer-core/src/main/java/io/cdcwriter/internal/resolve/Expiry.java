@@ -10,6 +10,7 @@ import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Fragment;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
@@ -51,19 +52,43 @@ public final class Expiry {
     return expired;
   }
 
-  /** Returns the changes whose own values show that a TTL removes their rows. */
-  public BitSet among(BitSet changes) {
+  /**
+   * Returns the changes whose rows a TTL removes, as far as their own values show that.
+   *
+   * @param age how long ago they were stored, for a TTL on a column that the server's clock fills
+   */
+  public BitSet among(BitSet changes, Duration age) {
     BitSet expired = new BitSet();
-    for (List<String> rule : rules(table, "now()")) {
-      String condition = "(" + String.join(") AND (", rule) + ")";
-      List<Slot> inputs = inputs(condition).orElse(List.of());
+    List<List<String>> now = rules(table, "now()");
+    List<List<String>> later = rules(table, "now() + " + age.plusSeconds(1).toSeconds());
+    for (int i = 0; i < now.size(); i++) {
+      Set<String> read = table.withInputs(table.columnsIn(String.join(", ", now.get(i))));
+      List<Slot> sent =
+          binding.slots().stream()
+              .filter(slot -> read.contains(slot.name()) && slot.after() != null)
+              .toList();
+      List<Column> filled =
+          read.stream()
+              .filter(name -> sent.stream().noneMatch(slot -> slot.name().equals(name)))
+              .map(table.columns()::get)
+              .toList();
+      boolean byClock =
+          filled.stream().anyMatch(column -> Expressions.callsUnstable(column.expression()));
+      String condition = "(" + String.join(") AND (", (byClock ? later : now).get(i)) + ")";
       List<Integer> decided =
           changes.stream()
-              .filter(change -> inputs.stream().allMatch(slot -> slot.inRow(change)))
+              .filter(change -> sent.stream().allMatch(slot -> slot.inRow(change)))
               .boxed()
               .toList();
-      if (!inputs.isEmpty() && !decided.isEmpty()) {
-        meet(condition, inputs, decided, change -> change).forEach(expired::set);
+      if (!decided.isEmpty()
+          && filled.stream().allMatch(Column::isComputed)
+          && Computed.isPossible(table, condition)) {
+        // A block needs a column to have rows.
+        List<Slot> columns =
+            sent.isEmpty()
+                ? binding.slots().stream().filter(slot -> slot.after() != null).limit(1).toList()
+                : sent;
+        meet(condition, columns, decided, change -> change).forEach(expired::set);
       }
     }
     return expired;

@@ -28,10 +28,12 @@ public final class RowHash {
     return "sipHash64(" + bytes(columns) + ")";
   }
 
-  /** Takes -0.0 for 0, as older servers store it in a column that is mostly zeros. */
+  /**
+   * Takes -0.0 for 0, as older servers store it in a column that is mostly zeros, and a map in any
+   * order.
+   */
   public static String ignoringSignOfZero(Collection<Column> columns) {
-    Stream<String> values =
-        columns.stream().map(column -> value(column) + (column.type().isFloat() ? " + 0" : ""));
+    Stream<String> values = columns.stream().map(RowHash::loosely);
     return "sipHash64(" + bytes(values) + ")";
   }
 
@@ -52,6 +54,14 @@ public final class RowHash {
     return Stream.concat(indexed, Stream.of(ignoringSignOfZero(columns)))
         .map(sql -> "%s %s (SELECT %s FROM %s)".formatted(sql, schema.in(), sql, Statement.BATCH))
         .collect(Collectors.joining(" AND "));
+  }
+
+  private static String loosely(Column column) {
+    String type = column.type().text();
+    if (type.startsWith("Map(") && !type.contains("JSON")) {
+      return "mapSort(" + value(column) + ")";
+    }
+    return value(column) + (column.type().isFloat() ? " + 0" : "");
   }
 
   private static String value(Column column) {

@@ -1,8 +1,5 @@
 package io.cdcwriter.testkit.harness;
 
-import java.util.ArrayList;
-import java.util.EnumSet;
-
 import static net.jqwik.api.Arbitraries.frequency;
 import static net.jqwik.api.Arbitraries.frequencyOf;
 import static net.jqwik.api.Arbitraries.just;
@@ -16,6 +13,8 @@ import io.cdcwriter.testkit.harness.Step.Flaw;
 import io.cdcwriter.testkit.harness.Step.Mishap;
 import io.cdcwriter.testkit.harness.Step.Moment;
 import io.cdcwriter.testkit.harness.Step.Routing;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -50,10 +49,16 @@ public final class Schedules {
     Arbitrary<List<Step>> steps =
         frequencyOf(
             Tuple.of(1, stepsOf.apply(wholeRowEdits())), Tuple.of(3, stepsOf.apply(allEdits())));
-    Shape[] chosen = shapes.length > 0 ? shapes : EnumSet.range(Shape.VERSIONED, Shape.WITH_VIEW).toArray(Shape[]::new);
+    Shape[] chosen =
+        shapes.length > 0
+            ? shapes
+            : EnumSet.range(Shape.VERSIONED, Shape.WITH_VIEW).toArray(Shape[]::new);
     // Without such a shape, each seed keeps the schedule that it has always had.
     boolean varies = Stream.of(chosen).anyMatch(Shape::countsOnce);
-    return combine(Arbitraries.of(chosen), Arbitraries.of(1000, 8, 5, 3, 1), varies ? steps.map(Schedules::vary) : steps)
+    return combine(
+            Arbitraries.of(chosen),
+            Arbitraries.of(1000, 8, 5, 3, 1),
+            varies ? steps.map(Schedules::vary) : steps)
         .as(Schedule::new);
   }
 
@@ -65,7 +70,15 @@ public final class Schedules {
       if (step == Action.CRASH || step == Action.MERGE) {
         varied.set(i, Action.RELOAD);
       } else if (step instanceof Step.Write write && write.flaw() == Flaw.NEGATIVE_AMOUNT) {
-        varied.set(i, new Step.Write(write.edit(), Flaw.LARGE_AMOUNT, write.id(), write.newId(), write.shelf(), write.note()));
+        varied.set(
+            i,
+            new Step.Write(
+                write.edit(),
+                Flaw.LARGE_AMOUNT,
+                write.id(),
+                write.newId(),
+                write.shelf(),
+                write.note()));
       }
     }
     return varied;
@@ -88,7 +101,6 @@ public final class Schedules {
             combine(Arbitraries.of(Ddl.class), Arbitraries.of(Moment.class))
                 .<Step>as(Step.Alter::new)),
         Tuple.of(1, just(Action.CRASH)),
-        
         Tuple.of(1, just(Action.MERGE)));
   }
 
@@ -157,7 +169,8 @@ public final class Schedules {
 
   private static Arbitrary<Flaw> flaws() {
     return frequencyOf(
-        Tuple.of(2, Arbitraries.of(EnumSet.range(Flaw.NONE, Flaw.NO_ROW).toArray(Flaw[]::new))), Tuple.of(1, just(Flaw.NEGATIVE_AMOUNT)));
+        Tuple.of(2, Arbitraries.of(EnumSet.range(Flaw.NONE, Flaw.NO_ROW).toArray(Flaw[]::new))),
+        Tuple.of(1, just(Flaw.NEGATIVE_AMOUNT)));
   }
 
   private static Arbitrary<Edit> wholeRowEdits() {
