@@ -94,7 +94,7 @@ final class EarlierRows {
     listsParts = !schema.isDistributed();
   }
 
-  /** Comes before an insert's first attempt. It never fails, as most inserts do without it. */
+  /** Comes before an insert's first attempt. It fails only if the server is away. */
   void note(Insert insert) {
     Extent last = noted;
     int lastRows = notedRows;
@@ -116,6 +116,10 @@ final class EarlierRows {
       try {
         noted = measure(listsParts, server::select);
       } catch (ServerFault fault) {
+        if (fault.code() == 0) {
+          // The insert would meet the same fault, and its outcome could then not be checked.
+          throw fault.beforeSending();
+        }
         boolean tooSlow = !listsParts && fault.code() == TIMEOUT_EXCEEDED;
         if (fault.action() != Action.STOP && !tooSlow) {
           return;
