@@ -59,6 +59,12 @@ public interface TableOptions {
   /** Stops the table where it would widen one of these columns, or any column if none is named. */
   TableOptions neverWiden(String... columns);
 
+  /**
+   * Rounds a value that has more digits than these columns keep, and counts it, whatever type the
+   * source declares. They are never widened for digits. A key or a version is still not rounded.
+   */
+  TableOptions round(String... columns);
+
   /** Opens the table despite errors with these codes. The promise that each protects is void. */
   TableOptions accept(Finding.Code... codes);
 

@@ -73,6 +73,7 @@ public final class TableProperties implements Consumer<TableOptions>, Serializab
       case "json" -> options.json(value.list());
       case "exclude" -> options.exclude(value.list());
       case "nullWhenBad" -> options.nullWhenBad(value.list());
+      case "round" -> options.round(value.list());
       case "clamp" -> options.clamp(value.list());
       case "onMaterialized" -> options.onMaterialized(value.oneOf(OnMaterialized.class));
       case "onMissing" -> options.onMissing(value.oneOf(OnMissing.class));

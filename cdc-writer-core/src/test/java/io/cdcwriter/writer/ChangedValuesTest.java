@@ -164,4 +164,52 @@ class ChangedValuesTest extends WriterTestBase {
         .hasMessageContainingAll("`emial`", "`email`");
     assertThat(finalRows("id, email")).containsExactly("1 a@b", "2 none");
   }
+
+  @ParameterizedTest
+  @CsvSource({"''", "PARTITION BY toYYYYMM(x)"})
+  void aColumnThatRoundsIsNeitherWidenedNorRefused(String partition) {
+    createVersioned("x DateTime('UTC')", partition + " ORDER BY id");
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.round("x")).write(declared(1, "DateTime64(6)", FINE));
+    cdc.flush();
+
+    assertThat(finalRows("x")).containsExactly("2024-05-06 07:08:09");
+    assertThat(changed(cdc)).isOne();
+  }
+
+  @Test
+  void aColumnIsNotWidenedForRowsThatAViewsTargetWouldRefuse() {
+    createVersioned("x DateTime('UTC')");
+    db.execute("CREATE TABLE o AS t", "CREATE MATERIALIZED VIEW v TO o AS SELECT * FROM t");
+    write(
+        writerWithSink(), declared(1, "DateTime64(6)", FINE), declared(2, "DateTime64(6)", SECOND));
+
+    assertThat(finalRows("id, x")).containsExactly("2 2024-05-06 07:08:09");
+    assertThat(letters.get(0).reason()).contains(db.table("o"), "option round");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      x DateTime                        | TTL x + INTERVAL 50 YEAR
+      x DateTime                        | TTL toDateTime(x) + INTERVAL 50 YEAR
+      x DateTime, INDEX i x TYPE minmax | ''
+      """)
+  void aWideningThatTheServerRefusesStopsNoTable(String columns, String ttl) {
+    createVersioned(columns, "ORDER BY id " + ttl);
+    write(
+        writerWithSink(), declared(2, "DateTime64(6)", SECOND), declared(1, "DateTime64(6)", FINE));
+
+    // Only some releases refuse.
+    if (letters.isEmpty()) {
+      assertThat(finalRows("toUnixTimestamp64Micro(x) % 1000000")).containsExactly("0", "123456");
+    } else {
+      assertThat(finalRows("id")).containsExactly("2");
+      assertThat(letters.get(0).reason()).contains("option round");
+      assertThatThrownBy(() -> db.execute("ALTER TABLE t MODIFY COLUMN x DateTime64(6)"))
+          .hasMessageMatching("(?s).*(450|524).*");
+    }
+  }
 }

@@ -222,4 +222,43 @@ class ImplicitCastsTest extends WriterTestBase {
 
     assertThat(finalRows("n, m")).containsExactly("7 7");
   }
+
+  @Test
+  void whatIsComputedMayBeRounded() {
+    createVersioned(
+        "x Float64, n Int64, at DateTime64(3, 'UTC'), s String, total Decimal(18, 2) MATERIALIZED x * 3,"
+            + " f Float32 MATERIALIZED n, sec DateTime('UTC') MATERIALIZED at, d Decimal(9, 1) MATERIALIZED s, g Float32 MATERIALIZED s,"
+            + " parsed DateTime64(1, 'UTC') MATERIALIZED toString(at)");
+    createView("last DateTime('UTC')", "id, max(at) AS last FROM t GROUP BY id");
+
+    write(
+        writer(),
+        upsert(
+            1,
+            "id",
+            1,
+            "x",
+            1.111,
+            "n",
+            16_777_217,
+            "at",
+            "2020-01-01 10:00:00.123",
+            "s",
+            "1.123456789"));
+
+    assertThat(finalRows("total, f, sec, d"))
+        .containsExactly("3.33 16777216 2020-01-01 10:00:00 1.1");
+    assertThat(rows("last", "o")).containsExactly("2020-01-01 10:00:00");
+  }
+
+  @Test
+  void whatAViewCopiesIsNotRounded() {
+    createVersioned("x Float64");
+    createView("y Decimal(9, 1)", "id, t.x AS y FROM t");
+
+    write(writerWithSink(), upsert(1, "id", 1, "x", 1.5), upsert(2, "id", 2, "x", 1.55));
+
+    assertThat(rows("y", "o")).containsExactly("1.5");
+    assertThat(letterVersions()).containsExactly(2L);
+  }
 }

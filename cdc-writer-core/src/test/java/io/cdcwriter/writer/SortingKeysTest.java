@@ -3,6 +3,8 @@ package io.cdcwriter.writer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
 import io.cdcwriter.Finding.Code;
 import io.cdcwriter.SchemaGuard;
@@ -32,6 +34,15 @@ class SortingKeysTest extends WriterTestBase {
           ERROR   | h                         | h
           ERROR   | slug                      |
           ERROR   | (intDiv(id, 10), k)       |
+          ERROR   | toUnixTimestamp64Milli(us) |
+          ERROR   | (id, assumeNotNull(maybe)) |
+          ERROR   | toString(berlin)          |
+          ERROR   | toString(berlin)          | berlin
+          SOUND   | toString(berlin, 'UTC')   |
+          SOUND   | toString(us)              |
+          SOUND   | toUnixTimestamp64Micro(us) |
+          SOUND   | (id, toUnixTimestamp64Micro(us)) | id us
+          SOUND   | toUInt128(u)              |
           WARNING | (lower(k), user_id)       |
           SOUND   | (intHash32(id), id)       |
           SOUND   | (toDate(at), id)          |
@@ -48,8 +59,9 @@ class SortingKeysTest extends WriterTestBase {
   void aKeyThatCanMergeDistinctRowsIsFound(String expected, String sorting, String key) {
     createVersioned(
         "user_id UInt64, k String, at DateTime, h UInt64 MATERIALIZED cityHash64(k),"
-            + " slug String DEFAULT lower(k), day Date MATERIALIZED toDate(at)",
-        "ORDER BY " + sorting);
+            + " slug String DEFAULT lower(k), day Date MATERIALIZED toDate(at),"
+            + " us DateTime64(6, 'UTC'), berlin DateTime('Europe/Berlin'), u UUID, maybe Nullable(UInt8)",
+        "ORDER BY " + sorting + " SETTINGS allow_nullable_key = 1");
     SchemaGuard guard = writer().schemaGuard();
 
     List<Finding> findings =
@@ -74,5 +86,24 @@ class SortingKeysTest extends WriterTestBase {
     write(writer(), upsert(1, "k", "A"), upsert(2, "k", "a"));
 
     assertThat(finalRows("k")).containsExactly("A", "a");
+  }
+
+  @Test
+  void aNamedKeyMayBeSortedByAnExpressionThatKeepsItWhole() {
+    createVersioned(
+        "at DateTime64(3), s String, n UInt8", "ORDER BY (id, toUnixTimestamp64Milli(at))");
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.key("id", "at"));
+    String first = "2020-01-01 10:00:00.001";
+    String second = "2020-01-01 10:00:00.002";
+
+    write(
+        cdc, upsert(1, "id", 1, "at", first, "s", "a"), upsert(2, "id", 1, "at", second, "s", "b"));
+    write(
+        cdc,
+        Change.patch(3, row("id", 1, "at", first, "n", 7)),
+        Change.delete(4, row("id", 1, "at", second)));
+
+    assertThat(finalRows("s, n")).containsExactly("a 7");
   }
 }

@@ -46,6 +46,7 @@ class ViewTargetsTest extends WriterTestBase {
           ERROR   | expression   | (ver, gone) ORDER BY id                | SELECT intHash32(x.id) AS id, s, $ FROM t AS x
           WARNING | `at`         | (ver, gone) ORDER BY (toDate(at), id)  | SELECT id, s, at, $ FROM t
           WARNING | `at`         | (at, gone) ORDER BY id                 | SELECT id, s, at, $ FROM t
+          WARNING | FINAL shows  | (ver) ORDER BY id                      | SELECT id, s, $ FROM t
           WARNING | filters      | (ver, gone) ORDER BY id                | SELECT id, s, $ FROM t WHERE s != ''
           WARNING | tombstones   | (ver) ORDER BY s                       | SELECT id, s, _v AS ver FROM t
           WARNING | tombstones   | () ORDER BY id                         | SELECT id FROM t
@@ -70,7 +71,7 @@ class ViewTargetsTest extends WriterTestBase {
       textBlock =
           """
           (ver, gone) ORDER BY id                  | SELECT id, s, $ FROM t
-          (ver) ORDER BY (intHash32(id), id)       | SELECT t.id, s, $ FROM t WHERE id > 0
+          (ver, gone) ORDER BY (intHash32(id), id) | SELECT t.id, s, $ FROM t WHERE id > 0
           (ver, gone) ORDER BY id                  | SELECT k AS id, s, n AS ver, gone FROM (SELECT id AS k, s, _v AS n, _del AS gone FROM t)
           (ver, gone) ORDER BY id                  | SELECT id, argMax(t.s, _v) AS s, max(_v) AS ver, argMax(_del, _v) AS gone FROM t GROUP BY id
           """)
@@ -115,5 +116,23 @@ class ViewTargetsTest extends WriterTestBase {
         .hasMessageContainingAll("UNSAFE_VIEW_TARGET " + db.table("o"), "tombstones");
     db.execute("ALTER TABLE first MODIFY QUERY SELECT id AS k, s, _v, _del FROM t");
     assertThat(findings()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      1 | PARTITION BY toYYYYMM(at)      | ORDER BY (at, id)
+      1 | PARTITION BY length(s)         | ORDER BY (s, id)
+      0 | PARTITION BY s                 | ORDER BY (s, id)
+      0 | PARTITION BY toYYYYMM(at)      | PARTITION BY toYYYYMM(at) ORDER BY id
+      0 | PARTITION BY (s, toYYYYMM(at)) | PARTITION BY s ORDER BY (toYYYYMM(at), id)
+      """)
+  void aTombstoneFollowsOnlyAChangeOfTheWholePartition(int found, String partition, String keys) {
+    createVersioned("s String, at DateTime", partition + " ORDER BY id");
+    createTarget("(ver, gone) " + keys, "SELECT id, s, at, $ FROM t");
+
+    assertThat(findings()).hasSize(found);
   }
 }

@@ -60,7 +60,9 @@ public record Plan(
         Class<?> valueClass =
             sample < 0 ? null : Objects.requireNonNull(field.get(sample)).getClass();
         Predicate<Column> outgrows =
-            column -> mirrors || outgrows(schema, config, column, field, range);
+            column ->
+                (mirrors && !config.rounds(column.name(), schema.columns().keySet()))
+                    || outgrows(schema, config, column, field, range);
         List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
         ColumnAction action =
             policy.decide(new ColumnPolicy.Sent(field.name(), valueClass, shapes, outgrows));
@@ -111,8 +113,11 @@ public record Plan(
     ColumnEncoder trial =
         ColumnEncoder.create(
             column.type(), config.rules(schema).apply(column), range.size(), new ArrayPool(0));
+    Set<String> columns = schema.columns().keySet();
     return range.first(change -> field.has(change) && !field.fits(change, trial)) >= 0
-        || (trial.hasRounded() && config.mayWiden(column.name(), schema.columns().keySet()));
+        || (trial.hasRounded()
+            && config.mayWiden(column.name(), columns)
+            && !config.rounds(column.name(), columns));
   }
 
   /** Returns how each column's values are read and checked. */
@@ -137,6 +142,7 @@ public record Plan(
       // To store NULL for a digit too many would lose more than rounding does.
       boolean declaredFiner =
           !(rules.fallback() instanceof ValueRules.Fallback.StoreNull)
+              && !config.rounds(column.name(), schema.columns().keySet())
               && isFiner(byColumn.getOrDefault(column.name(), List.of()), column);
       return rules.with(
           rules.exact() || column.name().equals(version) || declaredFiner,

@@ -35,6 +35,7 @@ public final class TableConfig implements TableOptions {
   private PerColumn<OnMaterialized> onMaterialized = PerColumn.none();
   private PerColumn<OnMissing> onMissing = PerColumn.none();
   private PerColumn<Boolean> neverWiden = PerColumn.none();
+  private PerColumn<Boolean> rounded = PerColumn.none();
   private PerColumn<TimeUnit> epochUnits = PerColumn.none();
   private PerColumn<String> timePatterns = PerColumn.none();
   private PerColumn<Fallback> fallbacks = PerColumn.none();
@@ -62,6 +63,7 @@ public final class TableConfig implements TableOptions {
     copy.onMaterialized = onMaterialized;
     copy.onMissing = onMissing;
     copy.neverWiden = neverWiden;
+    copy.rounded = rounded;
     copy.epochUnits = epochUnits;
     copy.timePatterns = timePatterns;
     copy.fallbacks = fallbacks;
@@ -120,6 +122,12 @@ public final class TableConfig implements TableOptions {
   @Override
   public TableOptions neverWiden(String... columns) {
     neverWiden = neverWiden.withOrForAll(true, columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions round(String... columns) {
+    rounded = rounded.with(true, columns);
     return this;
   }
 
@@ -236,6 +244,10 @@ public final class TableConfig implements TableOptions {
     return neverWiden.get(column, columns).isEmpty();
   }
 
+  boolean rounds(String column, Set<String> columns) {
+    return rounded.get(column, columns).isPresent();
+  }
+
   /** Returns how each column's values are read and checked. */
   public Function<Column, ValueRules> rules(Schema schema) {
     Set<String> columns = schema.columns().keySet();
@@ -274,7 +286,15 @@ public final class TableConfig implements TableOptions {
     boolean mayGrow =
         creation != null || onMissing.others().isPresent() || !onMissing.named().isEmpty();
     if (!mayGrow) {
-      Stream.of(immutable, json, onMaterialized, neverWiden, epochUnits, timePatterns, fallbacks)
+      Stream.of(
+              immutable,
+              json,
+              onMaterialized,
+              neverWiden,
+              rounded,
+              epochUnits,
+              timePatterns,
+              fallbacks)
           .forEach(option -> names.addAll(option.named().keySet()));
     }
     for (String name : names) {
@@ -300,6 +320,7 @@ public final class TableConfig implements TableOptions {
         onMaterialized,
         onMissing,
         neverWiden,
+        rounded,
         epochUnits,
         timePatterns,
         fallbacks,

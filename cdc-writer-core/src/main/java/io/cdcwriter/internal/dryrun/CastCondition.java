@@ -15,12 +15,15 @@ import org.jspecify.annotations.Nullable;
  * Writes the condition under which a cast keeps a value. A pure function. Each condition looks at
  * what the server's own cast gives, since releases differ in that.
  *
- * @param mayRound whether digits after the point may be lost
+ * @param mayRound whether a fraction or precision may be lost, so that only the range counts
  */
 record CastCondition(boolean mayRound) {
   /** A time without a zone, with its fraction's trailing zeros apart. */
   private static final String PLAIN_TIME =
       Sql.text("^(\\d{4}-\\d\\d-\\d\\d)[ T](\\d\\d:\\d\\d:\\d\\d)(?:(\\.\\d*[1-9])|\\.0)?0*$");
+
+  private static final String PLAIN_SECOND =
+      Sql.text("^(\\d{4}-\\d\\d-\\d\\d)[ T](\\d\\d:\\d\\d:\\d\\d)(?:\\.\\d+)?$");
 
   private static final String STARTS_WITH_DAY = Sql.text("^\\d{4}-\\d\\d-\\d\\d");
 
@@ -112,7 +115,7 @@ record CastCondition(boolean mayRound) {
       return to.holdsAllOf(from.bare()) ? Optional.empty() : ofTime(x, y, source, target);
     }
     if (source instanceof StorageType.Time && target instanceof StorageType.Time) {
-      return Optional.of(x + " = " + y);
+      return Optional.of(mayRound ? near(x, y) : x + " = " + y);
     }
     if (from.isInteger() && target instanceof StorageType.Enumeration labels) {
       return Optional.of(
@@ -141,13 +144,12 @@ record CastCondition(boolean mayRound) {
       return cuts && !mayRound ? Optional.of(sameText(x, y)) : Optional.empty();
     }
     if (from.isInteger() || source instanceof StorageType.Bool) {
-      return Optional.of(x + " = " + y);
+      boolean rounds = mayRound && target instanceof StorageType.Floating;
+      return Optional.of(rounds ? "isFinite(" + y + ")" : x + " = " + y);
     }
     if (target instanceof StorageType.Floating) {
       if (mayRound) {
-        return from.isFloat()
-            ? Optional.of("isFinite(%s) = isFinite(%s)".formatted(x, y))
-            : Optional.empty();
+        return from.isFloat() ? Optional.of(sameFiniteness(x, y)) : Optional.empty();
       }
       // 0.1 is kept if it still reads 0.1.
       return Optional.of(
@@ -180,7 +182,7 @@ record CastCondition(boolean mayRound) {
   }
 
   /** A text that cannot be parsed fails the cast, or becomes NULL where the type takes that. */
-  private static Optional<String> ofText(String x, String y, ColumnType to) {
+  private Optional<String> ofText(String x, String y, ColumnType to) {
     StorageType target = to.base();
     String parsed = "isNotNull(" + y + ")";
     if (to.isInteger()) {
@@ -188,11 +190,15 @@ record CastCondition(boolean mayRound) {
     }
     if (target instanceof StorageType.Decimal) {
       String wide = "toDecimal256OrNull(" + x + ", 38)";
-      return Optional.of("(%s OR %s)".formatted(sameText(x, y), sameText(wide, y)));
+      return Optional.of(
+          "(%s OR %s)".formatted(sameText(x, y), mayRound ? near(wide, y) : sameText(wide, y)));
     }
     if (target instanceof StorageType.Floating number && number.width() < 8) {
       String wide = "toFloat64OrNull(" + x + ")";
-      return Optional.of("(%s = %s OR %s)".formatted(wide, y, sameText(wide, y)));
+      return Optional.of(
+          mayRound
+              ? sameFiniteness(wide, y)
+              : "(%s = %s OR %s)".formatted(wide, y, sameText(wide, y)));
     }
     if (target instanceof StorageType.FixedString fixed) {
       return Optional.of("length(%s) = %s".formatted(x, fixed.width()));
@@ -207,14 +213,14 @@ record CastCondition(boolean mayRound) {
   }
 
   /** A zone in the text may shift the day, so then only the year is compared. */
-  private static String readsAs(String text, String y, StorageType target) {
+  private String readsAs(String text, String y, StorageType target) {
     if (target instanceof StorageType.Date) {
       return "startsWith(%s, toString(%s))".formatted(text, y);
     }
     return ("if(match(%1$s, %3$s), extractGroups(%1$s, %3$s)"
             + " = extractGroups(ifNull(toString(%2$s), ''), %3$s),"
             + " abs(toInt32OrZero(left(%1$s, 4)) - toYear(%2$s)) <= 1)")
-        .formatted("ifNull(" + text + ", '')", y, PLAIN_TIME);
+        .formatted("ifNull(" + text + ", '')", y, mayRound ? PLAIN_SECOND : PLAIN_TIME);
   }
 
   private static boolean isNumber(StorageType type) {
@@ -241,6 +247,10 @@ record CastCondition(boolean mayRound) {
 
   private static String sameText(String x, String y) {
     return "toString(%s) = toString(%s)".formatted(x, y);
+  }
+
+  private static String sameFiniteness(String x, String y) {
+    return "isFinite(%s) = isFinite(%s)".formatted(x, y);
   }
 
   private static String near(String x, String y) {

@@ -85,7 +85,7 @@ public final class Casts {
     for (int i = 0; i < computed.size(); i++) {
       Column column = computed.get(i);
       ColumnType from = ColumnType.parse(types.get(i).text(1));
-      cast(column, from, "(" + column.expression() + ")", table, column.expression())
+      cast(column, from, "(" + column.expression() + ")", table, column.expression(), true)
           .ifPresent(casts::add);
     }
     return casts;
@@ -106,7 +106,9 @@ public final class Casts {
             (name, from) -> {
               Column column = target.columns().get(name);
               if (column != null && column.kind() != Column.Kind.ALIAS) {
-                cast(column, from, Sql.name(name), source, columns.expression(name))
+                String expression = columns.expression(name);
+                boolean computes = copied(source, expression).isEmpty();
+                cast(column, from, Sql.name(name), source, expression, computes)
                     .ifPresent(casts::add);
               }
             });
@@ -141,15 +143,27 @@ public final class Casts {
         .collect(Collectors.joining("", "(SELECT 0 AS _nothing", ")"));
   }
 
+  /** Returns the column that the expression is, if it is no more than that. */
+  static Optional<String> copied(Definition source, String expression) {
+    return Expressions.withoutBrackets(expression).size() == 1
+        ? source.columnsIn(expression).stream().findFirst()
+        : Optional.empty();
+  }
+
   /** The expression is over the columns of the source. */
   private static Optional<Cast> cast(
-      Column column, ColumnType from, String value, Definition source, String expression) {
+      Column column,
+      ColumnType from,
+      String value,
+      Definition source,
+      String expression,
+      boolean mayRound) {
     List<ColumnType> inputs =
         source.columnsIn(expression).stream().map(source.columns()::get).map(Column::type).toList();
     CastIntent intent = new CastIntent(expression, inputs, from, column.type());
     return intent.needsNoCheck()
         ? Optional.empty()
-        : new CastCondition(intent.mayRound())
+        : new CastCondition(mayRound)
             .of(value, from, column.type())
             .map(kept -> new Cast(column, from, kept));
   }

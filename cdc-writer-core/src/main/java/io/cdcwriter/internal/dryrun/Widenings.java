@@ -44,7 +44,7 @@ public final class Widenings {
             (field, action) -> {
               if (action instanceof ColumnAction.Widen widen) {
                 harms
-                    .computeIfAbsent(widen.wanted(), this::harm)
+                    .computeIfAbsent(widen.wanted(), wide -> harm(widen.column(), wide))
                     .ifPresent(
                         harm -> {
                           actions.put(field, new ColumnAction.Write(widen.column()));
@@ -55,10 +55,14 @@ public final class Widenings {
     return new Plan(plan.schema(), plan.config(), actions, plan.declared());
   }
 
-  private Optional<String> harm(Column wide) {
+  private Optional<String> harm(Column narrow, Column wide) {
     if (schema.isKeyed()
         && schema.root().withShards().anyMatch(table -> isHashedInKey(table.definition(), wide))) {
       return Optional.of("would change the hash by which stored rows are placed");
+    }
+    Optional<String> futile = FutileWidening.reason(schema, narrow, wide.type());
+    if (futile.isPresent()) {
+      return futile;
     }
     if (schema.views().isEmpty() || dryRun.knownObstacle().isPresent()) {
       return Optional.empty();
@@ -90,13 +94,17 @@ public final class Widenings {
     Column column = widen.column();
     ColumnEncoder trial =
         ColumnEncoder.create(
-            column.type(),
-            plan.config().rules(schema).apply(column),
-            range.size(),
-            new ArrayPool(0));
+            column.type(), plan.rules().apply(column), range.size(), new ArrayPool(0));
     range.refuseAll(
         change -> field.has(change) && !field.fits(change, trial),
-        "column %s is too narrow as %s, and widening it to %s %s"
-            .formatted(Sql.name(column.name()), column.type(), widen.type(), harm));
+        "column %s is too narrow as %s, and widening it to %s %s%s"
+            .formatted(
+                Sql.name(column.name()),
+                column.type(),
+                widen.type(),
+                harm,
+                column.type().rounds(widen.type())
+                    ? "; to drop digits, name it in the table option round"
+                    : ""));
   }
 }

@@ -1,13 +1,17 @@
 package io.cdcwriter.internal.guard;
 
 import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
+import java.time.Instant;
+import java.time.ZoneId;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -19,20 +23,24 @@ import java.util.regex.Pattern;
  *
  * @param parts expressions over the table's columns
  */
-record KeyParts(Definition table, List<String> parts) {
+record KeyParts(Definition table, List<String> parts, ZoneId serverZone) {
   /** Functions that give distinct values distinct results. */
   private static final Set<String> ONE_TO_ONE =
-      Set.of(
-          "tuple", "negate", "bitNot", "reverse", "hex", "toString", "assumeNotNull", "toNullable");
+      Set.of("tuple", "negate", "bitNot", "reverse", "hex", "toNullable");
 
   private static final Pattern INTEGER_CAST = Pattern.compile("to(U?Int(8|16|32|64|128|256))");
+
+  /** A zone whose clocks have not changed since then is taken to show no time twice. */
+  private static final Instant RECENT = Instant.parse("2000-01-01T00:00:00Z");
 
   /**
    * Returns the table's sorting key, with the expression of each column that counts as computed.
    */
-  static KeyParts of(Definition table, Predicate<Column> isComputed) {
+  static KeyParts of(Definition table, Predicate<Column> isComputed, ZoneId serverZone) {
     return new KeyParts(
-        table, table.sortingKey().stream().map(part -> expand(table, part, isComputed)).toList());
+        table,
+        table.sortingKey().stream().map(part -> expand(table, part, isComputed)).toList(),
+        serverZone);
   }
 
   static String expand(Definition table, String expression, Predicate<Column> isComputed) {
@@ -72,7 +80,7 @@ record KeyParts(Definition table, List<String> parts) {
     while (start > 0 && !table.columnsIn(parts.get(start - 1)).contains(column)) {
       start--;
     }
-    return new KeyParts(table, parts.subList(start, parts.size())).whole();
+    return new KeyParts(table, parts.subList(start, parts.size()), serverZone).whole();
   }
 
   /** Whether the key sorts this column into ranges, as it does a time into days. */
@@ -103,23 +111,57 @@ record KeyParts(Definition table, List<String> parts) {
   }
 
   private Set<String> wholeIn(List<Fragment> expressions) {
-    return new KeyParts(table, expressions.stream().map(Fragment::toString).toList()).whole();
+    return new KeyParts(table, expressions.stream().map(Fragment::toString).toList(), serverZone)
+        .whole();
   }
 
   private boolean isOneToOne(Fragment.Call call) {
     List<ColumnType> inputs =
         table.columnsIn(call.arguments().toString()).stream()
             .map(table.columns()::get)
-            .map(column -> column.type().bare())
+            .map(Column::type)
             .toList();
+    return inputs.stream().allMatch(type -> keepsApart(call, type));
+  }
+
+  private boolean keepsApart(Fragment.Call call, ColumnType type) {
     Matcher cast = INTEGER_CAST.matcher(call.function());
     if (cast.matches()) {
-      int bits = ColumnType.parse(cast.group(1)).bits();
-      return inputs.stream().allMatch(type -> type.isInteger() && type.bits() <= bits);
+      return isWholeNumber(type)
+          && 8 * type.bare().minWidth() <= ColumnType.parse(cast.group(1)).bits();
     }
-    if (call.function().equals("toUnixTimestamp")) {
-      return inputs.stream().allMatch(type -> type.isTime() && type.minWidth() <= 4);
+    return switch (call.function()) {
+      case "toUnixTimestamp" -> type.isTime() && type.bare().minWidth() <= 4;
+      case "toUnixTimestamp64Second" -> type.fractionDigits() <= 0;
+      case "toUnixTimestamp64Milli" -> type.fractionDigits() <= 3;
+      case "toUnixTimestamp64Micro" -> type.fractionDigits() <= 6;
+      case "toUnixTimestamp64Nano" -> true;
+      case "assumeNotNull" -> !type.acceptsNull();
+      case "toString" ->
+          !(type.base() instanceof StorageType.DateTime time) || showsNoTimeTwice(call, time);
+      default -> ONE_TO_ONE.contains(call.function());
+    };
+  }
+
+  private static boolean isWholeNumber(ColumnType type) {
+    StorageType base = type.base();
+    return type.isInteger()
+        || (type.isTime() && type.fractionDigits() <= 0)
+        || base instanceof StorageType.Uuid
+        || base instanceof StorageType.Ip
+        || base instanceof StorageType.Enumeration
+        || base instanceof StorageType.Bool;
+  }
+
+  private boolean showsNoTimeTwice(Fragment.Call toString, StorageType.DateTime time) {
+    ZoneId zone = Objects.requireNonNullElse(time.zone(), serverZone);
+    if (toString.arguments().size() > 1) {
+      String named = toString.arguments().get(1).value(0);
+      if (!ZoneId.getAvailableZoneIds().contains(named)) {
+        return false;
+      }
+      zone = ZoneId.of(named);
     }
-    return ONE_TO_ONE.contains(call.function());
+    return zone.getRules().nextTransition(RECENT) == null;
   }
 }

@@ -7,6 +7,7 @@ import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Sql;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -21,7 +22,12 @@ import java.util.regex.Pattern;
  * @param key the source's key; empty if it is the sorting key
  */
 record ReplacingRules(
-    Definition table, List<String> key, Collection<String> immutable, Fixes fixes, Report report) {
+    Definition table,
+    List<String> key,
+    Collection<String> immutable,
+    ZoneId serverZone,
+    Fixes fixes,
+    Report report) {
   private static final Pattern LIKE_AN_ID =
       Pattern.compile("(?i:(.*_)?(id|uuid|guid|key|pk))|.*[a-z](Id|ID)");
   private static final Map<String, Set<String>> CLEANUP_SETTINGS =
@@ -109,7 +115,7 @@ record ReplacingRules(
               table.partitionKey(), stable.isEmpty() ? List.of("<the source's key>") : stable));
     }
     // An expression, such as toDate or lower, may give two keys one value.
-    List<String> sorted = table.bareSortingColumns();
+    Set<String> sorted = sortedWhole();
     List<String> lacking = key.stream().filter(column -> !sorted.contains(column)).toList();
     if (!lacking.isEmpty()) {
       List<String> widened = new ArrayList<>(table.sortingKey());
@@ -130,15 +136,19 @@ record ReplacingRules(
     }
   }
 
+  private Set<String> sortedWhole() {
+    return new KeyParts(table, table.sortingKey(), serverZone).whole();
+  }
+
   /** Looks for a column that identifies a row, and that the key holds only within an expression. */
   private void checkDistinctKeys() {
-    List<String> bare = table.bareSortingColumns();
-    if (!bare.containsAll(key)) {
+    if (!sortedWhole().containsAll(key)) {
       return;
     }
     // The source may not send a DEFAULT column, unless that is its key.
     KeyParts sorting =
-        KeyParts.of(table, column -> !column.isWritable() || !key.contains(column.name()));
+        KeyParts.of(
+            table, column -> !column.isWritable() || !key.contains(column.name()), serverZone);
     Set<String> blurred = sorting.blurred();
     blurred.removeIf(column -> onlyGroups(sorting, column));
     if (!key.isEmpty()) {

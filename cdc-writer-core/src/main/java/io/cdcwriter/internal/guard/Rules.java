@@ -11,6 +11,7 @@ import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import java.time.ZoneId;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -42,17 +43,22 @@ public final class Rules {
       Collection<String> immutable,
       Function<Target, String> cluster) {
     Rules rules = new Rules(cluster);
-    schema.root().withShards().forEach(table -> rules.checkWritten(table, key, immutable));
+    schema
+        .root()
+        .withShards()
+        .forEach(table -> rules.checkWritten(table, key, immutable, schema.serverZone()));
     schema.root().reached().forEach(rules::checkReached);
     schema.views().forEach(rules::checkView);
     if (!schema.views().isEmpty()) {
-      new ViewTargetRules(schema.storage(), key, immutable, rules.report).check(schema.root());
+      new ViewTargetRules(schema.storage(), key, immutable, schema.serverZone(), rules.report)
+          .check(schema.root());
     }
     return rules.report.errorsFirst();
   }
 
   /** Checks the table that the caller named, or one of its shards. */
-  private void checkWritten(Target target, List<String> key, Collection<String> immutable) {
+  private void checkWritten(
+      Target target, List<String> key, Collection<String> immutable, ZoneId serverZone) {
     Definition table = target.definition();
     if (table.isHidden()) {
       return;
@@ -65,7 +71,7 @@ public final class Rules {
           "-- Write to a ReplacingMergeTree or a MergeTree, and feed this table from it with a materialized view.");
     }
     if (table.engine().family() == Family.REPLACING) {
-      new ReplacingRules(table, key, immutable, fixes(target), report).check();
+      new ReplacingRules(table, key, immutable, serverZone, fixes(target), report).check();
     }
     List<Column> shadowing =
         table.columns().values().stream()

@@ -5,9 +5,13 @@ import io.cdcwriter.Finding.Severity;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine.Family;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -15,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -27,13 +32,17 @@ import java.util.stream.Stream;
  */
 final class ViewTargetRules {
   private final Definition source;
+  private final ZoneId serverZone;
   private final Report report;
 
   /** The columns that identify a row at the source. */
   private final Set<String> key;
 
-  /** The columns that never change, or whose change the writer follows with a tombstone. */
+  /** The columns that never change, or whose every change the writer follows with a tombstone. */
   private final Set<String> fixed = new HashSet<>();
+
+  /** The parts of the source's keys. A tombstone follows their change, but not their inputs'. */
+  private final Set<List<String>> followed = new HashSet<>();
 
   /**
    * Takes the table whose engine and keys count.
@@ -42,17 +51,45 @@ final class ViewTargetRules {
    * @param immutable the columns that the caller declares never to change
    */
   ViewTargetRules(
-      Definition source, List<String> declaredKey, Collection<String> immutable, Report report) {
+      Definition source,
+      List<String> declaredKey,
+      Collection<String> immutable,
+      ZoneId serverZone,
+      Report report) {
+    this.serverZone = serverZone;
     this.source = source;
     this.report = report;
     key =
         declaredKey.isEmpty()
-            ? KeyParts.of(source, column -> false).whole()
+            ? KeyParts.of(source, column -> false, serverZone).whole()
             : new LinkedHashSet<>(declaredKey);
     fixed.addAll(key);
     fixed.addAll(immutable);
-    fixed.addAll(source.withInputs(source.sortingColumns()));
-    fixed.addAll(source.withInputs(source.columnsIn(source.partitionKey())));
+    List<String> placing = new ArrayList<>(source.sortingKey());
+    placing.addAll(partitionParts(source));
+    fixed.addAll(new KeyParts(source, placing, serverZone).whole());
+    fixed.addAll(
+        new KeyParts(source, placing.stream().map(this::expand).toList(), serverZone).whole());
+    placing.forEach(part -> followed.add(spelling(part)));
+  }
+
+  private static List<String> partitionParts(Definition table) {
+    return Expressions.withoutBrackets(table.partitionKey()).split().stream()
+        .map(Fragment::toString)
+        .toList();
+  }
+
+  private String expand(String expression) {
+    return KeyParts.expand(source, expression, column -> !column.isWritable());
+  }
+
+  /** Leaves out the quotes and brackets that tracing an expression adds. */
+  private List<String> spelling(String expression) {
+    Fragment sql = Fragment.of(expand(expression));
+    return IntStream.range(0, sql.size())
+        .filter(i -> !sql.has(i, "(") && !sql.has(i, ")"))
+        .mapToObj(sql::value)
+        .toList();
   }
 
   void check(Target root) {
@@ -102,7 +139,9 @@ final class ViewTargetRules {
       this.view = view;
       this.table = table;
       this.lineage = lineage;
-      sorting = new KeyParts(source, table.sortingKey().stream().map(lineage::trace).toList());
+      sorting =
+          new KeyParts(
+              source, table.sortingKey().stream().map(lineage::trace).toList(), serverZone);
       isCopy = sorting.read().containsAll(key) && !values().isEmpty();
     }
 
@@ -133,7 +172,6 @@ final class ViewTargetRules {
 
     private void checkDeletes(String flag) {
       boolean filtered = filtered().contains(flag);
-      // Readers can filter on a flag that the engine does not know.
       if (filtered
           || !source.columnsIn(String.join(", ", lineage.columns().values())).contains(flag)) {
         found(
@@ -141,13 +179,21 @@ final class ViewTargetRules {
             "It gets no tombstones, so it keeps the rows that the source deletes.",
             "Select %s in the view without filtering on it, and make it the delete column of the target's engine."
                 .formatted(Sql.name(flag)));
+      } else if (table.engine().versionColumn().isPresent()
+          && !inputs(table.engine().deleteColumn()).contains(flag)) {
+        // An engine without a version can have no delete column, and has its finding already.
+        found(
+            false,
+            "Its engine does not know the tombstones, so FINAL shows deleted rows unless readers filter them out.",
+            "Make the column that gets %s the delete column of the target's engine."
+                .formatted(Sql.name(flag)));
       }
     }
 
     private void checkKey() {
       Set<String> blurred = sorting.blurred();
       blurred.retainAll(key);
-      Set<String> moving = mutable(sorting.read());
+      Set<String> moving = mutableIn(sorting.parts());
       if (isCopy && !blurred.isEmpty()) {
         found(
             true,
@@ -166,7 +212,7 @@ final class ViewTargetRules {
         moves(
             false,
             "Its partition key reads %s. When that changes, the old row stays on disk.",
-            mutable(source.columnsIn(lineage.trace(table.partitionKey()))));
+            mutableIn(partitionParts(table).stream().map(lineage::trace).toList()));
         moves(
             false,
             "The view filters on %s. A row that stops passing stays as it last passed.",
@@ -198,6 +244,12 @@ final class ViewTargetRules {
 
     private Set<String> inputs(Optional<String> column) {
       return source.columnsIn(lineage.trace(column.map(Sql::name).orElse("")));
+    }
+
+    private Set<String> mutableIn(List<String> parts) {
+      List<String> free =
+          parts.stream().filter(part -> !followed.contains(spelling(part))).toList();
+      return mutable(source.columnsIn(String.join(", ", free)));
     }
 
     private Set<String> mutable(Set<String> columns) {

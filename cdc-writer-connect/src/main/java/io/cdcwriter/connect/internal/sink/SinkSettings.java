@@ -68,6 +68,7 @@ public final class SinkSettings {
   static final String JSON_COLUMNS = "columns.json";
   static final String NULL_WHEN_BAD = "columns.null.when.bad";
   static final String CLAMP = "columns.clamp";
+  static final String ROUND = "columns.round";
   static final String ADD_COLUMNS = "json.add.columns";
   static final String JSON_VERSION = "json.version";
   static final String EPOCHS = "debezium.epochs";
@@ -186,6 +187,13 @@ public final class SinkSettings {
             columns,
             LOW,
             "Columns that take their nearest limit for a value out of range, as table.column.")
+        .define(
+            ROUND,
+            LIST,
+            "",
+            columns,
+            LOW,
+            "Columns that round a value with more digits than they keep, as table.column.")
         .define(
             ADD_COLUMNS, BOOLEAN, false, LOW, "Whether a new field of a plain row adds a column.")
         .define(
@@ -350,6 +358,7 @@ public final class SinkSettings {
     withColumns(JSON_COLUMNS, table, options::json);
     withColumns(NULL_WHEN_BAD, table, options::nullWhenBad);
     withColumns(CLAMP, table, options::clamp);
+    withColumns(ROUND, table, options::round);
     if (config.getBoolean(ADD_COLUMNS)) {
       options.onMissing(TableOptions.OnMissing.ADD);
     }

@@ -44,8 +44,9 @@ final class EncodeContext {
     if (rules.exact()) {
       throw new BadValueException(
           "the value has more digits than the column keeps, and rounding it could merge two rows,"
-              + " tie two versions or drop digits that the source declares; use a finer type, round"
-              + " it with convertWhenBad, or name the source's key if this is not part of it");
+              + " tie two versions or drop digits that the source declares; use a finer type, name"
+              + " the column in the table option round (a key or version needs convertWhenBad), or"
+              + " name the source's key if this is not part of it");
     }
     countRounding();
   }

@@ -55,6 +55,16 @@ public record ServerTypes(String version) {
     return type;
   }
 
+  /** Whether it changes the type of a column that a skipping index reads. */
+  public boolean altersIndexedColumns() {
+    return isAtLeast(25, 12);
+  }
+
+  /** Whether a TTL may come to a Date32 or a DateTime64. */
+  public boolean takesWideTimesInTtl() {
+    return isAtLeast(25, 6);
+  }
+
   private static boolean hasTimeInJson(ColumnType type) {
     return type.shape() instanceof StorageType.Json json
         ? json.typedPaths().values().stream()
