@@ -106,4 +106,17 @@ class SortingKeysTest extends WriterTestBase {
 
     assertThat(finalRows("s, n")).containsExactly("a 7");
   }
+
+  @Test
+  void aColumnThatAnExpressionKeepsWholeIsNotRounded() {
+    createVersioned("at DateTime64(3)", "ORDER BY toUnixTimestamp64Milli(at)");
+
+    write(
+        writerWithSink(),
+        upsert(1, "at", "2020-01-01 10:00:00.001"),
+        upsert(2, "at", "2020-01-01 10:00:00.0015"));
+
+    assertThat(finalRows("_v")).containsExactly("1");
+    assertThat(letterVersions()).containsExactly(2L);
+  }
 }

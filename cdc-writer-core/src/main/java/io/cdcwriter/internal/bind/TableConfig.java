@@ -7,6 +7,7 @@ import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.KeyParts;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import java.time.format.DateTimeFormatter;
@@ -256,8 +257,10 @@ public final class TableConfig implements TableOptions {
             .flatMap(view -> Stream.ofNullable(view.definition()))
             .flatMap(view -> Expressions.readAsJson(view.select()).stream())
             .collect(Collectors.toSet());
-    List<String> key =
-        declaredKey().isEmpty() ? schema.storage().bareSortingColumns() : keyColumns(schema);
+    Set<String> key =
+        declaredKey().isEmpty()
+            ? KeyParts.of(schema.storage(), column -> false, schema.serverZone()).whole()
+            : Set.copyOf(keyColumns(schema));
     return column -> {
       String name = column.name();
       boolean inferred = readAsJson.contains(name) && column.type().isText();

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.guard;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.KeyParts;
 import io.cdcwriter.internal.schema.ViewColumns;
 import io.cdcwriter.internal.sql.Sql;
 import java.util.HashMap;

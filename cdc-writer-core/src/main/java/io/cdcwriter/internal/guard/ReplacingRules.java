@@ -6,6 +6,7 @@ import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.KeyParts;
 import io.cdcwriter.internal.sql.Sql;
 import java.time.ZoneId;
 import java.util.ArrayList;

@@ -6,6 +6,7 @@ import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine.Family;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.KeyParts;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;

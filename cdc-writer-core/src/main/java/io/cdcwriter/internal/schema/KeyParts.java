@@ -1,10 +1,7 @@
-package io.cdcwriter.internal.guard;
+package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.StorageType;
-import io.cdcwriter.internal.schema.Column;
-import io.cdcwriter.internal.schema.Definition;
-import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import java.time.Instant;
@@ -23,7 +20,7 @@ import java.util.regex.Pattern;
  *
  * @param parts expressions over the table's columns
  */
-record KeyParts(Definition table, List<String> parts, ZoneId serverZone) {
+public record KeyParts(Definition table, List<String> parts, ZoneId serverZone) {
   /** Functions that give distinct values distinct results. */
   private static final Set<String> ONE_TO_ONE =
       Set.of("tuple", "negate", "bitNot", "reverse", "hex", "toNullable");
@@ -36,14 +33,14 @@ record KeyParts(Definition table, List<String> parts, ZoneId serverZone) {
   /**
    * Returns the table's sorting key, with the expression of each column that counts as computed.
    */
-  static KeyParts of(Definition table, Predicate<Column> isComputed, ZoneId serverZone) {
+  public static KeyParts of(Definition table, Predicate<Column> isComputed, ZoneId serverZone) {
     return new KeyParts(
         table,
         table.sortingKey().stream().map(part -> expand(table, part, isComputed)).toList(),
         serverZone);
   }
 
-  static String expand(Definition table, String expression, Predicate<Column> isComputed) {
+  public static String expand(Definition table, String expression, Predicate<Column> isComputed) {
     return Expressions.substitute(
         expression,
         name ->
@@ -56,26 +53,26 @@ record KeyParts(Definition table, List<String> parts, ZoneId serverZone) {
   }
 
   /** Returns the columns that the key reads. */
-  Set<String> read() {
+  public Set<String> read() {
     return table.columnsIn(String.join(", ", parts));
   }
 
   /** Returns the columns in which no two rows with equal keys can differ. */
-  Set<String> whole() {
+  public Set<String> whole() {
     Set<String> whole = new LinkedHashSet<>();
     parts.forEach(part -> whole.addAll(wholeIn(part)));
     return whole;
   }
 
   /** Returns the columns that the key reads, and of which it can take two values for one. */
-  Set<String> blurred() {
+  public Set<String> blurred() {
     Set<String> blurred = read();
     blurred.removeAll(whole());
     return blurred;
   }
 
   /** Returns the whole columns that follow every part that reads this one. */
-  Set<String> wholeAfter(String column) {
+  public Set<String> wholeAfter(String column) {
     int start = parts.size();
     while (start > 0 && !table.columnsIn(parts.get(start - 1)).contains(column)) {
       start--;
@@ -84,7 +81,7 @@ record KeyParts(Definition table, List<String> parts, ZoneId serverZone) {
   }
 
   /** Whether the key sorts this column into ranges, as it does a time into days. */
-  boolean takesRangesOf(String name) {
+  public boolean takesRangesOf(String name) {
     Column column = table.columns().get(name);
     return (column != null && column.type().isTime())
         || parts.stream()
