@@ -7,6 +7,7 @@ import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.KeyParts;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import java.time.format.DateTimeFormatter;
@@ -35,6 +36,7 @@ public final class TableConfig implements TableOptions {
   private PerColumn<OnMaterialized> onMaterialized = PerColumn.none();
   private PerColumn<OnMissing> onMissing = PerColumn.none();
   private PerColumn<Boolean> neverWiden = PerColumn.none();
+  private PerColumn<Boolean> rounded = PerColumn.none();
   private PerColumn<TimeUnit> epochUnits = PerColumn.none();
   private PerColumn<String> timePatterns = PerColumn.none();
   private PerColumn<Fallback> fallbacks = PerColumn.none();
@@ -62,6 +64,7 @@ public final class TableConfig implements TableOptions {
     copy.onMaterialized = onMaterialized;
     copy.onMissing = onMissing;
     copy.neverWiden = neverWiden;
+    copy.rounded = rounded;
     copy.epochUnits = epochUnits;
     copy.timePatterns = timePatterns;
     copy.fallbacks = fallbacks;
@@ -120,6 +123,12 @@ public final class TableConfig implements TableOptions {
   @Override
   public TableOptions neverWiden(String... columns) {
     neverWiden = neverWiden.withOrForAll(true, columns);
+    return this;
+  }
+
+  @Override
+  public TableOptions round(String... columns) {
+    rounded = rounded.with(true, columns);
     return this;
   }
 
@@ -236,6 +245,10 @@ public final class TableConfig implements TableOptions {
     return neverWiden.get(column, columns).isEmpty();
   }
 
+  boolean rounds(String column, Set<String> columns) {
+    return rounded.get(column, columns).isPresent();
+  }
+
   /** Returns how each column's values are read and checked. */
   public Function<Column, ValueRules> rules(Schema schema) {
     Set<String> columns = schema.columns().keySet();
@@ -244,8 +257,10 @@ public final class TableConfig implements TableOptions {
             .flatMap(view -> Stream.ofNullable(view.definition()))
             .flatMap(view -> Expressions.readAsJson(view.select()).stream())
             .collect(Collectors.toSet());
-    List<String> key =
-        declaredKey().isEmpty() ? schema.storage().bareSortingColumns() : keyColumns(schema);
+    Set<String> key =
+        declaredKey().isEmpty()
+            ? KeyParts.of(schema.storage(), column -> false, schema.serverZone()).whole()
+            : Set.copyOf(keyColumns(schema));
     return column -> {
       String name = column.name();
       boolean inferred = readAsJson.contains(name) && column.type().isText();
@@ -274,7 +289,15 @@ public final class TableConfig implements TableOptions {
     boolean mayGrow =
         creation != null || onMissing.others().isPresent() || !onMissing.named().isEmpty();
     if (!mayGrow) {
-      Stream.of(immutable, json, onMaterialized, neverWiden, epochUnits, timePatterns, fallbacks)
+      Stream.of(
+              immutable,
+              json,
+              onMaterialized,
+              neverWiden,
+              rounded,
+              epochUnits,
+              timePatterns,
+              fallbacks)
           .forEach(option -> names.addAll(option.named().keySet()));
     }
     for (String name : names) {
@@ -300,6 +323,7 @@ public final class TableConfig implements TableOptions {
         onMaterialized,
         onMissing,
         neverWiden,
+        rounded,
         epochUnits,
         timePatterns,
         fallbacks,
