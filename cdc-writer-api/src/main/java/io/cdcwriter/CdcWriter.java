@@ -63,6 +63,9 @@ public interface CdcWriter extends AutoCloseable {
   /** Returns an audit that reads the source's rows as a table with these options does. */
   TableAudit audit(String table, Consumer<TableOptions> options);
 
+  /** Returns the means to change a table with these options as its source has changed. */
+  TableEditor editor(String table, Consumer<TableOptions> options);
+
   /** Returns the durable notes of a source, which are kept in the given database. */
   SourceState sourceState(String database);
 

@@ -7,6 +7,7 @@ import io.cdcwriter.SchemaGuard;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.Stats;
+import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.audit.TableAudit;
@@ -175,6 +176,11 @@ public final class DefaultCdcWriter implements CdcWriter {
   public TableAudit audit(String table, Consumer<TableOptions> options) {
     requireOpen();
     return new Auditor(services, TableName.parse(table), TableConfig.of(options));
+  }
+
+  @Override
+  public TableEditor editor(String table, Consumer<TableOptions> options) {
+    throw new UnsupportedOperationException();
   }
 
   @Override

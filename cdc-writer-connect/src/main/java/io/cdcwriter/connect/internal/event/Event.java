@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param emitted when the connector made the event, in nanoseconds since 1970. It tells which of
  *     two events came first where their positions cannot, and is never part of a version.
  * @param blocking whether its offset names a blocking snapshot; only the embedded engine has that
+ * @param envelopeName the name of its schema, which ByLogicalTableRouter changes with the topic
+ * @param statement the text of a DDL event, or else empty
  */
 public record Event(
     Op op,
@@ -27,7 +29,9 @@ public record Event(
     boolean keyChange,
     @Nullable Object oldKey,
     long emitted,
-    boolean blocking) {
+    boolean blocking,
+    String envelopeName,
+    String statement) {
 
   public static final String POSTGRES = "postgresql";
   public static final String MYSQL = "mysql";
@@ -39,11 +43,18 @@ public record Event(
     DELETE,
     TRUNCATE,
     /** A MySQL schema event that marks a snapshot's start or end. It changes no row. */
-    SCHEMA
+    SCHEMA,
+    /** A statement that was run at the source. Its table names only the session's database. */
+    DDL
   }
 
   public String connector() {
     return text("connector");
+  }
+
+  /** Whether the source writes a binlog, with whole rows and its DDL. */
+  public boolean hasBinlog() {
+    return connector().equals(MYSQL);
   }
 
   public boolean isIncremental() {
@@ -57,7 +68,7 @@ public record Event(
 
   /** Whether a create follows that may need this deleted row's values. MySQL's never does. */
   public boolean vacates() {
-    return op == Op.DELETE && keyChange && !connector().equals(MYSQL);
+    return op == Op.DELETE && keyChange && !hasBinlog();
   }
 
   /** Returns a text field of the source block, or the empty string. */

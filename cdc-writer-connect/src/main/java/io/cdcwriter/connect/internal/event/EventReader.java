@@ -28,7 +28,7 @@ public final class EventReader {
   private static final int CACHED_SCHEMAS = 10_000;
   private static final Map<String, @Nullable Object> NO_FIELDS = Map.of();
   private static final RowType NO_ROW =
-      new RowType(new ConnectSchema(Schema.Type.STRUCT, "", false, Map.of(), null, Map.of()));
+      new RowType(new ConnectSchema(Schema.Type.STRUCT, "", false, Map.of(), null, Map.of()), "");
 
   /** The schema names of what Debezium sends beside changes of rows. */
   private static final String NOT_DATA =
@@ -98,12 +98,12 @@ public final class EventReader {
       envelope = Json.object(payload);
     }
     return type.isEmpty()
-        ? snapshotMark(envelope)
+        ? schemaEvent(envelope)
         : event(type.get(), envelope, key, oldKey, hasNewKey, blocking);
   }
 
   /** Only a start-up snapshot of MySQL describes whole databases. Without data, it ends here. */
-  private static @Nullable Event snapshotMark(Map<String, @Nullable Object> envelope) {
+  private static @Nullable Event schemaEvent(Map<String, @Nullable Object> envelope) {
     Map<String, @Nullable Object> source = ConnectSchema.fields(envelope.get("source"));
     if (source == null
         || !envelope.containsKey("ddl")
@@ -111,11 +111,14 @@ public final class EventReader {
       return null;
     }
     Object marker = source.get("snapshot");
-    if (!"last".equals(marker) && !("true".equals(marker) && source.get("table") == null)) {
+    boolean streamed = marker == null || "false".equals(marker.toString());
+    if (!streamed
+        && !"last".equals(marker)
+        && !("true".equals(marker) && source.get("table") == null)) {
       return null;
     }
     return new Event(
-        Event.Op.SCHEMA,
+        streamed ? Event.Op.DDL : Event.Op.SCHEMA,
         table(source, ""),
         source,
         NO_ROW,
@@ -125,7 +128,9 @@ public final class EventReader {
         false,
         null,
         emitted(envelope),
-        false);
+        false,
+        "",
+        streamed ? Objects.toString(envelope.get("ddl"), "") : "");
   }
 
   private static Optional<RowType> rowType(ConnectSchema envelope) {
@@ -138,7 +143,7 @@ public final class EventReader {
           "The event is not a Debezium envelope with a row in \"after\". Remove any transformation"
               + " that flattens events, such as ExtractNewRecordState");
     }
-    return Optional.of(new RowType(after));
+    return Optional.of(new RowType(after, envelope.name()));
   }
 
   private static Event event(
@@ -169,7 +174,9 @@ public final class EventReader {
         oldKey != null || hasNewKey,
         oldKey,
         emitted(envelope),
-        blocking);
+        blocking,
+        type.envelopeName(),
+        "");
   }
 
   private static SourceTable table(Map<String, @Nullable Object> source, String name) {

@@ -37,7 +37,12 @@ public final class RowType {
   private final List<String> nullableWithDefault = new ArrayList<>();
   private final List<String> arrays = new ArrayList<>();
 
-  public RowType(ConnectSchema shape) {
+  private final ConnectSchema shape;
+  private final String envelopeName;
+
+  public RowType(ConnectSchema shape, String envelopeName) {
+    this.shape = shape;
+    this.envelopeName = envelopeName;
     shape.children().forEach(this::add);
   }
 
@@ -71,6 +76,20 @@ public final class RowType {
             ? decimal.signum() == 0
             : value instanceof Number number && number.doubleValue() == 0;
     return value == null || zero || STAND_IN_DEFAULTS.contains(value) ? null : value;
+  }
+
+  String envelopeName() {
+    return envelopeName;
+  }
+
+  /** Returns the fields as the event declares them, in order. */
+  public Map<String, ConnectSchema> fields() {
+    return shape.children();
+  }
+
+  /** Returns the default that the event declares, which may stand in for a function. */
+  public @Nullable Object declaredDefault(String name) {
+    return read(name, shape.child(name).defaultValue());
   }
 
   public List<String> nullableWithDefault() {

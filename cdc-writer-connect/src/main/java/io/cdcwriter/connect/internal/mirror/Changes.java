@@ -45,7 +45,7 @@ final class Changes {
   /** Reads the new image, without the large values that the source has left out. */
   private Map<String, @Nullable Object> row(Event event) {
     Map<String, @Nullable Object> after = event.after();
-    if (event.op() == Event.Op.READ || event.connector().equals(Event.MYSQL)) {
+    if (event.op() == Event.Op.READ || event.hasBinlog()) {
       return event.type().read(after);
     }
     return event

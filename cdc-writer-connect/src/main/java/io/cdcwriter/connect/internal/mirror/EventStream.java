@@ -87,7 +87,7 @@ public final class EventStream {
   }
 
   private static boolean isFromBinlog(Event event) {
-    return event.connector().equals(Event.MYSQL) && event.op() != Event.Op.READ;
+    return event.hasBinlog() && event.op() != Event.Op.READ;
   }
 
   private static boolean isCompressed(Event event, Version version) {

@@ -7,19 +7,14 @@ import io.cdcwriter.SourceState;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
-import io.cdcwriter.connect.RefusedEventException;
-import io.cdcwriter.connect.VersionFunction;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.Names;
-import io.cdcwriter.connect.internal.position.MysqlOrder;
-import io.cdcwriter.connect.internal.position.PostgresOrder;
+import io.cdcwriter.connect.internal.position.Orders;
 import io.cdcwriter.connect.internal.position.SourceLog;
 import io.cdcwriter.connect.internal.position.SourcePosition;
 import io.cdcwriter.connect.internal.position.StateEntries;
 import io.cdcwriter.connect.internal.position.StreamContext;
 import io.cdcwriter.connect.internal.position.TableHistory;
-import io.cdcwriter.connect.internal.position.VersionBits;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +48,7 @@ public final class Mirrors {
       EventStream events,
       @Nullable Version offset,
       @Nullable Object origin) {
-    if (event == null) {
+    if (event == null || event.op() == Event.Op.DDL) {
       return;
     }
     StreamContext stream = events.context();
@@ -78,7 +73,9 @@ public final class Mirrors {
       @Nullable Version offset,
       @Nullable Object origin) {
     SourceLog log = log(event);
-    SourcePosition place = place(event, stream.context(), mirror, log);
+    SourcePosition place =
+        new Orders(settings.epochs(), settings.versions())
+            .place(event, stream.context(), offset, mirror.history(), log);
     log.follow(event, place);
     // A version function need only rise for each key.
     if (settings.versions() == null && stream.goesBack(event, place.version())) {
@@ -98,27 +95,6 @@ public final class Mirrors {
   private SourceLog log(Event event) {
     return logs.computeIfAbsent(
         event.table().server(), server -> new SourceLog(server, sourceEntries));
-  }
-
-  private SourcePosition place(Event event, StreamContext stream, Mirror mirror, SourceLog log) {
-    int epoch = settings.epochs().of(event);
-    VersionFunction versions = settings.versions();
-    if (versions != null) {
-      Version position = versions.version(Collections.unmodifiableMap(event.source()));
-      if (position == null) {
-        throw new RefusedEventException(event.table() + ": the version function found no position");
-      }
-      Version version = VersionBits.custom(epoch, position);
-      return new SourcePosition(version, version, false, List.of());
-    }
-    return switch (event.connector()) {
-      case Event.POSTGRES -> PostgresOrder.place(event, epoch, stream, mirror.history());
-      case Event.MYSQL -> MysqlOrder.place(event, epoch, stream, log);
-      default ->
-          throw new RefusedEventException(
-              "%s: the order of the connector \"%s\" is not known. Give a VersionFunction"
-                  .formatted(event.table(), event.connector()));
-    };
   }
 
   private Mirror mirror(String name) {
@@ -142,6 +118,14 @@ public final class Mirrors {
           }
           settings.tableOptions().accept(table, options);
         });
+  }
+
+  /**
+   * Whether another process has changed a mirror for its source since this one last looked. What
+   * this one has taken since its last commit must then be written again, by new writers.
+   */
+  public synchronized boolean isOutdated() {
+    return false;
   }
 
   /** Says that events which the mirrors have taken may come again. */

@@ -38,7 +38,7 @@ final class PlainRecords implements RecordWriter {
           .executor(Runnable::run)
           .build(
               schema -> {
-                RowType type = new RowType(ConnectSchema.of(schema));
+                RowType type = new RowType(ConnectSchema.of(schema), "");
                 return new Declared(type, type.declare(List.of()));
               });
 

@@ -1,0 +1,58 @@
+package io.cdcwriter;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Changes a table as its source has changed, for adapters such as the Debezium writer.
+ *
+ * <p>A call that changes something first flushes the table's writer and closes it, so open the
+ * table again afterwards. No call loses a value: what it replaces is kept under another name. A
+ * call that failed, or whose process died, may be repeated. One for a missing table or column does
+ * nothing.
+ *
+ * <p>Each throws {@link TableStoppedException} if the table needs a person first, and a {@linkplain
+ * CdcException#isRetriable() retriable} exception if the server is away.
+ */
+public interface TableEditor {
+
+  /**
+   * A table as it is now.
+   *
+   * @param columns those that hold a field of the source, under the field's name
+   * @param createdByWriter whether its types were taken from a declared schema
+   */
+  record Description(List<SourceSchema.Field> columns, boolean createdByWriter) {
+    public Description {
+      columns = List.copyOf(columns);
+    }
+  }
+
+  /** Returns nothing if the table is missing. */
+  Optional<Description> describe();
+
+  /** Whether any row or tombstone has a higher version. Includes this writer's queued changes. */
+  boolean hasChangesAfter(Version version);
+
+  /** Renames the table within its database. Does nothing if a table has the new name. */
+  void renameTo(String name);
+
+  /** Renames a field's column. Does nothing if a column has the new name. */
+  void renameColumn(String from, String to);
+
+  /**
+   * Gives each field's column the declared type and casts the stored values, unless the column
+   * holds that type's values as they are. A column that takes NULL goes on doing so.
+   */
+  void changeTypes(List<SourceSchema.Field> fields);
+
+  /** Keeps the table's rows in a new table of the same database, unless that has been done. */
+  void copyTo(String name);
+
+  /**
+   * Adds the rows and tombstones that another table of the same database has above a version, with
+   * the columns that both have. If this table is missing, its options say how to create it. If it
+   * has another key, only live rows are taken.
+   */
+  void copyFrom(String name, Version above);
+}
