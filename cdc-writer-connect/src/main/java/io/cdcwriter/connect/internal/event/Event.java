@@ -35,6 +35,7 @@ public record Event(
 
   public static final String POSTGRES = "postgresql";
   public static final String MYSQL = "mysql";
+  public static final String MARIADB = "mariadb";
 
   public enum Op {
     READ,
@@ -54,7 +55,11 @@ public record Event(
 
   /** Whether the source writes a binlog, with whole rows and its DDL. */
   public boolean hasBinlog() {
-    return connector().equals(MYSQL);
+    return hasBinlog(connector());
+  }
+
+  static boolean hasBinlog(@Nullable Object connector) {
+    return MYSQL.equals(connector) || MARIADB.equals(connector);
   }
 
   public boolean isIncremental() {

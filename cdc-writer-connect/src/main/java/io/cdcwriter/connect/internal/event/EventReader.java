@@ -107,7 +107,7 @@ public final class EventReader {
     Map<String, @Nullable Object> source = ConnectSchema.fields(envelope.get("source"));
     if (source == null
         || !envelope.containsKey("ddl")
-        || !Event.MYSQL.equals(source.get("connector"))) {
+        || !Event.hasBinlog(source.get("connector"))) {
       return null;
     }
     Object marker = source.get("snapshot");

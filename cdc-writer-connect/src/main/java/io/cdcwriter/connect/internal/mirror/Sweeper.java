@@ -34,7 +34,7 @@ final class Sweeper {
   /** Whether the event can tell anything about a snapshot. */
   static boolean follows(Event event) {
     return switch (event.connector()) {
-      case Event.MYSQL -> event.isOfWholeSnapshot();
+      case Event.MYSQL, Event.MARIADB -> event.isOfWholeSnapshot();
       case Event.POSTGRES -> event.isOfWholeSnapshot() || PostgresOrder.isOpening(event);
       default -> false;
     };
@@ -47,7 +47,7 @@ final class Sweeper {
    * @param again whether a call for this event has failed, perhaps after some of its notes
    */
   void follow(Event event, @Nullable String table, int epoch, StreamContext stream, boolean again) {
-    boolean mysql = event.connector().equals(Event.MYSQL);
+    boolean mysql = event.hasBinlog();
     if (event.isOfWholeSnapshot()) {
       SourcePosition place =
           mysql ? MysqlOrder.read(event, epoch) : PostgresOrder.read(event, epoch);
@@ -127,7 +127,7 @@ final class Sweeper {
     if (mirror.history().sweepAfter(position).isEmpty()) {
       return;
     }
-    boolean mysql = event.connector().equals(Event.MYSQL);
+    boolean mysql = event.hasBinlog();
     if (mysql) {
       log.note(StateEntry.FINISHED, position, event, table);
     }

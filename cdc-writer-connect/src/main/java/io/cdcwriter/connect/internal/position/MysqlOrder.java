@@ -1,10 +1,14 @@
 package io.cdcwriter.connect.internal.position;
 
 import io.cdcwriter.Version;
+import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.internal.event.Event;
 import java.util.List;
 
-/** Orders MySQL's events by binlog file, offset and row. Timestamps run against commit order. */
+/**
+ * Orders the events of MySQL and MariaDB by binlog file, offset and row. Timestamps run against
+ * commit order.
+ */
 public final class MysqlOrder {
   private MysqlOrder() {}
 
@@ -14,6 +18,12 @@ public final class MysqlOrder {
     }
     long file = fileNumber(event);
     long offset = event.position("pos");
+    if (offset <= 0) {
+      throw new RefusedEventException(
+          event.table()
+              + ": the event has no position, as its binlog offset is not above 0. From MariaDB"
+              + " 11.4, set binlog_legacy_event_pos=ON and take a new snapshot");
+    }
     Version position = VersionBits.mysql(epoch, file, offset, 0);
     long row = event.position("row");
     if (row < 0) {

@@ -33,7 +33,7 @@ public record Orders(Epochs epochs, @Nullable VersionFunction versions) {
     }
     return switch (event.connector()) {
       case Event.POSTGRES -> PostgresOrder.place(event, epoch, stream, history);
-      case Event.MYSQL -> MysqlOrder.place(event, epoch, stream, log);
+      case Event.MYSQL, Event.MARIADB -> MysqlOrder.place(event, epoch, stream, log);
       default ->
           throw new RefusedEventException(
               "%s: the order of the connector \"%s\" is not known. Give a VersionFunction"

@@ -22,7 +22,7 @@ public final class SourceLog {
   private final String server;
   private final StateEntries entries;
   private final SnapshotLog snapshotLog;
-  private final Map<String, StateEntry> reachedByServerId = new HashMap<>();
+  private final Map<String, StateEntry> reachedByCounter = new HashMap<>();
   private final Set<Version> snapshots = new HashSet<>();
   private @Nullable StateEntry furthest;
   private @Nullable Version saved;
@@ -73,7 +73,7 @@ public final class SourceLog {
         advance(snapshot);
       }
     } else if (event.op() != Event.Op.READ) {
-      hasUnsavedServer |= !reachedByServerId.containsKey(serverId(place.origin()));
+      hasUnsavedServer |= !reachedByCounter.containsKey(counter(place.origin()));
       advance(
           new StateEntry(
               StateEntry.REACHED, server, place.position(), event.emitted(), place.origin()));
@@ -85,7 +85,7 @@ public final class SourceLog {
 
   /** Stores how far the log has come. */
   public void save() {
-    reachedByServerId.values().forEach(entries::add);
+    reachedByCounter.values().forEach(entries::add);
     hasUnsavedServer = false;
     saved = furthest == null ? null : furthest.version();
   }
@@ -119,7 +119,7 @@ public final class SourceLog {
   }
 
   private boolean isNews(List<String> origin) {
-    StateEntry reached = reachedByServerId.get(serverId(origin));
+    StateEntry reached = reachedByCounter.get(counter(origin));
     if (reached == null) {
       return true;
     }
@@ -128,7 +128,7 @@ public final class SourceLog {
     if (gtid.isEmpty() || known.isEmpty()) {
       return false;
     }
-    // After the same "uuid:", a longer number is a higher one.
+    // After the same "uuid:" or "domain-server-", a longer number is a higher one.
     boolean sameUuid = known.startsWith(gtid.substring(0, gtid.lastIndexOf(':') + 1));
     int order =
         gtid.length() == known.length() ? gtid.compareTo(known) : gtid.length() - known.length();
@@ -139,7 +139,7 @@ public final class SourceLog {
     if (entry.kind().equals(StateEntry.SNAPSHOT)) {
       snapshots.add(entry.version());
     } else {
-      reachedByServerId.merge(serverId(entry.details()), entry, SourceLog::further);
+      reachedByCounter.merge(counter(entry.details()), entry, SourceLog::further);
     }
     furthest = furthest == null ? entry : further(furthest, entry);
   }
@@ -148,15 +148,22 @@ public final class SourceLog {
     return next.version().compareTo(known.version()) > 0 ? next : known;
   }
 
-  private static String serverId(List<String> origin) {
-    return origin.isEmpty() ? "" : origin.get(0);
+  /** Names what numbers the GTIDs: a server, or in MariaDB each of a server's domains. */
+  private static String counter(List<String> origin) {
+    if (origin.isEmpty()) {
+      return "";
+    }
+    String gtid = origin.get(1);
+    return gtid.isEmpty() || gtid.contains(":")
+        ? origin.get(0)
+        : gtid.substring(0, gtid.lastIndexOf('-') + 1);
   }
 
   /** A note for each epoch, binlog file or GiB of WAL keeps the state small. */
   private static boolean isFarBeyond(Version saved, Event event, Version position) {
     int shift =
         switch (event.connector()) {
-          case Event.MYSQL -> 16;
+          case Event.MYSQL, Event.MARIADB -> 16;
           case Event.POSTGRES -> 22;
           default -> 48;
         };
