@@ -229,7 +229,7 @@ public final class TableConfig implements TableOptions {
     return maxColumns;
   }
 
-  boolean excludes(String field, Set<String> columns) {
+  public boolean excludes(String field, Set<String> columns) {
     return excluded.get(field, columns).isPresent();
   }
 
@@ -241,7 +241,7 @@ public final class TableConfig implements TableOptions {
     return onMissing.get(field, columns).orElse(OnMissing.ADD_IF_DECLARED);
   }
 
-  boolean mayWiden(String column, Set<String> columns) {
+  public boolean mayWiden(String column, Set<String> columns) {
     return neverWiden.get(column, columns).isEmpty();
   }
 

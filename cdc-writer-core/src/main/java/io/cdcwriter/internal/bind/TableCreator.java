@@ -15,7 +15,7 @@ import java.util.Set;
 /** Creates a table from the source's declared schema. */
 public final class TableCreator {
   /** Marks the tables whose types follow the source's. Users store it, so it must not change. */
-  static final String COMMENT = "Created by cdc-writer";
+  public static final String COMMENT = "Created by cdc-writer";
 
   private static final String VERSION = "_version";
   private static final String DELETED = "_deleted";

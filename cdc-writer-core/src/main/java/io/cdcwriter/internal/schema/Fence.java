@@ -41,6 +41,10 @@ public final class Fence {
     watched.put(table, places);
   }
 
+  public void forget(TableName table) {
+    watched.remove(table);
+  }
+
   /** Returns a sighting from no earlier than the given time, and queries only if there is none. */
   public Sighting look(Set<TableLocation> places, long notBefore) {
     Map<TableLocation, Set<String>> fingerprints = new HashMap<>();
