@@ -11,7 +11,7 @@ public final class TypeText {
   private TypeText() {}
 
   /** An array, map or tuple cannot be Nullable, so it gets a flag, whose default means NULL. */
-  static String orNull(ColumnType type) {
+  public static String orNull(ColumnType type) {
     return type.isComposite()
         ? tuple(OR_NULL_NAMES, List.of(ColumnType.parse("Bool"), type))
         : "Nullable(" + type + ")";
