@@ -45,6 +45,12 @@ public final class ConsistentReads {
     add(TableLocation.local(table), engine);
   }
 
+  /** Covers more tables that the statement reads. */
+  public ConsistentReads and(Schema... others) {
+    List.of(others).forEach(other -> add(other.root(), ""));
+    return this;
+  }
+
   private void add(Target table, String cluster) {
     add(new TableLocation(cluster, table.definition().name()), table.definition().engine().name());
     Target.Shards shards = table.shards();
