@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -81,7 +80,10 @@ public final class CdcMeters implements MeterBinder, AutoCloseable {
   }
 
   private synchronized void refresh() {
+    Set<String> closed = new HashSet<>(stats.tables().keySet());
     stats = writer.stats();
+    closed.removeAll(stats.tables().keySet());
+    closed.forEach(table -> bindings.forEach(binding -> binding.remove(Tag.of("table", table))));
     bindings.forEach(Binding::addWhatIsNew);
   }
 
@@ -110,6 +112,13 @@ public final class CdcMeters implements MeterBinder, AutoCloseable {
       gauge("buffer.limit", BaseUnits.BYTES, tags, Stats::budgetBytes);
       counter("metadata.reads", null, tags, Stats::metadataReads);
       counter("fences", null, tags, Stats::fences);
+    }
+
+    void remove(Tag table) {
+      List<Meter> gone = meters.stream().filter(m -> m.getId().getTags().contains(table)).toList();
+      gone.forEach(registry::remove);
+      meters.removeAll(gone);
+      registered.removeIf(own -> own.stream().anyMatch(table::equals));
     }
 
     void addWhatIsNew() {
@@ -179,6 +188,9 @@ public final class CdcMeters implements MeterBinder, AutoCloseable {
   }
 
   private static ToDoubleFunction<Stats> of(String table, ToDoubleFunction<Stats.Table> value) {
-    return stats -> value.applyAsDouble(Objects.requireNonNull(stats.tables().get(table)));
+    return stats -> {
+      Stats.Table open = stats.tables().get(table);
+      return open == null ? 0 : value.applyAsDouble(open);
+    };
   }
 }

@@ -125,7 +125,7 @@ public record Ddl(Server server, Topology topology, boolean allowed, Consumer<St
    * Follows an ALTER of a table that the writer has created. A replica that has been down since
    * before that would fail to create it with its first columns, and so never have it.
    */
-  void updateLateReplicas(TableName table) {
+  public void updateLateReplicas(TableName table) {
     Optional<Placement> placement = topology.ifReplicasAreMissing(table);
     placement.ifPresent(where -> copyToAllReplicas(table, where));
   }
@@ -138,7 +138,7 @@ public record Ddl(Server server, Topology topology, boolean allowed, Consumer<St
   }
 
   /** Runs a statement, or stops with it in the message so that a person can. */
-  void run(String sql, String purpose) {
+  public void run(String sql, String purpose) {
     if (!allowed) {
       throw new Stop("DDL is switched off, and is needed to %s. Run: %s".formatted(purpose, sql));
     }

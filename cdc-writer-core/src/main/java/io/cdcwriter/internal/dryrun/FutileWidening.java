@@ -18,6 +18,12 @@ final class FutileWidening {
 
   /** Returns why, as the end of a sentence about the widening. */
   static Optional<String> reason(Schema schema, Column column, ColumnType wide) {
+    return coarseCopy(schema.root(), column.name(), column.type(), wide)
+        .map(copy -> "would not help, since a view copies it into " + copy);
+  }
+
+  /** Returns why the server would refuse the ALTER, in the same form. */
+  static Optional<String> refusal(Schema schema, Column column, ColumnType wide) {
     ServerTypes types = new ServerTypes(schema.serverVersion());
     Definition table = schema.storage();
     if (!types.altersIndexedColumns() && isIndexed(table, column.name())) {
@@ -26,8 +32,7 @@ final class FutileWidening {
     if (!types.takesWideTimesInTtl() && wide.isTime() && givesTtlItsType(table, column.name())) {
       return Optional.of("is not possible unless the TTL converts it with toDateTime");
     }
-    return coarseCopy(schema.root(), column.name(), column.type(), wide)
-        .map(copy -> "would not help, since a view copies it into " + copy);
+    return Optional.empty();
   }
 
   private static boolean isIndexed(Definition table, String column) {

@@ -56,6 +56,18 @@ public final class Widenings {
   }
 
   private Optional<String> harm(Column narrow, Column wide) {
+    return FutileWidening.refusal(schema, narrow, wide.type()).or(() -> harmInAnyWay(narrow, wide));
+  }
+
+  /** Whether the server would refuse the ALTER. */
+  public boolean needsRebuild(Column narrow, Column wide) {
+    return FutileWidening.refusal(schema, narrow, wide.type()).isPresent();
+  }
+
+  /**
+   * Returns what speaks against the new type, even in a rebuilt table, as the end of a sentence.
+   */
+  public Optional<String> harmInAnyWay(Column narrow, Column wide) {
     if (schema.isKeyed()
         && schema.root().withShards().anyMatch(table -> isHashedInKey(table.definition(), wide))) {
       return Optional.of("would change the hash by which stored rows are placed");

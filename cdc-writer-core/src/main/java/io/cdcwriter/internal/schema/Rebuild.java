@@ -4,7 +4,9 @@ import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -38,6 +40,10 @@ public record Rebuild(
         false,
         partitionKey,
         sortingKey);
+  }
+
+  public static Rebuild asItIs(Definition table) {
+    return withKeys(table, table.partitionKey(), table.sortingKey());
   }
 
   public boolean isDone() {
@@ -139,17 +145,22 @@ public record Rebuild(
    * be judged anew by the version. Tombstones go first, so that a winner beats one of its version.
    */
   public List<String> inserts(TableName copy) {
-    String columns = Sql.names(stored().stream().map(Column::name).toList());
+    Map<String, String> values = new LinkedHashMap<>();
+    stored().forEach(column -> values.put(column.name(), Sql.name(column.name())));
+    seed()
+        .ifPresent(
+            old -> values.put(version, "accurateCast(" + Sql.name(old.name()) + ", 'UInt128')"));
+    return inserts(copy, values);
+  }
+
+  /** Returns the inserts that give each of these columns of the copy the value of its SQL. */
+  public List<String> inserts(TableName copy, Map<String, String> values) {
     String insert =
-        "INSERT INTO %s (%s%s) SELECT %s%s FROM %s"
+        "INSERT INTO %s (%s) SELECT %s FROM %s"
             .formatted(
                 copy.sql(),
-                columns,
-                seed().isPresent() ? ", " + Sql.name(version) : "",
-                columns,
-                seed()
-                    .map(old -> ", accurateCast(" + Sql.name(old.name()) + ", 'UInt128')")
-                    .orElse(""),
+                Sql.names(values.keySet()),
+                String.join(", ", values.values()),
                 table.name().sql());
     List<String> inserts = new ArrayList<>();
     table

@@ -17,6 +17,8 @@ import io.cdcwriter.internal.bind.TableCreator;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.edit.Editor;
+import io.cdcwriter.internal.edit.OpenTables;
 import io.cdcwriter.internal.receipt.ReceiptTable;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Schema;
@@ -25,6 +27,7 @@ import io.cdcwriter.internal.state.StateTable;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +35,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Opens tables, and flushes and closes them together. */
 public final class DefaultCdcWriter implements CdcWriter {
@@ -68,7 +72,7 @@ public final class DefaultCdcWriter implements CdcWriter {
 
   private DefaultTableWriter table(TableName name, TableConfig config) {
     requireOpen();
-    synchronized (openers.computeIfAbsent(name, unused -> new Object())) {
+    synchronized (opener(name)) {
       DefaultTableWriter table = tables.get(name);
       if (table == null) {
         TableEvents events = services.events(name.toString());
@@ -80,6 +84,10 @@ public final class DefaultCdcWriter implements CdcWriter {
       }
       return table;
     }
+  }
+
+  private Object opener(TableName name) {
+    return openers.computeIfAbsent(name, unused -> new Object());
   }
 
   private DefaultTableWriter open(TableName name, TableConfig config, TableEvents events) {
@@ -143,11 +151,15 @@ public final class DefaultCdcWriter implements CdcWriter {
 
   @Override
   public void flush() {
+    flush(tables.values());
+  }
+
+  private void flush(Collection<DefaultTableWriter> some) {
     requireOpen();
     // No single step takes longer, unless a dead-letter sink hangs or a huge table is truncated.
     Duration patience =
         settings.retry().limit().plus(settings.connection().requestTimeout().multipliedBy(3));
-    new Flush(tables.values(), services.clock()).whileMoving(patience.toNanos());
+    new Flush(some, services.clock()).whileMoving(patience.toNanos());
   }
 
   @Override
@@ -180,7 +192,38 @@ public final class DefaultCdcWriter implements CdcWriter {
 
   @Override
   public TableEditor editor(String table, Consumer<TableOptions> options) {
-    throw new UnsupportedOperationException();
+    requireOpen();
+    return new Editor(services, new Writers(), TableName.parse(table), TableConfig.of(options));
+  }
+
+  private final class Writers implements OpenTables {
+    @Override
+    public void flush(TableName name) {
+      DefaultCdcWriter.this.flush(Stream.ofNullable(tables.get(name)).toList());
+    }
+
+    @Override
+    public void whileClosed(TableName name, Runnable change) {
+      synchronized (opener(name)) {
+        DefaultTableWriter table = tables.get(name);
+        if (table != null) {
+          table.closeForEdit(() -> flush(name));
+          tables.remove(name);
+          services.fence().forget(name);
+        }
+        try {
+          change.run();
+        } finally {
+          services.schemas().forget(name);
+        }
+      }
+    }
+
+    @Override
+    public void create(TableName name, TableConfig config, TableEvents events) {
+      loadOrCreate(name, config, events);
+      services.schemas().forget(name);
+    }
   }
 
   @Override

@@ -63,6 +63,7 @@ final class DefaultTableWriter implements TableWriter {
   private long settleThrough;
   private long movedAt;
   private boolean closing;
+  private boolean edited;
   private boolean resumeAsked;
   private volatile boolean retrying;
   private @Nullable TableStoppedException failure;
@@ -119,9 +120,7 @@ final class DefaultTableWriter implements TableWriter {
     }
     lock.lock();
     try {
-      if (closing) {
-        throw DefaultCdcWriter.closedError();
-      }
+      requireOpen();
       if (failure != null) {
         throw Progress.again(failure);
       }
@@ -274,9 +273,7 @@ final class DefaultTableWriter implements TableWriter {
     update(
         () -> {
           Stop stop = queue.cause();
-          if (closing) {
-            throw DefaultCdcWriter.closedError();
-          }
+          requireOpen();
           if (stop != null && !stop.isResumable()) {
             throw stop.of(name);
           }
@@ -315,6 +312,28 @@ final class DefaultTableWriter implements TableWriter {
   private void failWith(Stop stop) {
     queue.stop(stop);
     failure = Objects.requireNonNull(queue.cause()).of(name);
+  }
+
+  private void requireOpen() {
+    if (closing) {
+      throw DefaultCdcWriter.closedError();
+    }
+    if (edited) {
+      throw new IllegalStateException(
+          "The writer of " + name + " was closed to change the table. Open the table again.");
+    }
+  }
+
+  /** Refuses changes from now on, unless those so far fail to settle. */
+  void closeForEdit(Runnable flush) {
+    update(() -> edited = true);
+    try {
+      flush.run();
+    } catch (RuntimeException e) {
+      update(() -> edited = false);
+      throw e;
+    }
+    runner.ended();
   }
 
   void refuseChanges() {

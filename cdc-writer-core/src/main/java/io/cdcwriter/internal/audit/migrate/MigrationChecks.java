@@ -7,10 +7,10 @@ import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 
 /** Makes sure that a migration's statements reach every copy of a table's rows, and no others. */
-record MigrationChecks(AuditedTable audited) {
+public record MigrationChecks(AuditedTable audited) {
 
   /** Returns the cluster to name in DDL; empty if the server or its database sees to that. */
-  String clusterForDdl() {
+  public String clusterForDdl(String cluster) {
     TableName table = audited.schema().name();
     String database = Sql.text(table.database());
     String engine = one("SELECT engine FROM system.databases WHERE name = " + database);
@@ -24,7 +24,6 @@ record MigrationChecks(AuditedTable audited) {
     if (!audited.schema().storage().engine().name().startsWith("Replicated")) {
       return "";
     }
-    String cluster = audited.services().settings().cluster();
     String replicas =
         one(
             "SELECT total_replicas FROM system.replicas WHERE database = %s AND table = %s"
@@ -52,9 +51,9 @@ record MigrationChecks(AuditedTable audited) {
   }
 
   /** A row policy would hide rows from the copy and from its check alike. */
-  void requireAllRowsVisible() {
-    String table = audited.schema().name().sql();
-    for (Row line : audited.select("EXPLAIN actions = 1 SELECT count() FROM " + table + " FINAL")) {
+  public void requireAllRowsVisible() {
+    String rows = audited.visibleRows();
+    for (Row line : audited.select("EXPLAIN actions = 1 SELECT count() FROM " + rows)) {
       if (line.text(0).matches("(?i).*row.level (security )?filter.*")) {
         throw new CdcException("a row policy hides rows from this user, and so from the copy");
       }

@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.audit.migrate;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.audit.Migration;
@@ -11,16 +10,12 @@ import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Rebuild;
-import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
-import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.regex.Pattern;
 
 /**
@@ -35,11 +30,6 @@ public final class Migrator {
   private static final int PLAN_DIGITS = 16;
   private static final int ROWS_DIGITS = 16;
 
-  private static final String DIGEST = "SELECT sipHash64(count(), sum(%s)) FROM %s FINAL WHERE %s";
-
-  private static final Map<String, String> COPY_SETTINGS =
-      Map.of("insert_allow_materialized_columns", "1", "max_partitions_per_insert_block", "0");
-
   /** A replica that is down runs the same statements, in order, when it is back. */
   private static final Map<String, String> SKIP_INACTIVE =
       Map.of("distributed_ddl_output_mode", "none_only_active");
@@ -50,6 +40,7 @@ public final class Migrator {
   private final Migration migration;
   private final TableName name;
   private final Rebuild rebuild;
+  private final Copies copies;
   private final List<Step> steps = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
   private String onCluster = "";
@@ -57,6 +48,7 @@ public final class Migrator {
   public Migrator(AuditedTable audited, Migration migration) {
     this.audited = audited;
     this.migration = migration;
+    copies = new Copies(audited);
     name = audited.schema().name();
     rebuild = MigrationTarget.rebuild(audited.schema().root().definition(), migration);
   }
@@ -73,14 +65,16 @@ public final class Migrator {
     if (work == null && rebuild.isDone()) {
       return new Migration.Result(migration.applies(), List.of(), "", List.of());
     }
-    onCluster = Ddl.onCluster(new MigrationChecks(audited).clusterForDdl());
+    onCluster =
+        Ddl.onCluster(
+            new MigrationChecks(audited).clusterForDdl(audited.services().settings().cluster()));
     if (work == null) {
       work = planCopy();
     } else if (!rebuild.isDone()) {
       throw new CdcException(
           "an earlier migration is not finished. Run it again, or rename " + work + ".");
     }
-    TableName dated = datedName();
+    TableName dated = copies.datedName();
     planFinish(work, dated);
     for (TableName leftover : leftovers) {
       if (!leftover.equals(work)) {
@@ -121,7 +115,7 @@ public final class Migrator {
       sql("SYSTEM STOP TTL MERGES" + onCluster + " " + copy.sql());
     }
     for (String insert : rebuild.inserts(copy)) {
-      Statement statement = audited.statement(insert).with(COPY_SETTINGS);
+      Statement statement = audited.statement(insert).with(Copies.SETTINGS);
       steps.add(new Step(insert, () -> audited.retry().run(() -> rowsOf(name).execute(statement))));
     }
     if (isReplicated()) {
@@ -211,47 +205,21 @@ public final class Migrator {
   private List<TableName> leftovers() {
     String pattern =
         Pattern.quote(name.table() + INFIX) + "[0-9a-f]{" + (PLAN_DIGITS + ROWS_DIGITS) + "}";
-    return tables().stream().filter(table -> table.table().matches(pattern)).toList();
+    return copies.tables().stream().filter(table -> table.table().matches(pattern)).toList();
   }
 
   /** The first digits of a copy's name hash the identity of the table that it is a copy of. */
   private boolean isExchanged(TableName work) {
-    String own = hash(audited.reload(work).identity());
+    String own = Copies.hash(audited.reload(work).identity());
     return work.table().startsWith(name.table() + INFIX + own);
   }
 
   private static String planHash(String identity, String definition) {
-    return hash(identity) + hash(definition);
-  }
-
-  private static String hash(String text) {
-    return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString().substring(0, PLAN_DIGITS / 2);
-  }
-
-  private TableName datedName() {
-    String day = audited.select("SELECT toYYYYMMDD(now(), 'UTC')").get(0).text(0);
-    List<TableName> taken = tables();
-    TableName dated = new TableName(name.database(), name.table() + "_before_" + day);
-    for (int n = 2; taken.contains(dated); n++) {
-      dated = new TableName(name.database(), name.table() + "_before_" + day + "_" + n);
-    }
-    return dated;
-  }
-
-  private List<TableName> tables() {
-    return audited
-        .retry()
-        .call(() -> audited.services().catalog().tablesOf(name.database()))
-        .orElse(List.of());
+    return Copies.hash(identity) + Copies.hash(definition);
   }
 
   private String digest(TableName table, List<Column> columns, String condition) {
-    Statement query =
-        audited
-            .statement(DIGEST.formatted(RowHash.of(columns), table.sql(), condition))
-            .with(Map.of("empty_result_for_aggregation_by_empty_set", "0"));
-    Row digest = audited.retry().call(() -> rowsOf(table).select(query)).get(0);
-    return HexFormat.of().toHexDigits(digest.number(0));
+    return copies.digest(rowsOf(table), table.sql() + " FINAL WHERE " + condition, columns);
   }
 
   private boolean isReplicated() {

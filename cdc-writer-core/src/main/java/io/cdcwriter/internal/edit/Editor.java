@@ -1,0 +1,219 @@
+package io.cdcwriter.internal.edit;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.TableEditor;
+import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.Version;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.Threads;
+import io.cdcwriter.internal.audit.migrate.Copies;
+import io.cdcwriter.internal.bind.Ddl;
+import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.bind.TableCreator;
+import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Retry;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Runs each call as attempts that start from the catalogue. So a passing fault, a crash and another
+ * process that does the same all come down to looking again.
+ */
+public final class Editor implements TableEditor {
+  /** A table or column has come or gone since the attempt looked. */
+  private static final Set<Integer> OVERTAKEN = Set.of(10, 15, 16, 47, 57, 60, 218);
+
+  private static final int MAX_OVERTAKEN = 8;
+
+  private final Services services;
+  private final OpenTables writers;
+  private final TableName name;
+  private final TableConfig config;
+  private final TableEvents events;
+  private final Ddl ddl;
+
+  public Editor(Services services, OpenTables writers, TableName name, TableConfig config) {
+    this.services = services;
+    this.writers = writers;
+    this.name = name;
+    this.config = config;
+    events = services.events(name.toString());
+    ddl = services.ddl(events::ranDdl);
+  }
+
+  @Override
+  public Optional<Description> describe() {
+    return call(() -> load().map(Editor::describe));
+  }
+
+  private static Description describe(EditedTable table) {
+    List<SourceSchema.Field> fields = new ArrayList<>();
+    new ColumnEditor(table)
+        .byField()
+        .forEach(
+            (field, column) -> fields.add(new SourceSchema.Field(field, column.type().text())));
+    return new Description(fields, table.definition().comment().equals(TableCreator.COMMENT));
+  }
+
+  @Override
+  public boolean hasChangesAfter(Version version) {
+    return call(
+        () ->
+            load()
+                .filter(
+                    table ->
+                        !table
+                            .select(
+                                "SELECT 1 FROM %s WHERE %s LIMIT 1"
+                                    .formatted(name.sql(), table.above(version)))
+                            .isEmpty())
+                .isPresent());
+  }
+
+  @Override
+  public void renameTo(String other) {
+    edit(
+        table -> {
+          TableName to = table.sibling(other);
+          if (table.find(to).isPresent()) {
+            return;
+          }
+          table.requireEditable("rename it", "RENAME TABLE " + name.sql() + " TO " + to.sql());
+          for (Target.View view : table.schema().root().views()) {
+            throw new Stop(
+                "it has to be renamed to %s, after which the view %s would get the wrong rows or none. Drop the view, resume, and create it again."
+                    .formatted(to, view.name()));
+          }
+          writers.whileClosed(name, () -> table.rename(name, to, "rename it"));
+          services.schemas().forget(to);
+        });
+  }
+
+  @Override
+  public void renameColumn(String from, String to) {
+    edit(
+        table -> {
+          change(table, new ColumnEditor(table).rename(from, to));
+          // Until its files are renamed, a new column of the old name could show its values.
+          table.awaitMutations();
+        });
+  }
+
+  @Override
+  public void changeTypes(List<SourceSchema.Field> fields) {
+    edit(table -> change(table, new ColumnEditor(table).retype(fields)));
+  }
+
+  private void change(EditedTable table, List<ColumnChange> changes) {
+    if (!changes.isEmpty()) {
+      ColumnEditor columns = new ColumnEditor(table);
+      columns.check(changes);
+      writers.whileClosed(name, () -> columns.apply(changes));
+    }
+  }
+
+  @Override
+  public void copyTo(String other) {
+    edit(
+        table -> {
+          TableName to = table.sibling(other);
+          WorkTables copies = new WorkTables(table, "copy");
+          if (table.find(to).isEmpty()) {
+            String purpose = "keep its rows in " + to;
+            table.requireEditable(
+                purpose,
+                "CREATE TABLE %1$s AS %2$s; INSERT INTO %1$s SELECT * FROM %2$s"
+                    .formatted(to.sql(), name.sql()));
+            table.requireCopyable();
+            writers.whileClosed(
+                name,
+                () -> {
+                  table.awaitMutations();
+                  TableName copy = copies.create(Copies.hash(other), List.of(), purpose).name();
+                  WorkTables.linkPartitions("REPLACE", table, copy);
+                  table.rename(copy, to, purpose);
+                });
+          }
+          copies.list().stream()
+              .filter(copy -> copies.noteOf(copy).equals(Copies.hash(other)))
+              .forEach(copies::drop);
+        });
+  }
+
+  @Override
+  public void copyFrom(String other, Version above) {
+    TableName source = new TableName(name.database(), other);
+    writers.flush(source);
+    call(
+        () -> {
+          load(source).ifPresent(from -> writers.whileClosed(name, () -> copyFrom(from, above)));
+          return true;
+        });
+  }
+
+  private void copyFrom(EditedTable from, Version above) {
+    if (config.creation().isPresent()) {
+      writers.create(name, config, events);
+    }
+    load()
+        .ifPresent(
+            table -> {
+              change(
+                  table, new ColumnEditor(table).retype(new RowCopier(from, table).widerTypes()));
+              new RowCopier(from, table.load(name)).copy(above);
+            });
+  }
+
+  private Optional<EditedTable> load() {
+    return load(name);
+  }
+
+  /** Returns a table with all its rows, so it first ends a rebuild that was broken off. */
+  private Optional<EditedTable> load(TableName which) {
+    Optional<EditedTable> found = EditedTable.load(services, which, config, ddl);
+    found
+        .map(Rebuilder::new)
+        .ifPresent(rebuilder -> rebuilder.unfinished().forEach(rebuilder::finish));
+    return found;
+  }
+
+  private void edit(Consumer<EditedTable> attempt) {
+    call(
+        () -> {
+          load().ifPresent(attempt);
+          return true;
+        });
+  }
+
+  private <T> T call(Supplier<T> attempt) {
+    writers.flush(name);
+    Retry retry = services.settings().retry().observedBy(events::retrying);
+    for (int overtaken = 0; ; overtaken++) {
+      try {
+        return retry.call(attempt);
+      } catch (TableStoppedException e) {
+        throw e;
+      } catch (CdcException e) {
+        if (e.isRetriable()) {
+          throw e;
+        }
+        Throwable cause = e instanceof ServerFault ? e : e.getCause();
+        if (overtaken == MAX_OVERTAKEN
+            || !(cause instanceof ServerFault fault && OVERTAKEN.contains(fault.code()))) {
+          throw new Stop(String.valueOf(e.getMessage()), e).of(name.toString());
+        }
+        Threads.sleep(retry.delayNanos(overtaken, ThreadLocalRandom.current().nextDouble()));
+      }
+    }
+  }
+}

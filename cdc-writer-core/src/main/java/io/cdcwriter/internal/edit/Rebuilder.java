@@ -1,0 +1,178 @@
+package io.cdcwriter.internal.edit;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.audit.migrate.Copies;
+import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Engine;
+import io.cdcwriter.internal.schema.Rebuild;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Changes columns by exchanging the table with a converted copy, while others may write to it.
+ *
+ * <p>The copy's name notes which table it was made from, and what rows that had. The exchange gives
+ * the old table that name. So whoever comes next can tell that it has happened, and whether the old
+ * table has rows that came too late for the copy.
+ */
+record Rebuilder(EditedTable table) {
+  private WorkTables copies() {
+    return new WorkTables(table, "rebuild");
+  }
+
+  void run(List<ColumnChange> changes, String purpose) {
+    Engine engine = table.definition().engine();
+    if (engine.family() != Engine.Family.REPLACING
+        && engine.family() != Engine.Family.APPEND_ONLY) {
+      throw new Stop(
+          "it takes a rebuild to %s, and a person to rebuild a %s"
+              .formatted(purpose, engine.name()));
+    }
+    table.requireCopyable();
+    table.awaitMutations();
+    EditedTable copy = copies().create(origin(table) + contents(table), changes, purpose);
+    try {
+      fill(copy, changes);
+    } catch (CdcException e) {
+      discardAfter(e, copy);
+      throw e;
+    }
+    // A second exchange would undo the first, or a later change.
+    copies().list().stream().filter(other -> !other.equals(copy.name())).forEach(this::discard);
+    if (!table
+            .load(table.name())
+            .definition()
+            .createQuery()
+            .equals(table.definition().createQuery())
+        || !origin(table.load(table.name())).equals(origin(table))) {
+      discard(copy.name());
+      throw EditedTable.notYet(table.name() + " was changed while it was copied");
+    }
+    table
+        .ddl()
+        .run(
+            "EXCHANGE TABLES %s AND %s%s"
+                .formatted(table.name().sql(), copy.name().sql(), table.onCluster()),
+            purpose);
+    table.awaitReplicas(
+        List.of(table.name()), tables -> tables.containsValue(copy.definition().uuid()));
+    new Rebuilder(table.load(table.name())).finish(table.load(copy.name()));
+  }
+
+  private void fill(EditedTable copy, List<ColumnChange> changes) {
+    Map<String, String> values = new LinkedHashMap<>();
+    table
+        .audited()
+        .storedColumns()
+        .forEach(column -> values.put(column.name(), Sql.name(column.name())));
+    for (ColumnChange change : changes) {
+      values.remove(change.old().name());
+      if (change.old().isStored()) {
+        values.put(change.name(), change.value());
+      }
+    }
+    Rebuild.asItIs(table.definition())
+        .inserts(copy.name(), values)
+        .forEach(sql -> table.execute(sql));
+    table.audited().truncates().carry(table.schema(), copy.schema());
+  }
+
+  /** A failure must not leave a copy for each attempt. */
+  private void discardAfter(CdcException failure, EditedTable copy) {
+    try {
+      copies().drop(copy.name());
+    } catch (CdcException e) {
+      failure.addSuppressed(e);
+    }
+  }
+
+  /** Drops a copy. Until it is renamed, its maker could still exchange it for the table. */
+  private void discard(TableName work) {
+    TableName taken = copies().newName(copies().noteOf(work));
+    table.rename(work, taken, "end an earlier rebuild");
+    if (isOriginOf(taken, table.load(taken))) {
+      throw EditedTable.notYet("another rebuild of " + table.name() + " came first");
+    }
+    copies().drop(taken);
+  }
+
+  /** Returns what earlier rebuilds have left, but for copies that someone may still be filling. */
+  List<EditedTable> unfinished() {
+    return copies().list().stream()
+        .filter(work -> !isOriginOf(work, table))
+        .flatMap(work -> table.find(work).stream())
+        .toList();
+  }
+
+  /** Takes over the late rows of a table that has been replaced, and gives it its lasting name. */
+  void finish(EditedTable old) {
+    if (!isOriginOf(old.name(), old)) {
+      discard(old.name());
+      return;
+    }
+    table.awaitReplicas(
+        List.of(table.name(), old.name()),
+        tables -> !old.definition().uuid().equals(tables.get(table.name().table())));
+    if (!copies().noteOf(old.name()).endsWith(contents(old))) {
+      new MissingRows(old, table, counterparts(old), table.aboveTruncate(old)).attach();
+    }
+    table.rename(
+        old.name(), new Copies(table.audited()).datedName(), "keep the table that was rebuilt");
+  }
+
+  /** A rebuild keeps the order of the columns, by which one that it has renamed is found. */
+  private List<ColumnChange> counterparts(EditedTable old) {
+    Map<String, Column> now = table.definition().columns();
+    List<Column> inOrder = List.copyOf(now.values());
+    List<Column> before = List.copyOf(old.definition().columns().values());
+    List<ColumnChange> columns = new ArrayList<>();
+    for (Column column : old.audited().storedColumns()) {
+      Column same = now.get(column.name());
+      int place = before.indexOf(column);
+      if (same == null && old.fixedColumns().contains(column.name()) && place < inOrder.size()) {
+        same = inOrder.get(place);
+      }
+      if (same == null) {
+        table.alter(
+            List.of(
+                "ADD COLUMN IF NOT EXISTS "
+                    + new ColumnChange(column, column.name(), column.type()).declaration()),
+            "add a column that came during its rebuild");
+        throw EditedTable.notYet(table.name() + " gained a column during its rebuild");
+      }
+      columns.add(new ColumnChange(column, same.name(), same.type()));
+    }
+    return columns;
+  }
+
+  private boolean isOriginOf(TableName work, EditedTable candidate) {
+    return copies().noteOf(work).startsWith(origin(candidate));
+  }
+
+  private static String origin(EditedTable table) {
+    return Copies.hash(table.definition().identity());
+  }
+
+  /** Returns what changes with every insert, and with no merge. */
+  private static String contents(EditedTable table) {
+    AuditedTable audited = table.audited();
+    // The digest does not see a tombstone, nor the numbers an insert that was overtaken.
+    String lastBlocks =
+        "SELECT _partition_id, max(toInt64(splitByChar('_', _part)[3])) FROM %s GROUP BY 1 ORDER BY 1"
+            .formatted(table.name().sql());
+    String digest =
+        new Copies(audited).digest(audited.rows(), audited.visibleRows(), audited.storedColumns());
+    return digest
+        + Copies.hash(
+            table.select(lastBlocks).stream()
+                .map(row -> row.text(0) + " " + row.number(1))
+                .toList()
+                .toString());
+  }
+}
