@@ -4,7 +4,7 @@ import io.cdcwriter.Version;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Orders a connector's events. PostgreSQL and MySQL need none. */
+/** Orders a connector's events. PostgreSQL, MySQL and MariaDB need none, nor does the sink. */
 @FunctionalInterface
 public interface VersionFunction {
   /**

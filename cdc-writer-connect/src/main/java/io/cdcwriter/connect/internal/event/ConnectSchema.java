@@ -46,6 +46,10 @@ public record ConnectSchema(
         children);
   }
 
+  static ConnectSchema struct(Map<String, ConnectSchema> fields) {
+    return new ConnectSchema(Schema.Type.STRUCT, "", false, Map.of(), null, fields);
+  }
+
   static ConnectSchema ofJson(@Nullable Object json) {
     if (!(json instanceof Map<?, ?> schema)) {
       throw new RefusedEventException("The event's schema is malformed");

@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param blocking whether its offset names a blocking snapshot; only the embedded engine has that
  * @param envelopeName the name of its schema, which ByLogicalTableRouter changes with the topic
  * @param statement the text of a DDL event, or else empty
+ * @param declared whether it declares its row's schema. If not, its type has only what its key
+ *     declares, and {@link Schemaless} gives the one to read it by.
+ * @param flattened whether its source block holds only what ExtractNewRecordState was told to add
  */
 public record Event(
     Op op,
@@ -31,7 +34,9 @@ public record Event(
     long emitted,
     boolean blocking,
     String envelopeName,
-    String statement) {
+    String statement,
+    boolean declared,
+    boolean flattened) {
 
   public static final String POSTGRES = "postgresql";
   public static final String MYSQL = "mysql";
@@ -47,6 +52,37 @@ public record Event(
     SCHEMA,
     /** A statement that was run at the source. Its table names only the session's database. */
     DDL
+  }
+
+  public Event withType(RowType other) {
+    return new Event(
+        op,
+        table,
+        source,
+        other,
+        key,
+        before,
+        after,
+        keyChange,
+        oldKey,
+        emitted,
+        blocking,
+        envelopeName,
+        statement,
+        declared,
+        flattened);
+  }
+
+  /** Whether this is a delete that came as a tombstone, with its position in headers. */
+  public boolean isTombstone() {
+    return flattened && op == Op.DELETE && before == null;
+  }
+
+  /** Whether it has the fields that tell the kinds of snapshot apart. */
+  public boolean describesSnapshots() {
+    return !flattened
+        || (source.containsKey("snapshot")
+            && source.containsKey(hasBinlog() ? "server_id" : "txId"));
   }
 
   public String connector() {
@@ -91,8 +127,28 @@ public record Event(
   }
 
   public RefusedEventException noPosition(String field) {
+    String remedy;
+    if (flattened) {
+      remedy = "It is flattened, so add %s to add.fields. %s".formatted(field, Flattened.SETTINGS);
+    } else if (field.equals("sequence")) {
+      remedy = "Debezium sends it from 1.5 on, so upgrade the connector and take a new snapshot";
+    } else {
+      remedy = "Pass on the source block as the connector makes it, or give a VersionFunction";
+    }
+    String lsn =
+        field.equals("sequence") && source.get("lsn") != null
+            ? ", and by the LSN alone an insert can lose to the delete that it waited for"
+            : "";
     return new RefusedEventException(
-        table + ": the event has no position, as source." + field + " is missing or malformed");
+        "%s: the event has no position, as source.%s is missing or malformed%s. %s%s"
+            .formatted(table, field, lsn, remedy, schemaHint()));
+  }
+
+  /** Returns a sentence for a refusal to end with, so that one run shows all that must change. */
+  public String schemaHint() {
+    return declared || isTombstone()
+        ? ""
+        : ". The event also has no schema: set schemas.enable=true, or create its mirror yourself";
   }
 
   /** Leaves the values out, so it is safe to log. */

@@ -9,101 +9,197 @@ import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
-import org.apache.kafka.connect.header.Header;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Reads Debezium's envelope. It returns null for what tells nothing of rows or snapshots. */
+/** Reads Debezium's events. It returns null for what tells nothing of rows or snapshots. */
 public final class EventReader {
   private static final String OLD_KEY = "__debezium.oldkey";
   private static final String NEW_KEY = "__debezium.newkey";
   private static final int CACHED_SCHEMAS = 10_000;
   private static final Map<String, @Nullable Object> NO_FIELDS = Map.of();
-  private static final RowType NO_ROW =
-      new RowType(new ConnectSchema(Schema.Type.STRUCT, "", false, Map.of(), null, Map.of()), "");
+  private static final Set<String> WRAPPER = Set.of("schema", "payload");
+  private static final RowType NO_ROW = new RowType(ConnectSchema.struct(Map.of()), "");
 
   /** The schema names of what Debezium sends beside changes of rows. */
   private static final String NOT_DATA =
       "io\\.debezium\\..*\\.(Heartbeat|Notification|SchemaChangeValue|TransactionMetadataValue|MessageValue)";
 
-  private final LoadingCache<String, Optional<RowType>> jsonSchemas =
+  private enum Form {
+    ENVELOPE,
+    ROW,
+    NOT_DATA
+  }
+
+  private record Layout(Form form, RowType type) {}
+
+  /** A key or a value. It has a layout if it has a schema, and fields unless it is null. */
+  private record Part(@Nullable Layout layout, @Nullable Map<String, @Nullable Object> fields) {
+    RowType type() {
+      return layout == null ? NO_ROW : layout.type();
+    }
+  }
+
+  /** What surrounds a value. The time is Kafka's, in milliseconds, or 0. */
+  private record Frame(
+      @Nullable Object key, Map<String, @Nullable Object> headers, long time, boolean blocking) {}
+
+  private final LoadingCache<String, Layout> jsonSchemas =
       Caffeine.newBuilder()
           .maximumSize(CACHED_SCHEMAS)
           .executor(Runnable::run)
-          .build(json -> rowType(ConnectSchema.ofJson(Json.object(json))));
+          .build(json -> layout(ConnectSchema.ofJson(Json.object(json))));
 
   // Weak keys are compared by identity, and converters reuse their schemas.
-  private final LoadingCache<Schema, Optional<RowType>> connectSchemas =
+  private final LoadingCache<Schema, Layout> connectSchemas =
       Caffeine.newBuilder()
           .weakKeys()
           .maximumSize(CACHED_SCHEMAS)
           .executor(Runnable::run)
-          .build(schema -> rowType(ConnectSchema.of(schema)));
+          .build(schema -> layout(ConnectSchema.of(schema)));
 
   public @Nullable Event read(JsonEvent event) {
-    Map<String, String> headers = event.headers();
-    return read(
-        event.key(), event.value(), headers.get(OLD_KEY), headers.containsKey(NEW_KEY), false);
+    return read(event.value(), new Frame(event.key(), new HashMap<>(event.headers()), 0, false));
   }
 
   public @Nullable Event read(ConnectRecord<?> record) {
-    Header oldKey = record.headers().lastWithName(OLD_KEY);
+    Map<String, @Nullable Object> headers = new HashMap<>();
+    record.headers().forEach(header -> headers.put(header.key(), header.value()));
     return read(
-        record.key(),
         record.value(),
-        oldKey == null ? null : oldKey.value(),
-        record.headers().lastWithName(NEW_KEY) != null,
-        record instanceof SourceRecord source
-            && source.sourceOffset() != null
-            && "BLOCKING".equals(source.sourceOffset().get("snapshot")));
+        new Frame(
+            record.key(),
+            headers,
+            Objects.requireNonNullElse(record.timestamp(), 0L),
+            record instanceof SourceRecord source
+                && source.sourceOffset() != null
+                && "BLOCKING".equals(source.sourceOffset().get("snapshot"))));
   }
 
-  private @Nullable Event read(
-      @Nullable Object key,
-      @Nullable Object value,
-      @Nullable Object oldKey,
-      boolean hasNewKey,
-      boolean blocking) {
-    if (value == null) {
+  private @Nullable Event read(@Nullable Object raw, Frame frame) {
+    Part value = part(raw);
+    Map<String, @Nullable Object> fields = value.fields();
+    if (fields == null) {
+      return flattened(value, frame);
+    }
+    Layout layout = value.layout();
+    Form form = layout == null ? form(fields, frame) : layout.form();
+    if (form == Form.NOT_DATA) {
+      return schemaEvent(fields, frame);
+    }
+    Map<String, @Nullable Object> source = ConnectSchema.fields(fields.get("source"));
+    if (source != null && "mongodb".equals(source.get("connector"))) {
+      throw new RefusedEventException(
+          "The event is from MongoDB, whose documents have no columns to mirror. Flatten them with"
+              + " ExtractNewDocumentState, and write them into a table of your own through the"
+              + " Kafka Connect sink, with input.format=json and json.version=offset");
+    }
+    return form == Form.ROW
+        ? flattened(value, frame)
+        : event(value.type(), fields, frame, layout != null, false);
+  }
+
+  private Part part(@Nullable Object raw) {
+    if (raw == null) {
+      return new Part(null, null);
+    }
+    if (raw instanceof Struct struct) {
+      return new Part(connectSchemas.get(struct.schema()), Scalars.struct(struct));
+    }
+    if (raw instanceof Map<?, ?>) {
+      // A converter has made a map of JSON without a schema, and lost the order of its fields.
+      Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+      Map<String, @Nullable Object> unordered = key(raw);
+      unordered.keySet().stream()
+          .sorted(
+              Comparator.comparing(Flattened::isAdded)
+                  .thenComparing(name -> !name.equals(Flattened.OP)))
+          .forEach(name -> fields.put(name, unordered.get(name)));
+      return new Part(null, fields.isEmpty() ? null : fields);
+    }
+    String json = text(raw);
+    Map<String, @Nullable String> members = Json.members(json);
+    String schema = members.get("schema");
+    String payload = members.get("payload");
+    boolean wrapped =
+        members.containsKey("payload")
+            && (schema == null ? WRAPPER.containsAll(members.keySet()) : schema.startsWith("{"));
+    if (!wrapped) {
+      return new Part(null, Json.object(json));
+    }
+    return payload == null
+        ? new Part(null, null)
+        : new Part(schema == null ? null : jsonSchemas.get(schema), Json.object(payload));
+  }
+
+  private static Layout layout(ConnectSchema schema) {
+    if (schema.name().matches(NOT_DATA)) {
+      return new Layout(Form.NOT_DATA, NO_ROW);
+    }
+    Map<String, ConnectSchema> fields = new LinkedHashMap<>(schema.children());
+    ConnectSchema after = fields.get("after");
+    if (after != null && after.type() == Schema.Type.STRUCT && !fields.containsKey(Flattened.OP)) {
+      return new Layout(Form.ENVELOPE, new RowType(after, schema.name()));
+    }
+    Flattened.added(fields.keySet()).forEach(fields::remove);
+    String name = schema.name().replaceFirst("\\.(Value|Key)$", ".Envelope");
+    return new Layout(Form.ROW, new RowType(ConnectSchema.struct(fields), name));
+  }
+
+  /** Tells by its fields what an event without a schema is. */
+  private static Form form(Map<String, @Nullable Object> fields, Frame frame) {
+    Set<String> names = fields.keySet();
+    if (names.contains(Flattened.OP) || frame.headers().containsKey(Flattened.OP)) {
+      return Form.ROW;
+    }
+    if (fields.get("source") instanceof Map<?, ?> || names.containsAll(Set.of("op", "after"))) {
+      return names.contains("ddl") || "m".equals(fields.get("op")) ? Form.NOT_DATA : Form.ENVELOPE;
+    }
+    boolean heartbeat = names.equals(Set.of("ts_ms"));
+    boolean transaction = names.containsAll(Set.of("status", "id", "event_count"));
+    boolean notification = names.containsAll(Set.of("aggregate_type", "additional_data"));
+    return heartbeat || transaction || notification ? Form.NOT_DATA : Form.ROW;
+  }
+
+  private @Nullable Event flattened(Part value, Frame frame) {
+    Map<String, @Nullable Object> headers = new HashMap<>();
+    frame
+        .headers()
+        .forEach(
+            (name, header) -> {
+              if (Flattened.isAdded(name)) {
+                headers.put(name, Flattened.header(header));
+              }
+            });
+    Map<String, @Nullable Object> row = value.fields();
+    // The tombstone that follows a delete gets no header but the op.
+    if (row == null && (headers.size() < 2 || !headers.containsKey(Flattened.OP))) {
       return null;
     }
-    Optional<RowType> type;
-    Map<String, @Nullable Object> envelope;
-    if (value instanceof Struct struct) {
-      type = connectSchemas.get(struct.schema());
-      envelope = Scalars.struct(struct);
-    } else {
-      // A converter has made a map only of JSON without a schema.
-      Map<String, @Nullable String> parts =
-          Json.members(value instanceof Map<?, ?> ? "{}" : text(value));
-      String schema = parts.get("schema");
-      String payload = parts.get("payload");
-      if (payload == null && parts.containsKey("payload")) {
-        return null; // A tombstone that a converter has wrapped.
-      }
-      if (schema == null || payload == null) {
-        throw new RefusedEventException(
-            "The event has no schema, without which decimals and times cannot be read."
-                + " Set schemas.enable=true on the source's value converter");
-      }
-      type = jsonSchemas.get(schema);
-      envelope = Json.object(payload);
-    }
-    return type.isEmpty()
-        ? schemaEvent(envelope)
-        : event(type.get(), envelope, key, oldKey, hasNewKey, blocking);
+    // All of a table's events must name it alike, so they go by what a delete has too.
+    Object key = frame.key();
+    boolean byKey = headers.containsKey(Flattened.OP) && !Flattened.rewritesDeletes(row);
+    RowType named = byKey && key != null && !key(key).isEmpty() ? part(key).type() : value.type();
+    return event(
+        value.type(),
+        Flattened.envelope(row, headers, named.envelopeName()),
+        frame,
+        value.layout() != null,
+        true);
   }
 
   /** Only a start-up snapshot of MySQL describes whole databases. Without data, it ends here. */
-  private static @Nullable Event schemaEvent(Map<String, @Nullable Object> envelope) {
+  private static @Nullable Event schemaEvent(Map<String, @Nullable Object> envelope, Frame frame) {
     Map<String, @Nullable Object> source = ConnectSchema.fields(envelope.get("source"));
     if (source == null
         || !envelope.containsKey("ddl")
@@ -111,7 +207,7 @@ public final class EventReader {
       return null;
     }
     Object marker = source.get("snapshot");
-    boolean streamed = marker == null || "false".equals(marker.toString());
+    boolean streamed = isStreamed(source);
     if (!streamed
         && !"last".equals(marker)
         && !("true".equals(marker) && source.get("table") == null)) {
@@ -127,56 +223,56 @@ public final class EventReader {
         NO_FIELDS,
         false,
         null,
-        emitted(envelope),
+        emitted(envelope, source, frame),
         false,
         "",
-        streamed ? Objects.toString(envelope.get("ddl"), "") : "");
+        streamed ? Objects.toString(envelope.get("ddl"), "") : "",
+        true,
+        false);
   }
 
-  private static Optional<RowType> rowType(ConnectSchema envelope) {
-    if (envelope.name().matches(NOT_DATA)) {
-      return Optional.empty();
-    }
-    ConnectSchema after = envelope.children().get("after");
-    if (after == null || after.type() != Schema.Type.STRUCT) {
-      throw new RefusedEventException(
-          "The event is not a Debezium envelope with a row in \"after\". Remove any transformation"
-              + " that flattens events, such as ExtractNewRecordState");
-    }
-    return Optional.of(new RowType(after, envelope.name()));
+  private static boolean isStreamed(Map<String, @Nullable Object> source) {
+    return Objects.toString(source.get("snapshot"), "").matches("|false");
   }
 
-  private static Event event(
-      RowType type,
+  private Event event(
+      RowType declaredType,
       Map<String, @Nullable Object> envelope,
-      @Nullable Object key,
-      @Nullable Object oldKey,
-      boolean hasNewKey,
-      boolean blocking) {
+      Frame frame,
+      boolean declared,
+      boolean flattened) {
     Map<String, @Nullable Object> source = ConnectSchema.fields(envelope.get("source"));
     if (source == null || !(source.get("table") instanceof String name)) {
-      throw new RefusedEventException("The event has no position: source or its table is missing");
+      throw new RefusedEventException(
+          "The event has no position: source or its table is missing. Keep the source block whole"
+              + (declared ? "" : ", and set schemas.enable=true or create the mirror yourself"));
     }
     SourceTable table = table(source, name);
-    Event.Op op = op(table, envelope.get("op"));
+    Event.Op op = op(table, envelope.get("op"), source);
     Map<String, @Nullable Object> after = ConnectSchema.fields(envelope.get("after"));
     if (after == null && op != Event.Op.DELETE && op != Event.Op.TRUNCATE) {
       throw new RefusedEventException(table + ": the event has no row in \"after\"");
     }
+    Object key = frame.key();
+    Map<String, @Nullable Object> keyFields = key == null ? NO_FIELDS : key(key);
+    RowType type = declared ? declaredType : part(key).type();
+    Object oldKey = frame.headers().get(OLD_KEY);
     return new Event(
         op,
         table,
         source,
         type,
-        key == null ? NO_FIELDS : key(key),
+        keyFields,
         ConnectSchema.fields(envelope.get("before")),
         after == null ? NO_FIELDS : after,
-        oldKey != null || hasNewKey,
+        oldKey != null || frame.headers().containsKey(NEW_KEY),
         oldKey,
-        emitted(envelope),
-        blocking,
+        emitted(envelope, source, frame),
+        frame.blocking(),
         type.envelopeName(),
-        "");
+        "",
+        declared,
+        flattened);
   }
 
   private static SourceTable table(Map<String, @Nullable Object> source, String name) {
@@ -187,10 +283,15 @@ public final class EventReader {
         name);
   }
 
-  private static Event.Op op(SourceTable table, @Nullable Object op) {
+  private static Event.Op op(
+      SourceTable table, @Nullable Object op, Map<String, @Nullable Object> source) {
     return switch (String.valueOf(op)) {
       case "r" -> Event.Op.READ;
-      case "c" -> Event.Op.CREATE;
+      // Early releases, and the transformation ReadToInsertEvent, send MySQL's snapshots so.
+      case "c" ->
+          "0".equals(String.valueOf(source.get("server_id"))) && !isStreamed(source)
+              ? Event.Op.READ
+              : Event.Op.CREATE;
       case "u" -> Event.Op.UPDATE;
       case "d" -> Event.Op.DELETE;
       case "t" -> Event.Op.TRUNCATE;
@@ -198,26 +299,41 @@ public final class EventReader {
     };
   }
 
-  private static long emitted(Map<String, @Nullable Object> envelope) {
+  /** Flattened events, and the schema events of Debezium 1.x, may lack a time of their own. */
+  private static long emitted(
+      Map<String, @Nullable Object> envelope, Map<String, @Nullable Object> source, Frame frame) {
     if (envelope.get("ts_ns") instanceof Number nanos) {
       return nanos.longValue();
     }
-    return envelope.get("ts_ms") instanceof Number millis
-        ? TimeUnit.MILLISECONDS.toNanos(millis.longValue())
-        : 0;
+    if (envelope.get("ts_us") instanceof Number micros) {
+      return TimeUnit.MICROSECONDS.toNanos(micros.longValue());
+    }
+    Object time = envelope.get("ts_ms");
+    if (time == null) {
+      time = frame.time() > 0 ? (Object) frame.time() : source.get("ts_ms");
+    }
+    return time instanceof Number millis ? TimeUnit.MILLISECONDS.toNanos(millis.longValue()) : 0;
   }
 
   /** Returns the fields of a key, which is a struct, or JSON with or without a schema. */
   public static Map<String, @Nullable Object> key(Object key) {
     Map<String, @Nullable Object> fields = ConnectSchema.fields(key);
     if (fields == null) {
-      fields = Json.object(text(key));
+      fields = ConnectSchema.fields(key instanceof Number ? key : Json.value(text(key)));
     }
-    if (fields.keySet().equals(Set.of("schema", "payload"))) {
-      Map<String, @Nullable Object> payload = ConnectSchema.fields(fields.get("payload"));
-      if (payload != null || fields.get("payload") == null) {
-        return payload == null ? NO_FIELDS : payload;
+    if (fields != null && fields.containsKey("payload") && WRAPPER.containsAll(fields.keySet())) {
+      Object payload = fields.get("payload");
+      if (payload == null) {
+        return NO_FIELDS;
       }
+      if (payload instanceof Map<?, ?> || fields.get("schema") instanceof Map<?, ?>) {
+        fields = ConnectSchema.fields(payload);
+      }
+    }
+    if (fields == null) {
+      throw new RefusedEventException(
+          "The key does not name its columns. Remove any transformation that unwraps it, such as"
+              + " ExtractField$Key");
     }
     return fields;
   }

@@ -26,6 +26,11 @@ public final class Json {
     }
   }
 
+  /** Reads any value. */
+  public static @Nullable Object value(String json) {
+    return json.startsWith("{") ? object(json) : object("{\"\":" + json + "}").get("");
+  }
+
   /** Splits an object into the JSON text of its members; a null member is null. */
   public static Map<String, @Nullable String> members(String json) {
     try {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides what change an event of one row stands for. */
 final class Changes {
-  private static final String FULL_IMAGES = "Set REPLICA IDENTITY FULL on the source table";
+  private static final String RESELECT = "Give the connector a ReselectColumnsPostProcessor";
 
   private final Placeholder placeholder;
 
@@ -74,9 +74,18 @@ final class Changes {
     Map<String, @Nullable Object> before = event.before();
     if (before == null) {
       throw new RefusedEventException(
-          event.table() + ": the event has neither a key nor an old image. " + FULL_IMAGES);
+          event.table() + ": the event has neither a key nor an old image. " + fullImages(event));
     }
     return before;
+  }
+
+  private static String fullImages(Event event) {
+    if (event.key().isEmpty() && event.flattened()) {
+      return "Give the source table a key, or do not flatten its events";
+    }
+    return event.connector().equals(Event.POSTGRES)
+        ? "Set REPLICA IDENTITY FULL on the source table"
+        : event.key().isEmpty() ? "Give the source table a key" : RESELECT;
   }
 
   /** Returns the key under which the values that a create leaves out are stored. */
@@ -88,6 +97,12 @@ final class Changes {
     }
     String problem = create.table() + ": a change of key leaves out large values, and ";
     Object header = create.oldKey();
+    if (header == null && !create.connector().equals(Event.POSTGRES)) {
+      throw new RefusedEventException(
+          create.table()
+              + ": a new row leaves out large values. For Oracle, set lob.enabled=true. "
+              + RESELECT);
+    }
     if (header == null) {
       throw new RefusedEventException(
           problem + "the header __debezium.oldkey is missing. Pass the event's headers on");
@@ -97,7 +112,7 @@ final class Changes {
       throw new RefusedEventException(
           problem
               + "the old key is in another Kafka partition. "
-              + FULL_IMAGES
+              + fullImages(create)
               + ", or give its topic one partition");
     }
     return EventReader.key(header);

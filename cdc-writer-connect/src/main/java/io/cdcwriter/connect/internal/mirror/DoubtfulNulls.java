@@ -13,19 +13,28 @@ import org.slf4j.LoggerFactory;
  */
 final class DoubtfulNulls {
   private static final Logger LOG = LoggerFactory.getLogger(DoubtfulNulls.class);
+  private static final String PROTOBUF_TAG = "io.confluent.connect.protobuf.Tag";
 
   private final Set<String> replaced = new HashSet<>();
   private final Set<String> leftOut = new HashSet<>();
+  private boolean protobufChecked;
 
   void warn(Event event) {
     // The source block's own default shows whether a converter has filled defaults in.
-    List<String> defaulted = event.type().nullableWithDefault();
-    if (event.text("snapshot").equals("false") && replaced.addAll(defaulted)) {
-      LOG.warn(
-          "{}: NULL in {} may arrive as the column's default. Set replace.null.with.default=false"
-              + " on the source's converters.",
-          event.table(),
-          defaulted);
+    if (event.text("snapshot").equals("false")) {
+      List<String> defaulted = event.type().nullableWithDefault();
+      if (replaced.addAll(defaulted)) {
+        LOG.warn(
+            "{}: NULL in {} may arrive as the column's default. On the source's converters, set"
+                + " replace.null.with.default=false for JSON, or ignore.default.for.nullables=true"
+                + " for Confluent's.",
+            event.table(),
+            defaulted);
+      }
+    }
+    if (!protobufChecked) {
+      protobufChecked = !event.isOfWholeSnapshot(); // Only a change has the mark "false".
+      checkProtobuf(event);
     }
     if (event.op() == Event.Op.UPDATE
         && event.before() == null
@@ -40,6 +49,21 @@ final class DoubtfulNulls {
               array);
         }
       }
+    }
+  }
+
+  /** Protobuf's schemas show neither defaults nor lost NULLs, but the source block suffers too. */
+  private void checkProtobuf(Event event) {
+    boolean zeroed = "".equals(event.source().get("sequence")) || event.text("xmin").equals("0");
+    if ((zeroed || event.text("snapshot").equals("false"))
+        && event.type().fields().values().stream()
+            .anyMatch(field -> field.parameters().containsKey(PROTOBUF_TAG))) {
+      protobufChecked = true;
+      LOG.warn(
+          "{}: NULL may arrive as zero, as empty text or as the column's default. On the Protobuf"
+              + " converters of the source and the sink, set ignore.default.for.nullables=true, and"
+              + " optional.for.nullables=true or wrapper.for.nullables=true.",
+          event.table());
     }
   }
 }

@@ -24,7 +24,7 @@ public final class EventStream {
 
   /** Takes the name of a Kafka partition, or an empty text for all that a connector sends. */
   public EventStream(String partition) {
-    context = new StreamContext(!partition.isEmpty());
+    context = new StreamContext(partition);
     name = partition;
     offsetsName = partition + " offsets";
   }

@@ -33,11 +33,12 @@ final class Sweeper {
 
   /** Whether the event can tell anything about a snapshot. */
   static boolean follows(Event event) {
-    return switch (event.connector()) {
-      case Event.MYSQL, Event.MARIADB -> event.isOfWholeSnapshot();
-      case Event.POSTGRES -> event.isOfWholeSnapshot() || PostgresOrder.isOpening(event);
-      default -> false;
-    };
+    return event.describesSnapshots()
+        && switch (event.connector()) {
+          case Event.MYSQL, Event.MARIADB -> event.isOfWholeSnapshot();
+          case Event.POSTGRES -> event.isOfWholeSnapshot() || PostgresOrder.isOpening(event);
+          default -> false;
+        };
   }
 
   /**

@@ -36,6 +36,9 @@ public record Epochs(List<Instant> starts) {
   }
 
   static String remedy(Event event) {
+    if (event.flattened() && event.emitted() == 0) {
+      return "start a new version epoch. Its events need a time: add ts_ms to add.fields, and have them sent again.";
+    }
     return "start a new version epoch: add %s to the list of epochs (debezium.epochs in Kafka Connect) and resume."
         .formatted(time(event.emitted()));
   }

@@ -47,11 +47,18 @@ public final class MysqlOrder {
 
   /** Places a snapshot's event. */
   public static SourcePosition read(Event event, int epoch) {
-    long file = fileNumber(event);
     long offset = event.position("pos");
+    // Flink CDC gives a snapshot no position, and sends only the changes that follow it.
+    long file = offset == 0 && event.text("file").isEmpty() ? 0 : fileNumber(event);
+    if (event.flattened()) {
+      event.position("row"); // The changes that follow need it.
+    }
     // The connector learns the server's id from the binlog.
     boolean startup =
-        event.text("server_id").equals("0") && !event.isIncremental() && !event.blocking();
+        event.text("server_id").equals("0")
+            && event.describesSnapshots()
+            && !event.isIncremental()
+            && !event.blocking();
     return new SourcePosition(
         VersionBits.mysql(epoch, file, offset, VersionBits.SNAPSHOT_STEP),
         VersionBits.mysql(epoch, file, offset, 0),

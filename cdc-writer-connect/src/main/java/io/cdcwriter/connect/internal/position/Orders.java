@@ -14,7 +14,8 @@ public record Orders(Epochs epochs, @Nullable VersionFunction versions) {
   /**
    * Places an event of a table.
    *
-   * @param offset its place in the stream, if that is known
+   * @param offset its place in the stream, if that is known; in a Kafka partition, its high half is
+   *     the offset
    */
   public SourcePosition place(
       Event event,
@@ -34,10 +35,15 @@ public record Orders(Epochs epochs, @Nullable VersionFunction versions) {
     return switch (event.connector()) {
       case Event.POSTGRES -> PostgresOrder.place(event, epoch, stream, history);
       case Event.MYSQL, Event.MARIADB -> MysqlOrder.place(event, epoch, stream, log);
-      default ->
+      default -> {
+        if (offset == null || !stream.isPartition()) {
           throw new RefusedEventException(
-              "%s: the order of the connector \"%s\" is not known. Give a VersionFunction"
-                  .formatted(event.table(), event.connector()));
+              ("%s: the order of the connector \"%s\" is not known. Send its events through the"
+                      + " Kafka Connect sink, which orders them by offset, or give a VersionFunction%s")
+                  .formatted(event.table(), event.connector(), event.schemaHint()));
+        }
+        yield log.kafkaOrder().place(event, epoch, stream, offset.high());
+      }
     };
   }
 }

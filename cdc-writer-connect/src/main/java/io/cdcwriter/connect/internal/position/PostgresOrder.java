@@ -11,8 +11,12 @@ import java.util.regex.Pattern;
  * do: an insert is logged before it waits for the transaction that deletes its key.
  */
 public final class PostgresOrder {
+  /** Connect's default header converter parses the text into a list, which has no quotes. */
   private static final Pattern SEQUENCE =
-      Pattern.compile("\\[\\s*(?:null|\"(\\d{1,18})\")\\s*,\\s*\"(\\d{1,18})\"\\s*]");
+      Pattern.compile("\\[\\s*(?:null|\"?(\\d{1,18})\"?)\\s*,\\s*\"?(\\d{1,18})\"?\\s*]");
+
+  /** Flink CDC gives a snapshot no position, and sends only the changes that follow it. */
+  private static final String FLINK_SNAPSHOT = "[null,\"" + Long.MIN_VALUE + "\"]";
 
   private PostgresOrder() {}
 
@@ -22,7 +26,11 @@ public final class PostgresOrder {
       return read(event, epoch);
     }
     Matcher sequence = sequence(event);
-    long lsn = Long.parseLong(sequence.group(2));
+    // Debezium 1.5 and 1.6 leave the sequence as it was at the last commit.
+    long lsn =
+        event.source().get("lsn") instanceof Number own
+            ? own.longValue()
+            : Long.parseLong(sequence.group(2));
     long commit =
         sequence.group(1) != null
             ? Long.parseLong(sequence.group(1))
@@ -36,6 +44,9 @@ public final class PostgresOrder {
 
   /** Places a row of a start-up or blocking snapshot. */
   public static SourcePosition read(Event event, int epoch) {
+    if (event.text("sequence").equals(FLINK_SNAPSHOT)) {
+      return at(epoch, 0, VersionBits.SNAPSHOT_STEP, true);
+    }
     Matcher sequence = sequence(event);
     boolean afterCommit = sequence.group(1) != null;
     long commit = Long.parseLong(sequence.group(afterCommit ? 1 : 2));

@@ -22,17 +22,20 @@ public final class SourceLog {
   private final String server;
   private final StateEntries entries;
   private final SnapshotLog snapshotLog;
+  private final KafkaOrder kafkaOrder;
   private final Map<String, StateEntry> reachedByCounter = new HashMap<>();
   private final Set<Version> snapshots = new HashSet<>();
   private @Nullable StateEntry furthest;
   private @Nullable Version saved;
   private boolean hasUnsavedServer;
+  private boolean warnedOfSnapshot;
   private @Nullable Version compressedFrom;
 
   public SourceLog(String server, StateEntries entries) {
     this.server = server;
     this.entries = entries;
     snapshotLog = new SnapshotLog(server, entries);
+    kafkaOrder = new KafkaOrder(server, entries);
     entries.refresh();
     entries.find(StateEntry.SNAPSHOT, server).forEach(this::advance);
     entries.find(StateEntry.REACHED, server).forEach(this::advance);
@@ -61,10 +64,17 @@ public final class SourceLog {
     return snapshotLog;
   }
 
+  KafkaOrder kafkaOrder() {
+    return kafkaOrder;
+  }
+
   /** Takes note of the event's place, or throws if it cannot be compared with earlier ones. */
   public void follow(Event event, SourcePosition place) {
     if (furthest != null && place.position().compareTo(furthest.version()) < 0) {
       requireReplay(event, place, furthest);
+    }
+    if (event.op() == Event.Op.READ && !warnedOfSnapshot) {
+      warnIfNotSwept(event, place);
     }
     if (place.startupSnapshot()) {
       if (!snapshots.contains(place.position())) {
@@ -78,13 +88,38 @@ public final class SourceLog {
           new StateEntry(
               StateEntry.REACHED, server, place.position(), event.emitted(), place.origin()));
       if (hasUnsavedServer || saved == null || isFarBeyond(saved, event, place.position())) {
-        save();
+        saveReached();
       }
     }
   }
 
+  private void warnIfNotSwept(Event row, SourcePosition place) {
+    if (furthest != null
+        && furthest.version().compareTo(place.position()) < 0
+        && !row.isIncremental()
+        && !marksSnapshotEnds(row)) {
+      warnedOfSnapshot = true;
+      LOG.warn(
+          "{} takes another snapshot, whose events do not show where each table ends. Rows that"
+              + " were deleted while the connector was away may stay. Verify and repair the mirrors.",
+          server);
+    }
+  }
+
+  private static boolean marksSnapshotEnds(Event row) {
+    return (row.hasBinlog() || row.connector().equals(Event.POSTGRES))
+        && row.describesSnapshots()
+        && !row.text("version").startsWith("0.")
+        && !row.text("version").startsWith("1.");
+  }
+
   /** Stores how far the log has come. */
   public void save() {
+    kafkaOrder.save();
+    saveReached();
+  }
+
+  private void saveReached() {
     reachedByCounter.values().forEach(entries::add);
     hasUnsavedServer = false;
     saved = furthest == null ? null : furthest.version();
@@ -103,10 +138,15 @@ public final class SourceLog {
                   VersionBits.epoch(furthest.version()),
                   VersionBits.epoch(place.position())));
     }
-    if (later && place.startupSnapshot() && !snapshots.contains(place.position())) {
+    if (later && event.op() == Event.Op.READ && VersionBits.isStart(place.position())) {
+      throw Epochs.needed(event, "a new snapshot has no position, as with Flink CDC");
+    }
+    if ((later || event.emitted() == 0)
+        && place.startupSnapshot()
+        && !snapshots.contains(place.position())) {
       // A blocking snapshot may carry the start of the transaction that it interrupts.
       entries.refresh();
-      if (!snapshotLog.isBlocking(event, furthest.emitted())) {
+      if (!event.describesSnapshots() || !snapshotLog.isBlocking(event, furthest.emitted())) {
         throw Epochs.needed(
             event, "a new snapshot lies before positions already seen, as on a restored server");
       }

@@ -1,13 +1,17 @@
 package io.cdcwriter.connect.internal.position;
 
 import io.cdcwriter.Version;
+import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
+import io.cdcwriter.connect.internal.event.EventReader;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What the last few events of one ordered stream mean for the next. */
@@ -16,7 +20,7 @@ public final class StreamContext {
 
   private record Vacated(Event delete, Version version) {}
 
-  private final boolean partition;
+  private final String partition;
   private @Nullable Vacated vacated;
   private @Nullable Event unfinished;
 
@@ -29,12 +33,17 @@ public final class StreamContext {
   private long lastRow;
   private long lastEmitted;
 
-  /** A partition holds only some of a table's events, and other partitions may run ahead. */
-  public StreamContext(boolean partition) {
+  /** Takes the name of a Kafka partition, or an empty text for all that a connector sends. */
+  public StreamContext(String partition) {
     this.partition = partition;
   }
 
+  /** A partition holds only some of a table's events, and other partitions may run ahead. */
   public boolean isPartition() {
+    return !partition.isEmpty();
+  }
+
+  String partition() {
     return partition;
   }
 
@@ -61,6 +70,25 @@ public final class StreamContext {
             && vacated.delete.table().equals(create.table())
         ? vacated.delete.key()
         : null;
+  }
+
+  /** Returns the last event's version, if that deleted the key which this create replaces. */
+  Optional<Version> vacatedAt(Event create) {
+    Object oldKey = create.oldKey();
+    if (vacated == null || oldKey == null || !vacated.delete.table().equals(create.table())) {
+      return Optional.empty();
+    }
+    try {
+      boolean same = spell(vacated.delete.key()).equals(spell(EventReader.key(oldKey)));
+      return same ? Optional.of(vacated.version) : Optional.empty();
+    } catch (RefusedEventException e) {
+      return Optional.empty(); // Only a row that leaves values out needs the header.
+    }
+  }
+
+  /** Header converters do not keep the types of numbers. */
+  private static String spell(Map<String, @Nullable Object> key) {
+    return Arrays.deepToString(new TreeMap<>(key).values().toArray());
   }
 
   /** Whether this event's transaction has been noted for its table. */

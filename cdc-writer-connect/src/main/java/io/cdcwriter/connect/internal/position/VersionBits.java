@@ -9,6 +9,7 @@ import io.cdcwriter.connect.RefusedEventException;
  * <pre>
  * PostgreSQL  epoch:16  previous commit's LSN:56  step:56
  * MySQL       epoch:16  binlog file:32  offset:48  step:32
+ * Kafka       epoch:16  microseconds:52  partition:14  offset:46
  * others      epoch:16  the user's version:112
  * </pre>
  *
@@ -30,6 +31,17 @@ public final class VersionBits {
     return new Version(
         (long) epoch << 48 | fit(file, 32) << 16 | fit(offset, 48) >>> 32,
         offset << 32 | fit(step, 32));
+  }
+
+  static Version kafka(int epoch, long micros, int partition, long offset) {
+    return new Version(
+        (long) epoch << 48 | fit(micros, 52) >>> 4,
+        micros << 60 | fit(partition, 14) << 46 | fit(offset, 46));
+  }
+
+  /** Whether this is where Flink CDC puts every snapshot, as it gives their rows no position. */
+  static boolean isStart(Version position) {
+    return samePosition(position, Version.of(0));
   }
 
   public static boolean hasLastMysqlStep(Version version) {

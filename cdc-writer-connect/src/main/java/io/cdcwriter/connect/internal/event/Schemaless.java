@@ -1,0 +1,177 @@
+package io.cdcwriter.connect.internal.event;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.TableEditor;
+import io.cdcwriter.connect.RefusedEventException;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.connect.data.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads an event without a schema by its mirror's columns. A value is taken only if Debezium can
+ * mean just one thing by it for a column of that type.
+ */
+public final class Schemaless {
+  private static final String ENABLE = "schemas.enable=true on the source's converters";
+
+  private static final Pattern TYPE =
+      Pattern.compile(
+          "(?:(?:Nullable|LowCardinality)\\(|Variant\\((?=Array))*([A-Za-z]*)\\d*\\(?(.*)",
+          Pattern.DOTALL);
+  private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]+={0,2}");
+  private static final Pattern TIME = Pattern.compile("[-+]?\\d+[-:]\\d\\d[-:]\\d\\d.*|-?infinity");
+
+  // These hand a value on as it is, and the column's own checks apply.
+  private static final ConnectSchema TEXT = shape(Schema.Type.STRING, "");
+  private static final ConnectSchema NUMBER =
+      new ConnectSchema(
+          Schema.Type.BYTES,
+          "org.apache.kafka.connect.data.Decimal",
+          true,
+          Map.of("scale", "0"),
+          null,
+          Map.of());
+
+  private Schemaless() {}
+
+  /**
+   * Returns the type by which to read the event. It says nothing of the source's columns, so it
+   * must not create or change a table.
+   *
+   * @throws RefusedEventException a value is ambiguous
+   * @throws CdcException a field has no column
+   */
+  public static RowType type(Event event, TableEditor.Description mirror) {
+    Map<String, ConnectSchema> keySchema = event.type().fields();
+    Map<String, ConnectSchema> fields = new LinkedHashMap<>(keySchema);
+    // Of a table with a key, the old image is never read. PostgreSQL invents values in it.
+    for (Map<String, @Nullable Object> image :
+        Arrays.asList(event.key().isEmpty() ? event.before() : event.key(), event.after())) {
+      if (image == null) {
+        continue;
+      }
+      image.forEach(
+          (name, value) -> {
+            if (!keySchema.containsKey(name) && (value != null || !fields.containsKey(name))) {
+              fields.put(name, field(event, name, value, mirror));
+            }
+          });
+    }
+    return new RowType(ConnectSchema.struct(fields), event.envelopeName());
+  }
+
+  /** Returns the stop for an event whose mirror is missing. */
+  public static CdcException noMirror(Event event, String table) {
+    return new CdcException(
+        ("%s: the event has no schema, so its mirror cannot be created. Set %s, or create the table"
+                + " %s yourself, as a ReplacingMergeTree with a UInt128 version column and a delete"
+                + " column.")
+            .formatted(event.table(), ENABLE, table));
+  }
+
+  private static ConnectSchema field(
+      Event event, String name, @Nullable Object value, TableEditor.Description mirror) {
+    String type = columnType(event, name, mirror.columns());
+    try {
+      return shape(type, value, mirror.createdByWriter());
+    } catch (IllegalArgumentException e) {
+      throw new RefusedEventException(
+          "%s: the event has no schema, and for the column %s of type %s, %s. Set %s"
+              .formatted(event.table(), name, type, e.getMessage(), ENABLE));
+    }
+  }
+
+  private static String columnType(Event event, String name, List<SourceSchema.Field> columns) {
+    return columns.stream()
+        .filter(column -> column.name().equals(name))
+        .findAny()
+        .or(() -> columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findAny())
+        .orElseThrow(
+            () ->
+                new CdcException(
+                    "%s: the event has no schema, and its field %s has no column. Add one to the mirror, or set %s."
+                        .formatted(event.table(), name, ENABLE)))
+        .type();
+  }
+
+  private static ConnectSchema shape(String type, @Nullable Object value, boolean ours) {
+    Matcher parts = TYPE.matcher(type);
+    String kind = parts.matches() ? parts.group(1) : "";
+    if (value == null) {
+      return TEXT;
+    } else if (value instanceof String text) {
+      return text(kind, text, ours);
+    } else if (value instanceof Number number) {
+      return number(kind, number);
+    } else if (value instanceof Boolean && (isNumeric(kind) || kind.equals("String"))) {
+      return shape(Schema.Type.BOOLEAN, "");
+    } else if (value instanceof List<?> elements && kind.equals("Array")) {
+      return array(parts.group(2), elements, ours);
+    } else if (value instanceof Map<?, ?> struct
+        && struct.keySet().equals(Set.of("scale", "value"))
+        && (isNumeric(kind) || kind.equals("String"))) {
+      return shape(Schema.Type.STRUCT, FieldType.VARIABLE_DECIMAL);
+    }
+    throw new IllegalArgumentException("the form of its value is not known");
+  }
+
+  private static ConnectSchema shape(Schema.Type type, String name) {
+    return new ConnectSchema(type, name, true, Map.of(), null, Map.of());
+  }
+
+  private static boolean isNumeric(String kind) {
+    return Set.of("Int", "UInt", "Float", "BFloat", "Decimal", "Bool").contains(kind);
+  }
+
+  private static ConnectSchema number(String kind, Number number) {
+    if (isNumeric(kind)) {
+      return NUMBER;
+    }
+    if (kind.equals("Date")) {
+      return shape(Schema.Type.INT32, "io.debezium.time.Date");
+    }
+    throw new IllegalArgumentException(
+        kind.endsWith("Time")
+            ? "a number may count milliseconds, microseconds or nanoseconds"
+            : "a number may stand for a date or a time");
+  }
+
+  private static ConnectSchema text(String kind, String text, boolean ours) {
+    if (kind.equals("Date") || kind.endsWith("Time")) {
+      if (!TIME.matcher(text).matches()) {
+        throw new IllegalArgumentException("the text is not in ISO 8601");
+      }
+      return kind.equals("DateTime")
+          ? shape(Schema.Type.STRING, "io.debezium.time.ZonedTimestamp")
+          : TEXT;
+    }
+    boolean base64 = text.length() % 4 == 0 && BASE64.matcher(text).matches();
+    // Many words are base64 too, so a user's String column is taken to hold text unless padding
+    // speaks against it. In a mirror that was made from schemas, it may just as well hold bytes.
+    boolean doubtful =
+        isNumeric(kind)
+            ? !text.equals("Infinity")
+            : kind.endsWith("String") && (ours || text.endsWith("="));
+    if (base64 && doubtful) {
+      throw new IllegalArgumentException("the text may be a decimal or bytes in base64");
+    }
+    return TEXT;
+  }
+
+  private static ConnectSchema array(String elementType, List<?> elements, boolean ours) {
+    ConnectSchema items = TEXT;
+    for (Object element : elements) {
+      if (element != null) {
+        items = shape(elementType, element, ours);
+      }
+    }
+    return new ConnectSchema(Schema.Type.ARRAY, "", true, Map.of(), null, Map.of("items", items));
+  }
+}
