@@ -25,6 +25,7 @@ final class Mirror {
 
   private final TableHistory history;
   private final Opener opener;
+  private final MirrorColumns columns;
   private final DoubtfulNulls doubtfulNulls = new DoubtfulNulls();
   private @Nullable TableWriter writer;
   private @Nullable Owner owner;
@@ -36,9 +37,14 @@ final class Mirror {
   /** Whether this writer found the table unclaimed, and has yet to apply an early truncate. */
   private boolean unclaimed;
 
-  Mirror(TableHistory history, Opener opener) {
+  Mirror(TableHistory history, Opener opener, MirrorColumns columns) {
+    this.columns = columns;
     this.history = history;
     this.opener = opener;
+  }
+
+  MirrorColumns columns() {
+    return columns;
   }
 
   TableHistory history() {
@@ -47,7 +53,9 @@ final class Mirror {
 
   void write(Event event, SourcePosition place, Change change) {
     List<String> key = List.copyOf(event.key().keySet());
-    if (schema == null || !event.type().equals(type) || !schema.key().equals(key)) {
+    if (!event.declared()) {
+      schema = null;
+    } else if (schema == null || !event.type().equals(type) || !schema.key().equals(key)) {
       schema = event.type().declare(key);
       type = event.type();
     }
@@ -79,7 +87,7 @@ final class Mirror {
     if (place.startupSnapshot()) {
       history.noteSnapshot(place.position(), event);
     }
-    writer.write(change.withSchema(schema));
+    writer.write(schema == null ? change : change.withSchema(schema));
   }
 
   void truncate(Event event, SourcePosition place) {

@@ -9,6 +9,7 @@ import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.Names;
+import io.cdcwriter.connect.internal.event.RowType;
 import io.cdcwriter.connect.internal.position.Orders;
 import io.cdcwriter.connect.internal.position.SourceLog;
 import io.cdcwriter.connect.internal.position.SourcePosition;
@@ -18,6 +19,7 @@ import io.cdcwriter.connect.internal.position.TableHistory;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Routes the events of any number of ordered streams to one database's mirrors. Thread-safe. */
@@ -76,6 +78,13 @@ public final class Mirrors {
     SourcePosition place =
         new Orders(settings.epochs(), settings.versions())
             .place(event, stream.context(), offset, mirror.history(), log);
+    if (!event.declared() && event.op() != Event.Op.TRUNCATE) {
+      Optional<RowType> type = mirror.columns().typeOf(event);
+      if (type.isEmpty()) {
+        return;
+      }
+      event = event.withType(type.get());
+    }
     log.follow(event, place);
     // A version function need only rise for each key.
     if (settings.versions() == null && stream.goesBack(event, place.version())) {
@@ -101,7 +110,10 @@ public final class Mirrors {
     return mirrors.computeIfAbsent(
         name,
         table ->
-            new Mirror(new TableHistory(table, state), (key, schema) -> open(table, key, schema)));
+            new Mirror(
+                new TableHistory(table, state),
+                (key, schema) -> open(table, key, schema),
+                new MirrorColumns(cdc, Names.table(settings.database(), table))));
   }
 
   private TableWriter open(String table, List<String> key, @Nullable SourceSchema schema) {
