@@ -27,7 +27,9 @@ final class PostgresPipeline {
             .credentials(settings.getProperty("test.user"), settings.getProperty("test.password"))
             .build();
     DebeziumWriter debezium =
-        DebeziumWriter.builder(cdc, settings.getProperty("test.database")).build();
+        DebeziumWriter.builder(cdc, settings.getProperty("test.database"))
+            .appendKeyless(true)
+            .build();
     DebeziumEngine.create(Connect.class)
         .using(settings)
         .notifying(
