@@ -39,6 +39,23 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
+    <!-- These two are shaded below, so users do not inherit them. -->
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-ddl-parser</artifactId>
+      <version>${debezium.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.antlr</groupId>
+      <artifactId>antlr4-runtime</artifactId>
+      <version>4.10.1</version>
+    </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-api</artifactId>
@@ -74,6 +91,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-mariadb</artifactId>
+      <version>${debezium.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <scope>test</scope>
@@ -92,6 +115,57 @@
 
   <build>
     <plugins>
+      <!-- The next plugin must not find its own output from an earlier build. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <forceCreation>true</forceCreation>
+        </configuration>
+      </plugin>
+      <!-- Users bring a Debezium of their own, and its generated classes differ between versions. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <artifactSet>
+                <includes>
+                  <include>io.debezium:debezium-ddl-parser</include>
+                  <include>org.antlr:antlr4-runtime</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>io.debezium:debezium-ddl-parser</artifact>
+                  <includes>
+                    <include>**/MariaDBLexer.class</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.antlr:antlr4-runtime</artifact>
+                  <includes>
+                    <include>org/**</include>
+                  </includes>
+                </filter>
+              </filters>
+              <relocations>
+                <relocation>
+                  <pattern>io.debezium.ddl.parser</pattern>
+                  <shadedPattern>io.cdcwriter.connect.internal.shaded.ddl</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.antlr</pattern>
+                  <shadedPattern>io.cdcwriter.connect.internal.shaded.antlr</shadedPattern>
+                </relocation>
+              </relocations>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <version>3.7.1</version>

@@ -11,6 +11,9 @@
       <excludes>
         <!-- The worker supplies it. -->
         <exclude>org.slf4j:slf4j-api</exclude>
+        <!-- Our jar holds what it needs of these. -->
+        <exclude>io.debezium:debezium-ddl-parser</exclude>
+        <exclude>org.antlr:antlr4-runtime</exclude>
       </excludes>
     </dependencySet>
   </dependencySets>
