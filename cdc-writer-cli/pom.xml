@@ -70,6 +70,13 @@
               <shadedArtifactAttached>true</shadedArtifactAttached>
               <shadedClassifierName>all</shadedClassifierName>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <!-- The jar of cdc-writer-connect holds what it needs of these. -->
+                <excludes>
+                  <exclude>io.debezium:debezium-ddl-parser</exclude>
+                  <exclude>org.antlr:antlr4-runtime</exclude>
+                </excludes>
+              </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
