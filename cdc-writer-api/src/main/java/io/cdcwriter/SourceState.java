@@ -16,6 +16,13 @@ public interface SourceState {
   Set<String> values(String key);
 
   /**
+   * Returns every key with this prefix under which a value was added.
+   *
+   * @throws CdcException the state could not be read
+   */
+  Set<String> keys(String prefix);
+
+  /**
    * Adds a value under this key. It is stored when the call returns.
    *
    * @throws CdcException the value may or may not be stored; the call may be repeated

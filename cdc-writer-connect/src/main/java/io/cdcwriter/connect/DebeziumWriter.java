@@ -1,5 +1,6 @@
 package io.cdcwriter.connect;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.TableOptions;
@@ -26,9 +27,10 @@ import org.jspecify.annotations.Nullable;
  * those of the {@link CdcWriter}. Thread-safe.
  *
  * <p>A write waits and throws as {@link TableWriter#write} does. It also throws {@link
- * RefusedEventException} for an event that cannot be read, and {@link io.cdcwriter.CdcException}
- * with a remedy where the stream cannot safely go on, as after a MySQL failover. An event whose
- * write threw may be offered again, as the next one.
+ * RefusedEventException} for an event that cannot be read, and {@link CdcException} with a remedy
+ * where the stream cannot safely go on, as after a MySQL failover. An event whose write threw may
+ * be offered again, as the next one. After a {@link io.cdcwriter.TableStoppedException}, the events
+ * of other tables may be written meanwhile.
  */
 public final class DebeziumWriter implements AutoCloseable {
   private final EventReader reader = new EventReader();
@@ -94,6 +96,22 @@ public final class DebeziumWriter implements AutoCloseable {
   }
 
   /**
+   * Lets a mirror go on that has stopped at a change of its source which no event describes, such
+   * as a new key or a cast with {@code USING}. It takes effect when the mirror is {@linkplain
+   * #resume() resumed}, by this writer or any other. The mirror then gets the source's new key and
+   * columns and keeps all values that are still certain. The rest stay under another name, and come
+   * back with a new snapshot of the table, if the stop's message asks for one.
+   *
+   * @param mirror its name, without database or quotes
+   * @throws CdcException the mirror has not stopped at such a change
+   */
+  public void rebuild(String mirror) {
+    if (!mirrors.rebuild(mirror)) {
+      throw new CdcException(mirror + " has not stopped at a change that calls for a rebuild");
+    }
+  }
+
+  /**
    * Notes how far each source's log has come, by which the next run recognises a failover. It
    * neither flushes nor closes the {@link CdcWriter}, and must be called before that is closed.
    */
@@ -121,7 +139,8 @@ public final class DebeziumWriter implements AutoCloseable {
 
     /**
      * Names each source table's mirror, without database or quotes; null leaves the table out. The
-     * default is the source table's own name. Two source tables cannot share a name.
+     * default is the source table's own name. If a table of another schema or database has taken
+     * that name, the mirror gets its schema or database as a prefix.
      */
     public Builder tableNames(Function<SourceTable, @Nullable String> names) {
       tableNames = Objects.requireNonNull(names, "names");

@@ -66,6 +66,13 @@ public final class StateTable {
       }
 
       @Override
+      public Set<String> keys(String prefix) {
+        return retry.call(() -> where("startsWith(key, " + Sql.text(prefix) + ")")).stream()
+            .map(row -> row.text(0))
+            .collect(Collectors.toUnmodifiableSet());
+      }
+
+      @Override
       public void add(String key, String value) {
         retry.run(() -> StateTable.this.add(List.of(new Row(List.of(key, value)))));
       }

@@ -18,18 +18,23 @@ public sealed interface DdlChange {
     UNKNOWN
   }
 
+  /** A change of one table. */
+  sealed interface OfTable extends DdlChange {
+    Table table();
+  }
+
   record DropDatabase(String database) implements DdlChange {}
 
   /** Also stands for CREATE OR REPLACE. */
-  record DropTable(Table table) implements DdlChange {}
+  record DropTable(Table table) implements OfTable {}
 
-  record Truncate(Table table) implements DdlChange {}
+  record Truncate(Table table) implements OfTable {}
 
-  record RenameTable(Table table, Table to) implements DdlChange {}
+  record RenameTable(Table table, Table to) implements OfTable {}
 
-  record RenameColumn(Table table, String column, String to) implements DdlChange {}
+  record RenameColumn(Table table, String column, String to) implements OfTable {}
 
-  record DropColumn(Table table, String column) implements DdlChange {}
+  record DropColumn(Table table, String column) implements OfTable {}
 
   /**
    * A new column.
@@ -37,22 +42,22 @@ public sealed interface DdlChange {
    * @param firstLabel an enum's first member, which is its zero
    */
   record AddColumn(Table table, String column, OldRows oldRows, @Nullable String firstLabel)
-      implements DdlChange {}
+      implements OfTable {}
 
   /**
    * A column got another type, nullability or default.
    *
    * @param computed whether it is now generated, so that its values have changed
    */
-  record RedefineColumn(Table table, String column, boolean computed) implements DdlChange {}
+  record RedefineColumn(Table table, String column, boolean computed) implements OfTable {}
 
   /**
    * Rows came or went in a way that cannot be followed.
    *
    * @param cause names it without quoting a value, such as "DROP PARTITION"
    */
-  record UnknownRows(Table table, String cause) implements DdlChange {}
+  record UnknownRows(Table table, String cause) implements OfTable {}
 
   /** Any other ALTER TABLE, such as a change of key or index. */
-  record OtherAlter(Table table) implements DdlChange {}
+  record OtherAlter(Table table) implements OfTable {}
 }

@@ -49,6 +49,24 @@ public record Event(
     DDL
   }
 
+  /** Returns it as an event of another table, or with another key. */
+  public Event with(SourceTable table, Map<String, @Nullable Object> key) {
+    return new Event(
+        op,
+        table,
+        source,
+        type,
+        key,
+        before,
+        after,
+        keyChange,
+        oldKey,
+        emitted,
+        blocking,
+        envelopeName,
+        statement);
+  }
+
   public String connector() {
     return text("connector");
   }

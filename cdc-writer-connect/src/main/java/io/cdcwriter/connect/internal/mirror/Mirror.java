@@ -1,65 +1,67 @@
 package io.cdcwriter.connect.internal.mirror;
 
+import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
+import io.cdcwriter.SourceState;
+import io.cdcwriter.TableEditor;
+import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
-import io.cdcwriter.connect.internal.event.RowType;
+import io.cdcwriter.connect.internal.event.Names;
+import io.cdcwriter.connect.internal.evolution.Layout;
 import io.cdcwriter.connect.internal.position.SourcePosition;
 import io.cdcwriter.connect.internal.position.TableHistory;
 import io.cdcwriter.connect.internal.position.VersionBits;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One target table, which is opened when an event first names its key. */
 final class Mirror {
-  interface Opener {
-    /** Opens the table, and creates it if it is missing and a schema is given. */
-    TableWriter open(List<String> key, @Nullable SourceSchema schema);
-  }
 
   private record Owner(SourceTable table, List<String> key, int epoch) {}
 
+  private final String name;
+  private final CdcWriter cdc;
+  private final MirrorSettings settings;
   private final TableHistory history;
-  private final Opener opener;
   private final DoubtfulNulls doubtfulNulls = new DoubtfulNulls();
   private @Nullable TableWriter writer;
   private @Nullable Owner owner;
-  private @Nullable RowType type;
-  private @Nullable SourceSchema schema;
   private @Nullable Version earlyCut;
   private @Nullable Version sweptFor;
 
   /** Whether this writer found the table unclaimed, and has yet to apply an early truncate. */
   private boolean unclaimed;
 
-  Mirror(TableHistory history, Opener opener) {
-    this.history = history;
-    this.opener = opener;
+  Mirror(String name, CdcWriter cdc, SourceState state, MirrorSettings settings) {
+    this.name = name;
+    this.cdc = cdc;
+    this.settings = settings;
+    history = new TableHistory(name, state);
   }
 
   TableHistory history() {
     return history;
   }
 
-  void write(Event event, SourcePosition place, Change change) {
-    List<String> key = List.copyOf(event.key().keySet());
-    if (schema == null || !event.type().equals(type) || !schema.key().equals(key)) {
-      schema = event.type().declare(key);
-      type = event.type();
-    }
+  void write(Event event, Layout layout, SourcePosition place, Change change) {
     doubtfulNulls.warn(event);
-    Owner claimant = new Owner(event.table(), key, VersionBits.epoch(place.position()));
+    List<String> key = layout.schema().key();
+    Owner claimant = new Owner(layout.table(), key, VersionBits.epoch(place.position()));
     if (writer == null || !claimant.equals(owner)) {
-      history.requireOwner(event, key, place.position());
+      history.requireOwner(layout.table(), event, place.position());
       if (writer == null) {
-        writer = opener.open(key, schema);
+        writer = open(key, layout.schema());
       }
       unclaimed |= history.key().isEmpty();
-      history.claim(event, key, place.position());
+      if (history.claim(layout.table(), key, place.position(), event.emitted())) {
+        history.requireOwner(layout.table(), event, place.position());
+      }
       earlyCut = history.latestCut().orElse(null);
       if (unclaimed) {
         applyEarlyCut(writer);
@@ -79,16 +81,16 @@ final class Mirror {
     if (place.startupSnapshot()) {
       history.noteSnapshot(place.position(), event);
     }
-    writer.write(change.withSchema(schema));
+    writer.write(change);
   }
 
-  void truncate(Event event, SourcePosition place) {
-    if (owner == null || !owner.table().equals(event.table())) {
-      history.requireOwner(event, List.of(), place.position());
+  void truncate(Event event, SourceTable source, SourcePosition place) {
+    if (owner == null || !owner.table().equals(source)) {
+      history.requireOwner(source, event, place.position());
     }
     if (writer == null && history.key().isEmpty()) {
       // The table cannot be opened without its key, so whoever first learns that will truncate it.
-      history.noteCut(place.version(), event);
+      history.noteCut(source, place.version(), event);
     }
     truncateIfKnown(place.version());
   }
@@ -117,9 +119,15 @@ final class Mirror {
     sweptFor = snapshot;
   }
 
-  private void truncateIfKnown(Version version) {
+  /** A mirror that has gone with its source table has nothing to delete. */
+  void truncateIfKnown(Version version) {
     if (writer == null) {
-      writer = history.key().map(key -> opener.open(key, null)).orElse(null);
+      writer =
+          history
+              .key()
+              .filter(key -> cdc.editor(fullName(), options(key, null)).describe().isPresent())
+              .map(key -> open(key, null))
+              .orElse(null);
     }
     if (writer != null) {
       writer.write(Change.truncate(version));
@@ -131,5 +139,35 @@ final class Mirror {
       table.write(Change.truncate(earlyCut));
       earlyCut = null;
     }
+  }
+
+  /** Returns an editor that creates a missing table if a schema is given. */
+  TableEditor editor(@Nullable SourceSchema schema) {
+    List<String> key = schema != null ? schema.key() : history.key().orElse(List.of());
+    // The editor may close it.
+    writer = null;
+    return cdc.editor(fullName(), options(key, schema));
+  }
+
+  private TableWriter open(List<String> key, @Nullable SourceSchema schema) {
+    return cdc.table(fullName(), options(key, schema));
+  }
+
+  private Consumer<TableOptions> options(List<String> key, @Nullable SourceSchema schema) {
+    return options -> {
+      if (!key.isEmpty()) {
+        options.key(key.toArray(String[]::new));
+      }
+      if (schema != null && key.isEmpty() && settings.appendKeyless()) {
+        options.createAppendOnlyIfMissing(schema);
+      } else if (schema != null) {
+        options.createIfMissing(schema);
+      }
+      settings.tableOptions().accept(name, options);
+    };
+  }
+
+  private String fullName() {
+    return Names.table(settings.database(), name);
   }
 }

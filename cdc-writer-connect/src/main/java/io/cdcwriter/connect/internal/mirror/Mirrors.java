@@ -2,39 +2,41 @@ package io.cdcwriter.connect.internal.mirror;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
-import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.TableStoppedException;
-import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
+import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
-import io.cdcwriter.connect.internal.event.Names;
+import io.cdcwriter.connect.internal.evolution.Evolution;
+import io.cdcwriter.connect.internal.evolution.Layout;
 import io.cdcwriter.connect.internal.position.Orders;
 import io.cdcwriter.connect.internal.position.SourceLog;
 import io.cdcwriter.connect.internal.position.SourcePosition;
 import io.cdcwriter.connect.internal.position.StateEntries;
 import io.cdcwriter.connect.internal.position.StreamContext;
-import io.cdcwriter.connect.internal.position.TableHistory;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Routes the events of any number of ordered streams to one database's mirrors. Thread-safe. */
 public final class Mirrors {
-  private final CdcWriter cdc;
   private final MirrorSettings settings;
+  private final Orders orders;
   private final Changes changes;
-  private final SourceState state;
+  private final MirrorNames names;
+  private final Routes routes;
+  private final Evolution evolution;
   private final StateEntries sourceEntries;
-  private final Map<String, Mirror> mirrors = new HashMap<>();
   private final Map<String, SourceLog> logs = new HashMap<>();
 
   public Mirrors(CdcWriter cdc, SourceState state, MirrorSettings settings) {
-    this.cdc = cdc;
     this.settings = settings;
+    orders = new Orders(settings.epochs(), settings.versions());
     changes = new Changes(settings.placeholder());
-    this.state = state;
+    names = new MirrorNames(cdc, state, settings);
+    routes = new Routes(names, settings);
+    evolution = new Evolution(state, names);
     sourceEntries = new StateEntries(state, "debezium.sources");
   }
 
@@ -44,23 +46,29 @@ public final class Mirrors {
    * @param offset its place in the stream, if that is known
    */
   public synchronized void write(
-      @Nullable Event event,
-      EventStream events,
-      @Nullable Version offset,
-      @Nullable Object origin) {
-    if (event == null || event.op() == Event.Op.DDL) {
+      @Nullable Event sent, EventStream events, @Nullable Version offset, @Nullable Object origin) {
+    if (sent == null) {
       return;
     }
     StreamContext stream = events.context();
-    String name = event.op() == Event.Op.SCHEMA ? null : settings.tableNames().apply(event.table());
+    boolean ofSchema = sent.op() == Event.Op.SCHEMA || sent.op() == Event.Op.DDL;
+    if (ofSchema && stream.isPartition()) {
+      evolution.subscribed(sent.table().server());
+    }
+    if (sent.op() == Event.Op.DDL) {
+      follow(sent, stream);
+      return;
+    }
+    Event event = ofSchema ? sent : routes.apply(sent);
+    String name = ofSchema ? null : names.name(event.table()).orElse(null);
     boolean again = stream.isUnfinished(event);
     if (name != null && !again) {
-      write(event, mirror(name), events, offset, origin);
+      write(event, event.table().equals(sent.table()), names.mirror(name), events, offset, origin);
     }
     if (settings.versions() == null && Sweeper.follows(event)) {
       // The writer has the change by now, so if this fails, a second offer must not repeat it.
       stream.setUnfinished(event);
-      new Sweeper(log(event).snapshotLog(), this::mirror, settings.sweep())
+      new Sweeper(log(event).snapshotLog(), names::mirror, settings.sweep())
           .follow(event, name, settings.epochs().of(event), stream, again);
     }
     stream.setUnfinished(null);
@@ -68,28 +76,63 @@ public final class Mirrors {
 
   private void write(
       Event event,
-      Mirror mirror,
+      boolean oneTable,
+      Mirror own,
       EventStream stream,
       @Nullable Version offset,
       @Nullable Object origin) {
     SourceLog log = log(event);
-    SourcePosition place =
-        new Orders(settings.epochs(), settings.versions())
-            .place(event, stream.context(), offset, mirror.history(), log);
+    SourcePosition place = orders.place(event, stream.context(), offset, own.history(), log);
     log.follow(event, place);
     // A version function need only rise for each key.
     if (settings.versions() == null && stream.goesBack(event, place.version())) {
       rewind();
     }
+    Evolution.Context context =
+        new Evolution.Context(
+            place.version(),
+            !stream.context().isPartition(),
+            oneTable,
+            place.startupSnapshot() && settings.sweep());
     if (event.op() == Event.Op.TRUNCATE) {
-      mirror.truncate(event, place);
+      truncate(event, event.table(), context, place);
     } else {
-      Change change =
-          stream.withPosition(
-              changes.of(event, place.version(), stream.context()), event, place.version(), offset);
-      mirror.write(event, place, origin == null ? change : change.withOrigin(origin));
+      // Read first, so that an event which is refused changes no mirror.
+      Change sent = changes.of(event, place.version(), stream.context());
+      Layout layout = evolution.layout(event, context);
+      Change change = stream.withPosition(layout.apply(sent), event, place.version(), offset);
+      mirror(layout)
+          .ifPresent(
+              mirror ->
+                  mirror.write(
+                      event, layout, place, origin == null ? change : change.withOrigin(origin)));
     }
     stream.passed(event, place.version());
+  }
+
+  private void follow(Event statement, StreamContext stream) {
+    SourceLog log = log(statement);
+    // The events of one statement share a position, which would look like a compressed binlog.
+    StreamContext alone = new StreamContext(stream.isPartition());
+    SourcePosition place = orders.place(statement, alone, null, names.mirror("").history(), log);
+    log.follow(statement, place);
+    Evolution.Context context =
+        new Evolution.Context(place.version(), !stream.isPartition(), true, false);
+    evolution.follow(statement, context, table -> truncate(statement, table, context, place));
+  }
+
+  private void truncate(
+      Event event, SourceTable table, Evolution.Context context, SourcePosition place) {
+    if (names.name(table).isPresent()) {
+      Layout layout = evolution.layoutOfTruncate(table, context);
+      mirror(layout).ifPresent(mirror -> mirror.truncate(event, layout.table(), place));
+    }
+  }
+
+  private Optional<Mirror> mirror(Layout layout) {
+    return names
+        .name(layout.table())
+        .map(name -> names.mirror(layout.suffix().isEmpty() ? name : name + layout.suffix()));
   }
 
   private SourceLog log(Event event) {
@@ -97,27 +140,9 @@ public final class Mirrors {
         event.table().server(), server -> new SourceLog(server, sourceEntries));
   }
 
-  private Mirror mirror(String name) {
-    return mirrors.computeIfAbsent(
-        name,
-        table ->
-            new Mirror(new TableHistory(table, state), (key, schema) -> open(table, key, schema)));
-  }
-
-  private TableWriter open(String table, List<String> key, @Nullable SourceSchema schema) {
-    return cdc.table(
-        Names.table(settings.database(), table),
-        options -> {
-          if (!key.isEmpty()) {
-            options.key(key.toArray(String[]::new));
-          }
-          if (schema != null && key.isEmpty() && settings.appendKeyless()) {
-            options.createAppendOnlyIfMissing(schema);
-          } else if (schema != null) {
-            options.createIfMissing(schema);
-          }
-          settings.tableOptions().accept(table, options);
-        });
+  /** Agrees to what the mirror has stopped at, and returns whether there was any. */
+  public synchronized boolean rebuild(String mirror) {
+    return evolution.agree(mirror);
   }
 
   /**
@@ -125,24 +150,25 @@ public final class Mirrors {
    * this one has taken since its last commit must then be written again, by new writers.
    */
   public synchronized boolean isOutdated() {
-    return false;
+    return evolution.isOutdated();
   }
 
   /** Says that events which the mirrors have taken may come again. */
   public synchronized void rewind() {
-    mirrors.values().forEach(Mirror::rewind);
+    names.all().forEach(Mirror::rewind);
   }
 
   /** Resumes each stopped mirror. If some cannot go on, it throws for the first of them. */
   public synchronized void resume() {
     TableStoppedException first = null;
-    for (Mirror mirror : mirrors.values()) {
+    for (Mirror mirror : names.all()) {
       try {
         mirror.resume();
       } catch (TableStoppedException e) {
         first = first == null ? e : first;
       }
     }
+    evolution.resume();
     if (first != null) {
       throw first;
     }

@@ -41,7 +41,7 @@ public final class StateEntries {
     }
   }
 
-  List<StateEntry> find(String kind, String subject) {
+  public List<StateEntry> find(String kind, String subject) {
     return byKindAndSubject.getOrDefault(kind, Map.of()).getOrDefault(subject, List.of());
   }
 

@@ -46,7 +46,10 @@ public record StateEntry(
    */
   public static final String OPENING = "opening";
 
-  /** A table was truncated at this version before any row had named its key. */
+  /**
+   * A table was truncated at this version before any row had named its key. Details: its source, or
+   * none.
+   */
   static final String CUT = "cut";
 
   /** A server's log has come this far. Details, for MySQL: the server id and the GTID. */

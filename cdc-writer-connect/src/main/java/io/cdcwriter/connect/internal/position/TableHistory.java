@@ -1,7 +1,7 @@
 package io.cdcwriter.connect.internal.position;
 
-import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceState;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
@@ -16,6 +16,7 @@ import java.util.stream.Stream;
  * Where two tasks could miss each other, each stores its entry first and then reads the other's.
  */
 public final class TableHistory {
+  private static final String PREFIX = "debezium.table.";
   private static final int SOURCE_DETAILS = 4;
 
   private final String table;
@@ -23,48 +24,72 @@ public final class TableHistory {
 
   public TableHistory(String table, SourceState state) {
     this.table = table;
-    entries = new StateEntries(state, "debezium.table." + table);
+    entries = new StateEntries(state, PREFIX + table);
+  }
+
+  /** Returns the names of the tables that have a history. */
+  public static List<String> tables(SourceState state) {
+    return state.keys(PREFIX).stream().map(key -> key.substring(PREFIX.length())).sorted().toList();
   }
 
   /** Returns the source's key, if any writer has mirrored the table. */
   public Optional<List<String>> key() {
     entries.refresh();
-    return entries.find(StateEntry.TABLE, table).stream()
-        .max(Comparator.comparing(StateEntry::version))
-        .map(entry -> entry.details().subList(SOURCE_DETAILS, entry.details().size()));
+    return latestClaim().map(TableHistory::key);
   }
 
-  /** Throws unless the table is free or mirrors this very source table, with this key. */
-  public void requireOwner(Event event, List<String> key, Version position) {
+  /** Returns the source table that has last claimed it, or else one that has truncated it. */
+  public Optional<SourceTable> owner() {
     entries.refresh();
-    List<String> own = details(event, key);
+    return latestClaim()
+        .or(
+            () ->
+                entries.find(StateEntry.CUT, table).stream()
+                    .filter(cut -> !cut.details().isEmpty())
+                    .findFirst())
+        .map(TableHistory::source);
+  }
+
+  private Optional<StateEntry> latestClaim() {
+    return entries.find(StateEntry.TABLE, table).stream()
+        .max(Comparator.comparing(StateEntry::version).thenComparingLong(StateEntry::emitted));
+  }
+
+  /** Whether the table has been claimed, but not in this version's epoch. */
+  public boolean beginsEpoch(Version version) {
+    return latestClaim().isPresent() && claims(version).isEmpty();
+  }
+
+  /** Throws unless the table is free or mirrors this very source table. */
+  public void requireOwner(SourceTable source, Event event, Version position) {
+    entries.refresh();
     for (StateEntry claim : claims(position)) {
-      List<String> other = claim.details();
-      if (!other.subList(0, SOURCE_DETAILS).equals(own.subList(0, SOURCE_DETAILS))) {
-        throw new CdcException(
+      if (!source(claim).equals(source)) {
+        throw new TableStoppedException(
+            table,
             ("%s: the table %s mirrors %s, whose rows this would overwrite. Give each source table"
                     + " a name of its own. If the source was only renamed, %s")
-                .formatted(
-                    event.table(),
-                    table,
-                    new SourceTable(other.get(0), other.get(1), other.get(2), other.get(3)),
-                    Epochs.remedy(event)));
-      }
-      List<String> otherKey = other.subList(SOURCE_DETAILS, other.size());
-      if (event.op() != Event.Op.TRUNCATE && !otherKey.equals(key)) {
-        throw new CdcException(
-            "%s: the key has changed from %s to %s. Rebuild the table %s with the new key, then %s"
-                .formatted(event.table(), otherKey, key, table, Epochs.remedy(event)));
+                .formatted(source, table, source(claim), Epochs.remedy(event)),
+            false,
+            null,
+            null);
       }
     }
   }
 
-  public void claim(Event event, List<String> key, Version position) {
-    if (claims(position).isEmpty()) {
-      entries.add(
-          new StateEntry(StateEntry.TABLE, table, position, event.emitted(), details(event, key)));
-      requireOwner(event, key, position);
+  /** Returns whether that was news. */
+  public boolean claim(SourceTable source, List<String> key, Version position, long emitted) {
+    boolean newKey =
+        latestClaim()
+            .filter(claim -> claim.version().compareTo(position) <= 0 && !key(claim).equals(key))
+            .isPresent();
+    if (!newKey && !claims(position).isEmpty()) {
+      return false;
     }
+    // Of two claims at one version, the later has to win.
+    long time = newKey ? Math.max(emitted, latestClaim().orElseThrow().emitted() + 1) : emitted;
+    entries.add(new StateEntry(StateEntry.TABLE, table, position, time, details(source, key)));
+    return true;
   }
 
   private List<StateEntry> claims(Version position) {
@@ -73,13 +98,21 @@ public final class TableHistory {
         .toList();
   }
 
-  private static List<String> details(Event event, List<String> key) {
-    SourceTable source = event.table();
+  private static List<String> details(SourceTable source, List<String> key) {
     List<String> details =
         new ArrayList<>(
             List.of(source.server(), source.database(), source.schema(), source.table()));
     details.addAll(key);
     return details;
+  }
+
+  private static SourceTable source(StateEntry entry) {
+    List<String> details = entry.details();
+    return new SourceTable(details.get(0), details.get(1), details.get(2), details.get(3));
+  }
+
+  private static List<String> key(StateEntry claim) {
+    return claim.details().subList(SOURCE_DETAILS, claim.details().size());
   }
 
   public void noteSnapshot(Version position, Event event) {
@@ -138,8 +171,10 @@ public final class TableHistory {
         .findAny();
   }
 
-  public void noteCut(Version version, Event event) {
-    entries.add(new StateEntry(StateEntry.CUT, table, version, event));
+  public void noteCut(SourceTable source, Version version, Event event) {
+    entries.add(
+        new StateEntry(
+            StateEntry.CUT, table, version, event.emitted(), details(source, List.of())));
   }
 
   public Optional<Version> latestCut() {

@@ -1,0 +1,189 @@
+package io.cdcwriter.connect.internal.evolution;
+
+import io.cdcwriter.Change;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.SourceSchema.Field;
+import io.cdcwriter.Version;
+import io.cdcwriter.connect.SourceTable;
+import io.cdcwriter.connect.internal.event.Event;
+import io.cdcwriter.connect.internal.event.RowType;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Where the events of one shape go between two steps: today's mirror, columns and types. */
+public final class Layout {
+  private record Target(String name, SourceType type, UnaryOperator<Object> conversion) {}
+
+  private final Map<String, Target> targets = new LinkedHashMap<>();
+  private final boolean postgres;
+  private final SourceSchema schema;
+  private final List<String> generated = new ArrayList<>();
+  private final SourceSchema patchSchema;
+  private SourceTable table;
+  private String suffix = "";
+  private boolean converts;
+
+  /**
+   * @param shape that of the event, at the version by which it is placed among the steps
+   */
+  Layout(Event event, Shape shape, Past past, SchemaLog log) {
+    table = event.table();
+    postgres = event.connector().equals(Event.POSTGRES);
+    shape
+        .fields()
+        .forEach((name, type) -> targets.put(name, new Target(name, type, value -> value)));
+    follow(shape.version(), step -> step.version().compareTo(shape.version()) > 0, log);
+    List<Field> fields = new ArrayList<>();
+    for (Field field : event.type().declare(shape.key(), event.hasBinlog()).fields()) {
+      fields.add(declared(field, event.type(), past));
+    }
+    List<String> key =
+        shape.key().stream()
+            .map(name -> targets.containsKey(name) ? target(name).name : name)
+            .toList();
+    schema = new SourceSchema(fields, key);
+    past.generated()
+        .forEach(
+            (name, type) -> {
+              if (!converts && !targets.containsKey(name)) {
+                generated.add(name);
+                fields.add(new Field(name, type.orNull(), Field.NULL));
+              }
+            });
+    patchSchema = new SourceSchema(fields, key);
+  }
+
+  /** Makes that of some fields alone, or with none that of a truncate. */
+  Layout(SourceTable table, Map<String, SourceType> fields, Version version, SchemaLog log) {
+    this.table = table;
+    postgres = false;
+    fields.forEach((name, type) -> targets.put(name, new Target(name, type, value -> value)));
+    follow(version, step -> step.version().compareTo(version) > 0, log);
+    schema =
+        new SourceSchema(
+            targets.values().stream()
+                .map(target -> new Field(target.name, target.type.declared()))
+                .toList(),
+            List.of());
+    patchSchema = schema;
+  }
+
+  /** Goes through what has happened to the table since, as far as its mirror has followed. */
+  private void follow(Version from, Predicate<Step> isLater, SchemaLog log) {
+    List<Shape> shapes = new ArrayList<>(log.shapes(table));
+    shapes.removeIf(shape -> shape.version().compareTo(from) <= 0);
+    for (Step step : log.steps(table).stream().filter(isLater).toList()) {
+      while (!shapes.isEmpty() && shapes.get(0).version().compareTo(step.version()) < 0) {
+        convertTo(shapes.remove(0));
+      }
+      if (log.isPending(step)) {
+        return;
+      }
+      if (!step.table().equals(table)) {
+        continue;
+      }
+      if (step.endsRows()) {
+        suffix = Step.suffix(step.version());
+        return;
+      }
+      if (step.kind() == Step.Kind.RENAME) {
+        table = step.other();
+        follow(step.version(), later -> Step.ORDER.compare(later, step) > 0, log);
+        return;
+      }
+      if (step.kind() == Step.Kind.RENAME_COLUMN) {
+        rename(step.detail(0), step.detail(1));
+      }
+    }
+    shapes.forEach(this::convertTo);
+  }
+
+  private void rename(String from, String to) {
+    targets.replaceAll(
+        (field, target) ->
+            target.name.equals(from) ? new Target(to, target.type, target.conversion) : target);
+    converts |= targets.values().stream().anyMatch(target -> target.name.equals(to));
+  }
+
+  private void convertTo(Shape shape) {
+    targets.replaceAll(
+        (field, target) -> {
+          SourceType type = shape.fields().get(target.name);
+          if (type == null || !target.type.isOutgrownBy(type)) {
+            return target;
+          }
+          Optional<UnaryOperator<Object>> next = target.type.conversionTo(type, postgres);
+          converts |= next.isPresent();
+          return next.map(
+                  conversion ->
+                      new Target(
+                          target.name,
+                          type,
+                          value -> conversion.apply(target.conversion.apply(value))))
+              .orElse(target);
+        });
+  }
+
+  private Field declared(Field field, RowType type, Past past) {
+    Target target = target(field.name());
+    Object older =
+        past.addition(field.name())
+            .map(step -> Optional.ofNullable(OlderRows.value(step, field, type)))
+            .orElse(Optional.ofNullable(field.constantDefault()))
+            .map(value -> value.equals(Field.NULL) ? value : target.conversion.apply(value))
+            .orElse(null);
+    return new Field(target.name, target.type.declaredLike(field.type()), older, field.inferred());
+  }
+
+  private Target target(String field) {
+    return Objects.requireNonNull(targets.get(field));
+  }
+
+  /** Returns the table under its latest name. */
+  public SourceTable table() {
+    return table;
+  }
+
+  /** Returns what follows the mirror's name if the rows belong to one that has been replaced. */
+  public String suffix() {
+    return suffix;
+  }
+
+  public SourceSchema schema() {
+    return schema;
+  }
+
+  /** Returns the change under today's names and types, with its schema. */
+  public Change apply(Change change) {
+    // A patch would keep a generated value, though the row's others have changed.
+    boolean clears = change.operation() == Change.Operation.PATCH && !generated.isEmpty();
+    if (!converts && !clears) {
+      return change.withSchema(schema);
+    }
+    Map<String, ? extends @Nullable Object> before = change.before();
+    Map<String, @Nullable Object> row = convert(change.row());
+    if (clears) {
+      generated.forEach(name -> row.put(name, null));
+    }
+    return Change.of(
+            change.operation(), change.version(), before == null ? null : convert(before), row)
+        .withSchema(clears ? patchSchema : schema);
+  }
+
+  private Map<String, @Nullable Object> convert(Map<String, ? extends @Nullable Object> row) {
+    Map<String, @Nullable Object> converted = new LinkedHashMap<>();
+    row.forEach(
+        (field, value) -> {
+          Target target = target(field);
+          converted.put(target.name, value == null ? null : target.conversion.apply(value));
+        });
+    return converted;
+  }
+}

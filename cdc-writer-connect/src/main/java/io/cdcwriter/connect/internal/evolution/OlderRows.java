@@ -1,0 +1,43 @@
+package io.cdcwriter.connect.internal.evolution;
+
+import io.cdcwriter.SourceSchema.Field;
+import io.cdcwriter.connect.internal.ddl.DdlChange;
+import io.cdcwriter.connect.internal.event.ConnectSchema;
+import io.cdcwriter.connect.internal.event.RowType;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what MySQL has put into the rows that are older than a column. */
+final class OlderRows {
+  private OlderRows() {}
+
+  /**
+   * Returns a {@linkplain Field#constantDefault() constant default}, or null if it is not known.
+   *
+   * @param step the statement that added the field, or one that may have changed its default since
+   */
+  static @Nullable Object value(Step step, Field field, RowType type) {
+    if (step.kind() != Step.Kind.ADD_COLUMN) {
+      return null;
+    }
+    return switch (DdlChange.OldRows.valueOf(step.detail(1))) {
+      case NULL -> Field.NULL;
+      case DEFAULT -> type.declaredDefault(field.name());
+      case ZERO -> step.details().size() > 2 ? step.detail(2) : zero(field, type);
+      case UNKNOWN -> null;
+    };
+  }
+
+  /** A zero date, or the zeros that fill a BINARY, have no certain value in an event. */
+  private static @Nullable Object zero(Field field, RowType type) {
+    ConnectSchema schema = Objects.requireNonNull(type.fields().get(field.name()));
+    return switch (SourceType.of(field.type(), schema).kind()) {
+      case "integer", "real", "double", "decimal" -> schema.name().endsWith("Year") ? null : 0;
+      case "boolean" -> false;
+      case "text" -> schema.name().endsWith("Enum") ? null : "";
+      case "time" -> Duration.ZERO;
+      default -> null;
+    };
+  }
+}

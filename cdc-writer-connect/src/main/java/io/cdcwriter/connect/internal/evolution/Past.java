@@ -1,0 +1,135 @@
+package io.cdcwriter.connect.internal.evolution;
+
+import io.cdcwriter.Version;
+import io.cdcwriter.connect.SourceTable;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What a table's shapes and steps up to some version say, under the names that hold by then. */
+final class Past {
+  private @Nullable Shape last;
+  private final Map<String, SourceType> known = new HashMap<>();
+  private final Set<String> streamed = new HashSet<>();
+  private final Map<String, Step> additions = new HashMap<>();
+  private boolean altered;
+  private boolean emptied;
+
+  private Past() {}
+
+  static Past of(SourceTable table, Version version, SchemaLog log) {
+    return of(table, version, step -> step.version().compareTo(version) <= 0, log);
+  }
+
+  private static Past of(
+      SourceTable table, Version version, Predicate<Step> isPast, SchemaLog log) {
+    List<Step> steps = log.steps(table).stream().filter(isPast).toList();
+    int first = steps.size();
+    while (first > 0 && steps.get(first - 1).kind() != Step.Kind.RENAME) {
+      first--;
+    }
+    Step rename = first == 0 ? null : steps.get(first - 1);
+    Past past =
+        rename == null || rename.table().equals(table)
+            ? new Past()
+            : of(
+                rename.table(),
+                rename.version(),
+                step -> Step.ORDER.compare(step, rename) < 0,
+                log);
+    int next = first;
+    for (Shape shape : log.shapes(table)) {
+      if (shape.version().compareTo(version) <= 0
+          && (rename == null || shape.version().compareTo(rename.version()) > 0)) {
+        for (;
+            next < steps.size() && steps.get(next).version().compareTo(shape.version()) <= 0;
+            next++) {
+          past.add(steps.get(next));
+        }
+        past.add(shape);
+      }
+    }
+    steps.subList(next, steps.size()).forEach(past::add);
+    return past;
+  }
+
+  private void add(Shape shape) {
+    last = shape;
+    known.putAll(shape.fields());
+    if (shape.origin() != Shape.Origin.SNAPSHOT) {
+      streamed.addAll(shape.fields().keySet());
+    }
+    altered = false;
+    emptied = false;
+  }
+
+  private void add(Step step) {
+    altered |= step.kind() != Step.Kind.STOP;
+    switch (step.kind()) {
+      case DROP -> {
+        emptied = true;
+        additions.clear();
+      }
+      case RENAME_COLUMN -> rename(step.detail(0), step.detail(1));
+      case ADD_COLUMN -> additions.put(step.detail(0), step);
+      case REDEFINE_COLUMN -> additions.computeIfPresent(step.detail(0), (name, added) -> step);
+      default -> {}
+    }
+  }
+
+  private void rename(String from, String to) {
+    UnaryOperator<String> renamed = name -> name.equals(from) ? to : name;
+    if (streamed.remove(from)) {
+      streamed.add(to);
+    }
+    Optional.ofNullable(known.remove(from)).ifPresent(type -> known.put(to, type));
+    Optional.ofNullable(additions.remove(from)).ifPresent(step -> additions.put(to, step));
+    if (last != null) {
+      Map<String, SourceType> fields = new LinkedHashMap<>();
+      last.fields().forEach((name, type) -> fields.put(renamed.apply(name), type));
+      List<String> key = last.key().stream().map(renamed).toList();
+      last = new Shape(last.version(), last.emitted(), last.origin(), key, fields);
+    }
+  }
+
+  Optional<Shape> last() {
+    return Optional.ofNullable(last);
+  }
+
+  /** Whether a statement has concerned the table since its last shape. */
+  boolean isAltered() {
+    return altered;
+  }
+
+  /** Whether the table has been dropped since its last shape. */
+  boolean isEmptied() {
+    return emptied;
+  }
+
+  boolean hasHad(String field) {
+    return known.containsKey(field);
+  }
+
+  /** Whether only snapshots have sent the field, and the stream has left it out since. */
+  boolean isGenerated(String field) {
+    return !streamed.isEmpty() && known.containsKey(field) && !streamed.contains(field);
+  }
+
+  Map<String, SourceType> generated() {
+    Map<String, SourceType> generated = new HashMap<>(known);
+    generated.keySet().removeIf(field -> !isGenerated(field) || Step.isRetired(field));
+    return generated;
+  }
+
+  /** Returns the step that added the field, or else one that has redefined it since. */
+  Optional<Step> addition(String field) {
+    return Optional.ofNullable(additions.get(field));
+  }
+}
