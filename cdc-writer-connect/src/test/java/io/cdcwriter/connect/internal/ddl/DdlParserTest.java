@@ -74,7 +74,14 @@ class DdlParserTest {
           bool default true | DEFAULT null
           bit(2) DEFAULT b'10' | DEFAULT null
           int unsigned not null | ZERO null
-          enum('a,b ', 'c') NOT NULL | ZERO a,b
+          enum('a,b', 'c') NOT NULL | ZERO a,b
+          enum('a', 'b') DEFAULT 'b' | DEFAULT a
+          datetime(3) DEFAULT '2024-01-01 01:02:03.456' | DEFAULT null
+          datetime DEFAULT '2024-01-01 01:02:03.456' | UNKNOWN null
+          timestamp NULL DEFAULT '2024-01-01 01:02:03' | UNKNOWN null
+          enum('a', 'b') DEFAULT 'B' | UNKNOWN a
+          char(3) DEFAULT 'a ' | UNKNOWN null
+          varchar(3) DEFAULT 007 | UNKNOWN null
           enum('a''b') NOT NULL | UNKNOWN null
           point NOT NULL SRID 0 | UNKNOWN null
           json NOT NULL | UNKNOWN null
