@@ -4,16 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
-import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
@@ -23,7 +20,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
-import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -37,31 +33,21 @@ class LivePostgresIT {
   private static final Set<String> DUPLICATE_KEY_OR_DEADLOCK = Set.of("23505", "40P01");
 
   private final AtomicBoolean writing = new AtomicBoolean(true);
-  private DataSource postgres;
+  private LiveDatabase postgres;
 
   @Test
   @Timeout(600)
   void endsEqualToTheSource(TestDatabase db, @TempDir Path directory) throws Exception {
     ExecutorService clients = Executors.newCachedThreadPool();
-    try (EmbeddedPostgres server =
-        EmbeddedPostgres.builder()
-            .setOverrideWorkingDirectory(directory.resolve("binaries").toFile())
-            .setDataDirectory(directory.resolve("data"))
-            .setPGStartupWait(Duration.ofMinutes(2))
-            .setServerConfig("listen_addresses", "127.0.0.1")
-            .setServerConfig("unix_socket_directories", "")
-            .setServerConfig("wal_level", "logical")
-            .setServerConfig("deadlock_timeout", "20ms")
-            .start()) {
-      postgres = server.getPostgresDatabase();
+    postgres = LiveDatabase.postgres();
+    try {
       execute(
           "CREATE TABLE docs (id int PRIMARY KEY, n bigint NOT NULL, price numeric(9,2), body text)",
           "ALTER TABLE docs ALTER body SET STORAGE EXTERNAL",
           "INSERT INTO docs SELECT g, g, g / 4.0, repeat(md5(g::text), 80) FROM generate_series(1, 99) g",
           "CREATE TABLE scratch (id int PRIMARY KEY, n bigint)",
-          "CREATE TABLE clicks (n int)",
-          "CREATE TABLE marks (id int PRIMARY KEY)");
-      String settings = settings(db, server.getPort(), directory);
+          "CREATE TABLE clicks (n int)");
+      String settings = settings(db, directory);
       List<Future<?>> running = new ArrayList<>();
       for (int seed = 0; seed < 3; seed++) {
         Random random = new Random(seed);
@@ -97,11 +83,12 @@ class LivePostgresIT {
                   "SELECT id, n, price * 100, lower(hex(MD5(body))), tier FROM docs FINAL ORDER BY id"))
           .isNotEmpty()
           .isEqualTo(
-              rows("SELECT id, n, (price * 100)::int, md5(body), tier FROM docs ORDER BY id"));
+              postgres.rows(
+                  "SELECT id, n, (price * 100)::int, md5(body), tier FROM docs ORDER BY id"));
       assertThat(db.rows("SELECT id, n FROM scratch FINAL ORDER BY id"))
-          .isEqualTo(rows("SELECT id, n FROM scratch ORDER BY id"));
+          .isEqualTo(postgres.rows("SELECT id, n FROM scratch ORDER BY id"));
       String clicks = "SELECT n, count(*) FROM clicks WHERE n >= 0 GROUP BY n ORDER BY n";
-      assertThat(db.rows(clicks)).isNotEmpty().isEqualTo(rows(clicks));
+      assertThat(db.rows(clicks)).isNotEmpty().isEqualTo(postgres.rows(clicks));
     } finally {
       writing.set(false);
       clients.shutdownNow();
@@ -123,7 +110,7 @@ class LivePostgresIT {
   }
 
   private Void writeAtRandom(Random random) throws SQLException, InterruptedException {
-    try (Connection connection = postgres.getConnection();
+    try (Connection connection = postgres.connect();
         Statement statement = connection.createStatement()) {
       connection.setAutoCommit(false);
       while (writing.get()) {
@@ -161,28 +148,17 @@ class LivePostgresIT {
     };
   }
 
-  private static String settings(TestDatabase db, int port, Path directory) throws IOException {
-    Properties settings = new Properties();
+  private String settings(TestDatabase db, Path directory) throws IOException {
+    Properties settings = postgres.debezium(directory);
     settings.put("test.url", db.url());
     settings.put("test.user", db.user());
     settings.put("test.password", db.password());
     settings.put("test.database", db.name());
-    settings.put("name", "live");
-    settings.put("topic.prefix", "live");
-    settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
-    settings.put("plugin.name", "pgoutput");
-    settings.put("database.hostname", "127.0.0.1");
-    settings.put("database.port", String.valueOf(port));
-    settings.put("database.user", "postgres");
-    settings.put("database.dbname", "postgres");
-    settings.put("skipped.operations", "none");
     // Each of these adds records that change no row.
     settings.put("heartbeat.interval.ms", "200");
     settings.put("provide.transaction.metadata", "true");
     settings.put("notification.enabled.channels", "sink");
     settings.put("notification.sink.topic.name", "notifications");
-    settings.put("poll.interval.ms", "50");
-    settings.put("offset.storage.file.filename", directory.resolve("offsets").toString());
     settings.put("offset.flush.interval.ms", "500");
     Path file = directory.resolve("pipeline.properties");
     try (Writer out = Files.newBufferedWriter(file)) {
@@ -192,28 +168,12 @@ class LivePostgresIT {
   }
 
   private void execute(String... sql) throws SQLException {
-    try (Connection connection = postgres.getConnection();
+    try (Connection connection = postgres.connect();
         Statement statement = connection.createStatement()) {
       statement.execute("SET deadlock_timeout = '1min'"); // A client gives way instead.
       for (String each : sql) {
         statement.execute(each);
       }
     }
-  }
-
-  private List<String> rows(String sql) throws SQLException {
-    List<String> rows = new ArrayList<>();
-    try (Connection connection = postgres.getConnection();
-        Statement statement = connection.createStatement();
-        ResultSet result = statement.executeQuery(sql)) {
-      while (result.next()) {
-        List<String> cells = new ArrayList<>();
-        for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
-          cells.add(result.getString(i) == null ? "\\N" : result.getString(i));
-        }
-        rows.add(String.join("\t", cells));
-      }
-    }
-    return rows;
   }
 }
