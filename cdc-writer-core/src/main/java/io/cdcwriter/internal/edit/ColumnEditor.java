@@ -57,8 +57,11 @@ record ColumnEditor(EditedTable table) {
         continue;
       }
       ColumnType declared = ColumnType.parse(field.type());
+      ColumnType created = server.created(declared);
       ColumnType type =
-          Conversion.typeFor(column.type(), server.created(declared))
+          (table.isOurs()
+                  ? Conversion.typeFor(column.type(), created)
+                  : Conversion.chosenTypeFor(column.type(), created))
               .orElseThrow(
                   () ->
                       new Stop(

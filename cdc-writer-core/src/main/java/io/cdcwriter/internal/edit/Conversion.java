@@ -25,21 +25,40 @@ final class Conversion {
                     : wrap(type, takesNull, column, declared));
   }
 
+  /**
+   * Returns what a column that a person has typed needs. It stays if it is a usual choice for the
+   * declared type, since a value that does not fit it is refused, and never changed.
+   */
+  static Optional<ColumnType> chosenTypeFor(ColumnType column, ColumnType declared) {
+    ColumnType ours = value(column);
+    ColumnType theirs = value(declared);
+    StorageType shape = ours.shape();
+    boolean usual =
+        theirs.isText()
+            ? shape instanceof StorageType.FixedString
+                || shape instanceof StorageType.Ip
+                || shape instanceof StorageType.Json
+            : (theirs.isInteger() && ours.bits() >= theirs.bits())
+                || (shape instanceof StorageType.Date && theirs.shape() instanceof StorageType.Date)
+                || typeFor(ours, theirs).isEmpty();
+    return typeFor(
+        column, usual ? wrap(ours, declared.acceptsNull(), declared, declared) : declared);
+  }
+
   private static Optional<ColumnType> valueTypeFor(ColumnType ours, ColumnType theirs) {
     if (ours.shape() instanceof StorageType.Array a
         && theirs.shape() instanceof StorageType.Array b) {
       return typeFor(a.element(), b.element())
           .map(type -> type.equals(a.element()) ? ours : ColumnType.parse("Array(" + type + ")"));
     }
-    // Floats round, so one of them holds a number only if it holds all of its type.
+
     if (ours.holdsAllOf(theirs) || ours.isText() || isTimeFor(ours, theirs)) {
       return Optional.of(ours);
     }
     if (isCertain(ours, theirs)) {
+      // A timestamp keeps the zone in which it is shown.
       return Optional.of(
-          ours.widenedFor(theirs)
-              .filter(type -> type.isTime() && type.fractionDigits() == theirs.fractionDigits())
-              .orElse(theirs));
+          ours.fractionDigits() < 0 ? theirs : ours.widenedFor(theirs).orElse(theirs));
     }
     return ours.widenedFor(theirs).filter(joined -> joined.holdsAllOf(theirs));
   }
@@ -149,8 +168,8 @@ final class Conversion {
     if (from.shape() instanceof StorageType.Decimal decimal && to.isText()) {
       return "toDecimalString(%s, %s)".formatted(x, decimal.scale());
     }
-    if (to.isFloat() && !to.holdsAllOf(from)) {
-      // Only by way of text does the server round every number to the nearest.
+    if (to.isFloat() && !isPlain(from, to)) {
+      // Only by way of text does the server round a decimal or a long integer to the nearest.
       return "toString(%s)".formatted(x);
     }
     if (from.shape() instanceof StorageType.Date && to.fractionDigits() >= 0) {
@@ -172,6 +191,15 @@ final class Conversion {
     if (from.shape() instanceof StorageType.Array a && to.shape() instanceof StorageType.Array b) {
       return isPlain(a.element(), b.element());
     }
-    return to.holdsAllOf(from) && !isFlagged(to) && !to.contains(StorageType.Variant.class);
+    if (isFlagged(from) && isFlagged(to)) {
+      return isPlain(value(from), value(to));
+    }
+    boolean rounds =
+        to.isFloat()
+            && from.isInteger()
+            && from.bits() <= 64
+            && (to.acceptsNull() || !from.acceptsNull());
+    return rounds
+        || (to.holdsAllOf(from) && !isFlagged(to) && !to.contains(StorageType.Variant.class));
   }
 }

@@ -19,19 +19,30 @@ import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** A table as one attempt found it, and the statements that reach every replica of it. */
 record EditedTable(AuditedTable audited, Ddl ddl) {
-  /** Without the second, the server parses a float to within a few bits. */
-  private static final Map<String, String> EXACT =
-      Map.of("decimal_check_overflow", "1", "precise_float_parsing", "1");
+  private static final int DECIMAL_OVERFLOW = 407;
+
+  /** Otherwise a time may wrap, a float be off by a bit, and a replica that is down hold us up. */
+  private static final Map<String, String> SETTINGS =
+      Map.of(
+          "decimal_check_overflow",
+          "1",
+          "precise_float_parsing",
+          "1",
+          "distributed_ddl_output_mode",
+          "none_only_active");
 
   static Optional<EditedTable> load(
       Services services, TableName name, TableConfig config, Ddl ddl) {
@@ -74,12 +85,24 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
   }
 
   List<Row> select(String sql) {
-    return audited.rows().select(audited.statement(sql).with(EXACT));
+    return audited.rows().select(audited.statement(sql).with(SETTINGS));
   }
 
   /** Runs a statement that reads this table's rows, and perhaps another's. */
   void execute(String sql, Schema... others) {
-    audited.rows().and(others).execute(audited.statement(sql).with(Copies.SETTINGS).with(EXACT));
+    try {
+      audited
+          .rows()
+          .and(others)
+          .execute(audited.statement(sql).with(Copies.SETTINGS).with(SETTINGS));
+    } catch (ServerFault fault) {
+      if (fault.code() == DECIMAL_OVERFLOW) {
+        throw new Stop(
+            "a stored value does not fit its new type. Mend the row, or rename the table and take a new snapshot of the source's.",
+            fault);
+      }
+      throw fault;
+    }
   }
 
   /** Returns a condition for the rows that have a higher version. */
@@ -87,12 +110,16 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
     return compare(">", version).orElse("0");
   }
 
-  /** Returns a condition for the rows of another table that this one's truncate has not removed. */
-  String aboveTruncate(EditedTable other) {
+  /**
+   * Returns a condition for another table's rows, but for live ones from before a truncate here.
+   */
+  String survivors(EditedTable other) {
+    String deleted = other.schema().deleteColumn().map(flag -> Sql.name(flag.name())).orElse("0");
     return audited
         .truncates()
         .latest(schema())
         .flatMap(floor -> other.compare(">=", floor))
+        .map(later -> "(%s OR %s)".formatted(later, deleted))
         .orElse("1");
   }
 
@@ -122,7 +149,11 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
     }
   }
 
-  Placement placement() {
+  boolean isOurs() {
+    return definition().comment().equals(TableCreator.COMMENT);
+  }
+
+  private Placement placement() {
     String database = name().database();
     return definition().engine().hasReplicas()
         ? ddl.topology().placement(database, database)
@@ -143,8 +174,7 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
   void alter(List<String> clauses, String purpose) {
     String cluster = Ddl.onCluster(ddl.topology().clusterForAlter(name().database()));
     ddl.run("ALTER TABLE " + name().sql() + cluster + " " + String.join(", ", clauses), purpose);
-    if (definition().engine().hasReplicas()
-        && definition().comment().equals(TableCreator.COMMENT)) {
+    if (definition().engine().hasReplicas() && isOurs()) {
       ddl.updateLateReplicas(name());
     }
   }
@@ -152,48 +182,72 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
   /** Renames this table, or one that was made from it. */
   void rename(TableName from, TableName to, String purpose) {
     ddl.run("RENAME TABLE " + from.sql() + " TO " + to.sql() + onCluster(), purpose);
-    awaitReplicas(
-        List.of(from, to),
-        tables -> tables.containsKey(to.table()) || !tables.containsKey(from.table()));
-  }
-
-  /** Waits until each server that answers has these tables, by name and uuid, as wanted. */
-  void awaitReplicas(List<TableName> names, Predicate<Map<String, String>> wanted) {
-    Placement placement = placement();
-    if (placement.replicated()) {
-      audited
-          .retry()
-          .run(
-              () -> {
-                Map<String, Map<String, String>> servers = new HashMap<>();
-                for (Row row :
-                    ddl.topology()
-                        .tablesOnAllReplicas(
-                            placement, Server.ID + ", name, toString(uuid)", names)) {
-                  servers
-                      .computeIfAbsent(row.text(0), id -> new HashMap<>())
-                      .put(row.text(1), row.text(2));
-                }
-                if (!servers.values().stream().allMatch(wanted)) {
-                  throw notYet("a replica has not yet run the DDL for " + name());
-                }
-              });
+    awaitReplicas("name", from, to);
+    if (Catalog.engine(ddl.server(), from).isPresent()
+        && Catalog.engine(ddl.server(), to).isEmpty()) {
+      throw notYet("a replica has not yet renamed " + from);
     }
   }
 
-  /** A copy would miss what they have yet to change, and a rename beside one can lose values. */
-  void awaitMutations() {
-    String sql =
-        "SELECT 1 FROM system.mutations WHERE database = %s AND table = %s AND NOT is_done LIMIT 1"
-            .formatted(Sql.text(name().database()), Sql.text(name().table()));
-    Catalog.isDenied(
+  /** Waits until all servers that answer show the same for these tables. */
+  void awaitReplicas(String field, TableName... names) {
+    Placement placement = placement();
+    if (!placement.replicated()) {
+      return;
+    }
+    Runnable compare =
         () -> {
-          if (!select(sql).isEmpty()) {
-            throw ServerFault.notYet(
-                "a mutation of %s has not finished. See system.mutations; let merges run, or end it with KILL MUTATION"
-                    .formatted(name()));
+          Map<String, Set<String>> servers = new HashMap<>();
+          for (Row row :
+              ddl.topology()
+                  .tablesOnAllReplicas(placement, Server.ID + ", " + field, List.of(names))) {
+            servers.computeIfAbsent(row.text(0), id -> new HashSet<>()).add(row.text(1));
           }
-        });
+          if (Set.copyOf(servers.values()).size() > 1) {
+            throw notYet("a replica has not yet run the DDL for " + name());
+          }
+        };
+    audited.retry().run(compare);
+  }
+
+  /**
+   * Fails as a passing fault does while a mutation runs. A copy would miss what it has yet to
+   * change, and a rename beside it can lose values.
+   *
+   * @return the latest, or nothing if the user may not see them
+   */
+  String awaitMutations() {
+    String sql =
+        "SELECT mutation_id, is_done FROM system.mutations WHERE database = %s AND table = %s ORDER BY is_done, create_time DESC, mutation_id DESC LIMIT 1"
+            .formatted(Sql.text(name().database()), Sql.text(name().table()));
+    List<Row> latest = new ArrayList<>();
+    if (Catalog.isDenied(() -> latest.addAll(select(sql))) || latest.isEmpty()) {
+      return "";
+    }
+    if (latest.get(0).number(1) == 0) {
+      throw ServerFault.notYet(
+          "a mutation of %s has not finished. See system.mutations; let merges run, or end it with KILL MUTATION"
+              .formatted(name()));
+    }
+    return latest.get(0).text(0);
+  }
+
+  /** Waits for the inserts that are running now. They keep to the table that they began with. */
+  void awaitInserts() {
+    String sql =
+        "SELECT query_id FROM system.processes WHERE query_kind = 'Insert' AND position(query, %s) AND NOT position(query, '_cdc_writer_') AND (current_database = %2$s OR position(query, %2$s))"
+            .formatted(Sql.text(name().table()), Sql.text(name().database()));
+    Supplier<List<Row>> running = () -> ddl.topology().fromEachServer(Statement.of("edit", sql));
+    Set<Row> earlier = new HashSet<>();
+    Catalog.isDenied(() -> earlier.addAll(running.get()));
+    audited
+        .retry()
+        .run(
+            () -> {
+              if (!earlier.isEmpty() && !Collections.disjoint(earlier, running.get())) {
+                throw ServerFault.notYet("an insert into " + name() + " has not finished");
+              }
+            });
   }
 
   /** Returns the columns whose names and types the server does not change in place. */

@@ -10,7 +10,6 @@ import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.audit.migrate.Copies;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.bind.TableCreator;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.schema.Target;
@@ -62,7 +61,7 @@ public final class Editor implements TableEditor {
         .byField()
         .forEach(
             (field, column) -> fields.add(new SourceSchema.Field(field, column.type().text())));
-    return new Description(fields, table.definition().comment().equals(TableCreator.COMMENT));
+    return new Description(fields, table.isOurs());
   }
 
   @Override
@@ -140,7 +139,7 @@ public final class Editor implements TableEditor {
                 () -> {
                   table.awaitMutations();
                   TableName copy = copies.create(Copies.hash(other), List.of(), purpose).name();
-                  WorkTables.linkPartitions("REPLACE", table, copy);
+                  copies.fill(copy, () -> WorkTables.linkPartitions("REPLACE", table, copy));
                   table.rename(copy, to, purpose);
                 });
           }

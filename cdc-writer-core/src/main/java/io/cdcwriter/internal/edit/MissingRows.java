@@ -46,8 +46,12 @@ record MissingRows(EditedTable from, EditedTable to, List<ColumnChange> columns,
     WorkTables stages = new WorkTables(to, "rows");
     EditedTable stage = stages.create("", List.of(), "copy rows from " + from.name());
     stages.list().stream().filter(other -> !other.equals(stage.name())).forEach(stages::drop);
-    insertInto(stage.name(), withTombstones);
-    add.accept(stage);
+    stages.fill(
+        stage.name(),
+        () -> {
+          insertInto(stage.name(), withTombstones);
+          add.accept(stage);
+        });
     stages.drop(stage.name());
   }
 

@@ -1,10 +1,11 @@
 package io.cdcwriter.internal.edit;
 
-import io.cdcwriter.CdcException;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.audit.migrate.Copies;
 import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Rebuild;
 import io.cdcwriter.internal.sql.Sql;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 /**
  * Changes columns by exchanging the table with a converted copy, while others may write to it.
@@ -22,6 +24,8 @@ import java.util.Map;
  * table has rows that came too late for the copy.
  */
 record Rebuilder(EditedTable table) {
+  private static final String UUID = "toString(uuid)";
+
   private WorkTables copies() {
     return new WorkTables(table, "rebuild");
   }
@@ -35,34 +39,41 @@ record Rebuilder(EditedTable table) {
               .formatted(purpose, engine.name()));
     }
     table.requireCopyable();
-    table.awaitMutations();
+    String mutation = table.awaitMutations();
     EditedTable copy = copies().create(origin(table) + contents(table), changes, purpose);
-    try {
-      fill(copy, changes);
-    } catch (CdcException e) {
-      discardAfter(e, copy);
-      throw e;
-    }
-    // A second exchange would undo the first, or a later change.
-    copies().list().stream().filter(other -> !other.equals(copy.name())).forEach(this::discard);
-    if (!table
-            .load(table.name())
-            .definition()
-            .createQuery()
-            .equals(table.definition().createQuery())
-        || !origin(table.load(table.name())).equals(origin(table))) {
-      discard(copy.name());
-      throw EditedTable.notYet(table.name() + " was changed while it was copied");
-    }
+    copies()
+        .fill(
+            copy.name(),
+            () -> {
+              fill(copy, changes);
+              // A second exchange would undo the first, or a later change.
+              copies().list().stream()
+                  .filter(other -> !other.equals(copy.name()))
+                  .forEach(this::discard);
+              requireUnaltered(mutation);
+            });
     table
         .ddl()
         .run(
             "EXCHANGE TABLES %s AND %s%s"
                 .formatted(table.name().sql(), copy.name().sql(), table.onCluster()),
             purpose);
-    table.awaitReplicas(
-        List.of(table.name()), tables -> tables.containsValue(copy.definition().uuid()));
-    new Rebuilder(table.load(table.name())).finish(table.load(copy.name()));
+    table.awaitReplicas(UUID, table.name());
+    EditedTable old = table.load(copy.name());
+    new Rebuilder(table.load(table.name())).finish(old);
+    if (!isOriginOf(old.name(), old)) {
+      throw EditedTable.notYet("no replica has yet exchanged " + table.name());
+    }
+  }
+
+  private void requireUnaltered(String mutation) {
+    Definition now = table.load(table.name()).definition();
+    String latest = table.awaitMutations();
+    if (!now.identity().equals(table.definition().identity())
+        || !now.columns().equals(table.definition().columns())
+        || !(latest.isEmpty() || latest.equals(mutation))) {
+      throw EditedTable.notYet(table.name() + " was altered while it was copied");
+    }
   }
 
   private void fill(EditedTable copy, List<ColumnChange> changes) {
@@ -81,14 +92,11 @@ record Rebuilder(EditedTable table) {
         .inserts(copy.name(), values)
         .forEach(sql -> table.execute(sql));
     table.audited().truncates().carry(table.schema(), copy.schema());
-  }
-
-  /** A failure must not leave a copy for each attempt. */
-  private void discardAfter(CdcException failure, EditedTable copy) {
-    try {
-      copies().drop(copy.name());
-    } catch (CdcException e) {
-      failure.addSuppressed(e);
+    if (!table.onCluster().isEmpty()) {
+      // Each replica then fetches the rows before its turn comes to show them.
+      String sync =
+          "SYSTEM SYNC REPLICA%s %s LIGHTWEIGHT".formatted(table.onCluster(), copy.name().sql());
+      Catalog.isDenied(() -> table.execute(sync));
     }
   }
 
@@ -116,11 +124,11 @@ record Rebuilder(EditedTable table) {
       discard(old.name());
       return;
     }
-    table.awaitReplicas(
-        List.of(table.name(), old.name()),
-        tables -> !old.definition().uuid().equals(tables.get(table.name().table())));
+    table.awaitReplicas(UUID, table.name());
+    table.awaitInserts();
     if (!copies().noteOf(old.name()).endsWith(contents(old))) {
-      new MissingRows(old, table, counterparts(old), table.aboveTruncate(old)).attach();
+      table.audited().truncates().carry(old.schema(), table.schema());
+      new MissingRows(old, table, counterparts(old), table.survivors(old)).attach();
     }
     table.rename(
         old.name(), new Copies(table.audited()).datedName(), "keep the table that was rebuilt");
@@ -138,13 +146,13 @@ record Rebuilder(EditedTable table) {
       if (same == null && old.fixedColumns().contains(column.name()) && place < inOrder.size()) {
         same = inOrder.get(place);
       }
-      if (same == null) {
+      if (same == null
+          || (column.type().holdsAllOf(same.type()) && !same.type().holdsAllOf(column.type()))) {
+        String declaration = new ColumnChange(column, column.name(), column.type()).declaration();
         table.alter(
-            List.of(
-                "ADD COLUMN IF NOT EXISTS "
-                    + new ColumnChange(column, column.name(), column.type()).declaration()),
-            "add a column that came during its rebuild");
-        throw EditedTable.notYet(table.name() + " gained a column during its rebuild");
+            List.of((same == null ? "ADD COLUMN IF NOT EXISTS " : "MODIFY COLUMN ") + declaration),
+            "repeat an ALTER that came during its rebuild");
+        throw EditedTable.notYet(table.name() + " was altered while it was exchanged");
       }
       columns.add(new ColumnChange(column, same.name(), same.type()));
     }

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.edit;
 
+
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.Stop;
@@ -73,11 +74,14 @@ record RowCopier(EditedTable from, EditedTable to) {
     if (sameKey) {
       flag.ifPresent(columns::add);
     }
-    String condition = (all ? "1" : from.above(above)) + " AND " + to.aboveTruncate(from);
+    String condition = (all ? "1" : from.above(above)) + " AND " + to.survivors(from);
     if (!sameKey && to.schema().isKeyed()) {
       requireKey(columns, condition);
     }
     new MissingRows(from, to, columns, condition).insert(sameKey && flag.isPresent());
+    if (all && !sameKey) {
+      to.audited().truncates().carry(from.schema(), to.schema());
+    }
   }
 
   private static Optional<ColumnChange> pair(Optional<Column> source, Optional<Column> target) {

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.edit;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.audit.migrate.Copies;
 import io.cdcwriter.internal.schema.Definition;
@@ -65,7 +66,7 @@ record WorkTables(EditedTable table, String kind) {
       }
     }
     table.ddl().run("CREATE TABLE " + name.sql() + table.onCluster() + " " + definition, purpose);
-    table.awaitReplicas(List.of(table.name(), name), tables -> tables.containsKey(name.table()));
+    table.awaitReplicas("name", table.name(), name);
     return table.load(name);
   }
 
@@ -77,6 +78,20 @@ record WorkTables(EditedTable table, String kind) {
             || definition.contains("allow_nullable_key")
         ? definition
         : sql.slice(0, first) + " allow_nullable_key = 1, " + sql.slice(first, sql.size());
+  }
+
+  /** Runs the work, and drops its table if it fails, so that attempts leave none behind. */
+  void fill(TableName work, Runnable steps) {
+    try {
+      steps.run();
+    } catch (CdcException failure) {
+      try {
+        drop(work);
+      } catch (CdcException e) {
+        failure.addSuppressed(e);
+      }
+      throw failure;
+    }
   }
 
   /** Returns when no statement uses the table any more. It must hold nothing but copied rows. */

@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.audit.migrate;
 
-
 import io.cdcwriter.CdcException;
 import io.cdcwriter.audit.Migration;
 import io.cdcwriter.internal.audit.table.AuditedTable;
