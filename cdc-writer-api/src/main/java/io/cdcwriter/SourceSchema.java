@@ -30,13 +30,22 @@ public record SourceSchema(List<Field> fields, List<String> key) {
   /**
    * One declared field.
    *
-   * @param type the ClickHouse type that holds all its values, such as {@code Nullable(Int32)}
-   * @param constantDefault what rows older than the field hold in the source, if that is known
+   * @param type the ClickHouse type that holds all its values, such as {@code Nullable(Int32)}. An
+   *     array, map or tuple that may be NULL is declared as {@code Variant(Array(...))}
+   * @param constantDefault what rows older than the field hold in the source, which may be {@link
+   *     #NULL}. It is null if that is not known; a new column then takes NULL, whatever its type
    * @param inferred whether the type is derived from a Java type; that says nothing about the
    *     source's range or nullability, so it never widens an existing column
    */
   public record Field(
       String name, String type, @Nullable Object constantDefault, boolean inferred) {
+    /** The constant default of a field that is NULL for certain in older rows. */
+    public static final Object NULL = Older.NULL;
+
+    private enum Older {
+      NULL
+    }
+
     private static final Map<Type, String> TYPES =
         Map.ofEntries(
             Map.entry(boolean.class, "Bool"),

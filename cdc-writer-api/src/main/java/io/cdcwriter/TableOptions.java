@@ -89,12 +89,14 @@ public interface TableOptions {
 
   /**
    * Creates the table if it is missing: a ReplacingMergeTree sorted by the source's key, with the
-   * columns {@code _version} and {@code _deleted}. A schema without a key is refused.
+   * columns {@code _version} and {@code _deleted}, which get longer names if the source has these.
+   * A schema without a key is refused.
    */
   TableOptions createIfMissing(SourceSchema schema);
 
   /**
-   * Creates the table if it is missing, as a MergeTree that takes only upserts and keeps them all.
+   * Creates the table if it is missing, as a MergeTree that takes only upserts and truncates. It
+   * keeps each change's version in the column {@code _version}.
    */
   TableOptions createAppendOnlyIfMissing(SourceSchema schema);
 }

@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.bind;
 
 import io.cdcwriter.Finding;
+import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.ColumnAction.Add;
 import io.cdcwriter.internal.bind.ColumnAction.Alter;
@@ -10,6 +11,7 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
@@ -55,7 +57,7 @@ public final class Alterer {
     if (!sent) {
       for (Alter alter : alters) {
         if (alter instanceof Add add) {
-          defaultOf(add).ifPresent(literal -> defaults.put(add.name(), literal));
+          defaultOf(add).ifPresent(literal -> defaults.put(add.wanted().name(), literal));
         }
       }
       // During an outage someone may have widened a column further than this would.
@@ -71,11 +73,10 @@ public final class Alterer {
           .passingFor(plan.schema().hasReplicas() ? ServerFault.DDL_DELAY : DELAY);
     }
     Definition table = plan.schema().root().definition();
-    if (table.engine().hasReplicas() && table.comment().equals(TableCreator.COMMENT)) {
+    if (table.engine().hasReplicas() && table.isCreatedByWriter()) {
       ddl.updateLateReplicas(table.name());
     }
-    BackfillAdvice advice = new BackfillAdvice(plan, defaults.keySet());
-    alters.forEach(alter -> advice.findings(alter).forEach(report));
+    new BackfillAdvice(plan, ddl.server()).findings().forEach(report);
   }
 
   private void alter(Target target, String cluster) {
@@ -111,11 +112,8 @@ public final class Alterer {
       String name = Sql.name(wanted.name());
       if (present == null) {
         String literal = defaults.get(wanted.name());
-        String add = "ADD COLUMN IF NOT EXISTS " + name + " " + wanted.type().text();
-        clauses.add(
-            add
-                + (literal == null ? "" : " DEFAULT " + literal)
-                + ColumnPolicy.comment(wanted.type()));
+        Column added = literal == null ? wanted : wanted.withDefault(literal);
+        clauses.add("ADD COLUMN IF NOT EXISTS " + added.definition());
       } else if (alter instanceof MakeWritable && present.kind() == Column.Kind.MATERIALIZED) {
         clauses.add(makeWritable(present));
       } else if (alter instanceof Widen) {
@@ -123,6 +121,10 @@ public final class Alterer {
             .type()
             .widenedFor(wanted.type())
             .ifPresent(type -> clauses.add("MODIFY COLUMN " + name + " " + type.text()));
+      }
+      Column flag = alter.flag();
+      if (flag != null && !table.columns().containsKey(flag.name())) {
+        clauses.add("ADD COLUMN IF NOT EXISTS " + flag.definition());
       }
     }
     return clauses;
@@ -143,20 +145,22 @@ public final class Alterer {
     return makeWritableClause(column);
   }
 
-  /** The encoder checks the source's default, and the server spells it. */
+  /** The server spells the source's default. */
   private Optional<String> defaultOf(Add add) {
-    if (add.constantDefault() == null) {
+    if (add.constantDefault() == null || Field.NULL.equals(add.constantDefault())) {
       return Optional.empty();
     }
     ValueRules rules = ValueRules.strict(plan.schema().serverZone(), plan.schema().serverVersion());
-    ColumnEncoder value = ColumnEncoder.create(add.type(), rules, 1, new ArrayPool(0));
+    ColumnType type = add.wanted().type();
+    ColumnEncoder value = ColumnEncoder.create(type, rules, 1, new ArrayPool(0));
     try {
       value.append(add.constantDefault());
     } catch (BadValueException e) {
-      return Optional.empty();
+      throw new Stop(
+          "the default that is declared for column %s does not fit it: %s"
+              .formatted(Sql.name(add.wanted().name()), e.getMessage()));
     }
-    NativeBlock block =
-        new NativeBlock(1, List.of(new NativeBlock.Column("value", add.type(), value)));
+    NativeBlock block = new NativeBlock(1, List.of(new NativeBlock.Column("value", type, value)));
     String sql =
         "SELECT isValidUTF8(toString(value)), toString(value), hex(toString(value)) FROM "
             + Statement.BATCH;

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.Finding;
 import io.cdcwriter.Finding.Code;
 import io.cdcwriter.Finding.Severity;
@@ -8,43 +9,66 @@ import io.cdcwriter.internal.bind.ColumnAction.Add;
 import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.MakeWritable;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.FieldColumns;
+import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/**
- * What an ALTER leaves for a person to do about the earlier rows.
- *
- * @param withDefaults the added columns that got the source's constant default
- */
-record BackfillAdvice(Plan plan, Set<String> withDefaults) {
-  List<Finding> findings(Alter alter) {
-    String name = Sql.name(alter.wanted().name());
+/** What a plan's ALTERs leave for a person to do about the earlier rows. */
+record BackfillAdvice(Plan plan, Server server) {
+  List<Finding> findings() {
     List<Finding> findings = new ArrayList<>();
-    if (alter instanceof MakeWritable) {
-      findings.add(
-          backfill(
-              "Column "
-                  + name
-                  + " was MATERIALIZED. Earlier rows hold its computed value, which may differ from the source's."));
-    } else if (alter instanceof Add add) {
-      if (!withDefaults.contains(add.name())) {
+    for (Alter alter : plan.alters()) {
+      String name = Sql.name(alter.wanted().name());
+      if (alter instanceof MakeWritable) {
         findings.add(
             backfill(
                 "Column "
                     + name
-                    + " was added. Earlier rows hold NULL or zero in it, whatever the source holds."));
+                    + " was MATERIALIZED. Earlier rows hold its computed value, which may differ from the source's."));
+      } else if (alter instanceof Add add) {
+        if (add.constantDefault() == null) {
+          findings.add(
+              backfill(
+                  "Column "
+                      + name
+                      + " was added, and earlier rows hold NULL in it. The writer cannot know what the"
+                      + " source holds there, since it declares no default that is sure to be a constant."));
+        }
+        vanished(add).forEach(old -> findings.add(rename(old, add)));
       }
-      vanished(add).forEach(old -> findings.add(rename(old, add)));
     }
-    return findings;
+    return findings.isEmpty() || mayHaveEarlierRows() ? findings : List.of();
+  }
+
+  /** Those that come before the new field in its own batch count too. */
+  private boolean mayHaveEarlierRows() {
+    if (plan.actions().entrySet().stream()
+        .anyMatch(
+            entry -> entry.getValue() instanceof Alter && !entry.getKey().isInEveryChange())) {
+      return true;
+    }
+    Schema schema = plan.schema();
+    String sql =
+        "SELECT 1 FROM %s%s LIMIT 1"
+            .formatted(schema.name().sql(), schema.deleteColumn().isPresent() ? " FINAL" : "");
+    try {
+      return !new ConsistentReads(server, schema).select(Statement.of("ddl", sql)).isEmpty();
+    } catch (CdcException unknown) {
+      return true;
+    }
   }
 
   private Finding backfill(String evidence) {
     String fix =
-        "-- Send the earlier rows again, or rewrite those that differ from the source:\n"
+        "-- To see whether any row differs: cdc.audit(table).verify(source)\n"
+            + "-- Then send the earlier rows again, or rewrite those that differ:\n"
             + "-- cdc.audit(table).repair(source, Repair.preview().apply())";
     return new Finding(
         plan.schema().name().toString(), Code.BACKFILL_NEEDED, Severity.WARNING, evidence, fix);
@@ -59,26 +83,37 @@ record BackfillAdvice(Plan plan, Set<String> withDefaults) {
         plan.declared().get(plan.declared().size() - 1).fields().stream()
             .map(SourceSchema.Field::name)
             .collect(Collectors.toSet());
+    FieldColumns fields = plan.schema().fields();
     List<String> engineColumns = plan.schema().storage().engine().arguments();
     return plan.schema().columns().values().stream()
-        .filter(column -> column.isWritable() && add.type().holdsAllOf(column.type()))
-        .filter(column -> Names.match(column.name(), declared).isEmpty())
+        .filter(column -> column.isWritable() && add.wanted().type().holdsAllOf(column.type()))
+        .filter(column -> fields.fieldOf(column.name()).isPresent())
+        .filter(column -> Names.match(fields.nameOf(column), declared).isEmpty())
         .filter(column -> !engineColumns.contains(column.name()))
         .toList();
   }
 
   private Finding rename(Column old, Add add) {
     String from = Sql.name(old.name());
-    String to = Sql.name(add.name());
+    String to = Sql.name(add.wanted().name());
+    Column flag = add.flag();
+    String oldFlag =
+        plan.schema().fields().flagOf(old.name()).map(c -> Sql.name(c.name())).orElse("true");
+    String flagToo = flag == null ? "" : ", " + Sql.name(flag.name()) + " = " + oldFlag;
     return new Finding(
         plan.schema().name().toString(),
         Code.POSSIBLE_RENAME,
         Severity.WARNING,
         "The source now declares %s and not %s, whose values would fit it. If that is a rename, earlier rows have their value in %s."
             .formatted(to, from, from),
-        "-- Only if it is a rename, and for the rows written before it:\nALTER TABLE %s UPDATE %s = %s WHERE NOT %s AND %s;"
+        "-- Only if it is a rename, and for the rows written before it:\nALTER TABLE %s UPDATE %s = %s%s WHERE NOT %s AND %s;"
             .formatted(
-                plan.schema().storage().name().sql(), to, from, isDefault(from), isDefault(to)));
+                plan.schema().storage().name().sql(),
+                to,
+                from,
+                flagToo,
+                isDefault(from),
+                isDefault(to)));
   }
 
   /** Compares as text, since older servers have no comparison that takes NULL as a value. */

@@ -12,6 +12,7 @@ import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.schema.Schema;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,28 +37,33 @@ public final class Binding {
   private final @Nullable Slot deleted;
   private final Set<Slot> unrepeatable = new HashSet<>();
   private final Keys keys;
+  private final FieldColumns fields;
 
   public Binding(Plan plan, ChangeBuffer buffer) {
     this.plan = plan;
     this.buffer = buffer;
     Schema schema = plan.schema();
-    Map<String, Column> columns = new LinkedHashMap<>(schema.columns());
+    fields = plan.columns();
+    Map<String, Column> columns = fields.columns();
     Map<String, Cells> after = new HashMap<>();
-    plan.actions().forEach((field, action) -> place(field, action, columns, after));
+    plan.actions().forEach((field, action) -> place(field, action, after));
     Map<String, Cells> before = new HashMap<>();
     for (FieldVector field : buffer.before().all()) {
-      List<String> matches = Names.match(field.name(), columns.keySet());
-      if (matches.size() == 1 && !plan.config().excludes(matches.get(0), columns.keySet())) {
-        before.merge(matches.get(0), field, EitherSpelling::new);
+      List<Column> matches = fields.match(field.name()).stream().map(columns::get).toList();
+      if (matches.size() == 1
+          && !plan.config().excludes(fields.nameOf(matches.get(0)), fields.names())) {
+        before.merge(matches.get(0).name(), field, EitherSpelling::new);
       }
     }
     Function<Column, ValueRules> rules = plan.rules();
+    addFlags(after, rules);
+    addFlags(before, rules);
+    if (!schema.isKeyed() && buffer.versioned() > 0) {
+      fields.changeVersion().ifPresent(own -> after.put(own.name(), new ChangeVersions(buffer)));
+    }
     for (Column column : columns.values()) {
       String name = column.name();
-      boolean written =
-          column.isWritable()
-              || after.containsKey(name)
-              || isWrittenAnyway(column, columns.keySet());
+      boolean written = column.isWritable() || after.containsKey(name) || isWrittenAnyway(column);
       if (written || mustBeCopied(column)) {
         Slot slot =
             new Slot(byName.size(), column, rules.apply(column), after.get(name), before.get(name));
@@ -73,33 +79,39 @@ public final class Binding {
     keys = Keys.of(schema, plan.config(), byName, unrepeatable, hasHiddenKey());
   }
 
-  private static void place(
-      FieldVector field,
-      ColumnAction action,
-      Map<String, Column> columns,
-      Map<String, Cells> cells) {
+  private void addFlags(Map<String, Cells> cells, Function<Column, ValueRules> rules) {
+    for (Column column : fields.columns().values()) {
+      Cells values = cells.get(column.name());
+      Optional<Column> flag = fields.flagOf(column.name());
+      if (values != null && flag.isPresent()) {
+        cells.put(flag.get().name(), new NullFlag(values, column.type(), rules.apply(column)));
+      }
+    }
+  }
+
+  private void place(FieldVector field, ColumnAction action, Map<String, Cells> cells) {
     if (action instanceof Write write) {
       cells.merge(write.column().name(), field, EitherSpelling::new);
     } else if (action instanceof Alter alter) {
-      columns.put(alter.wanted().name(), alter.wanted());
       cells.merge(alter.wanted().name(), field, EitherSpelling::new);
     } else if (action instanceof Spread spread) {
       int prefix = field.name().length() + 1;
       Set<String> members =
           spread.columns().stream()
-              .map(column -> column.name().substring(prefix))
+              .map(column -> fields.nameOf(column).substring(prefix))
               .collect(Collectors.toSet());
       for (Column column : spread.columns()) {
-        Cells member = new NestedMember(field, column.name().substring(prefix), members);
+        Cells member = new NestedMember(field, fields.nameOf(column).substring(prefix), members);
         cells.merge(column.name(), member, EitherSpelling::new);
       }
     }
   }
 
   /** Such a column may hold the source's value, which a patch has to keep. A clock holds none. */
-  private boolean isWrittenAnyway(Column column, Set<String> columns) {
+  private boolean isWrittenAnyway(Column column) {
     return column.kind() == Column.Kind.MATERIALIZED
-        && plan.config().whenMaterialized(column.name(), columns) == OnMaterialized.WRITE_ANYWAY
+        && plan.config().whenMaterialized(fields.nameOf(column), fields.names())
+            == OnMaterialized.WRITE_ANYWAY
         && !Expressions.callsUnstable(column.expression());
   }
 
@@ -135,6 +147,10 @@ public final class Binding {
 
   public Schema schema() {
     return plan.schema();
+  }
+
+  public FieldColumns fields() {
+    return fields;
   }
 
   public ChangeBuffer buffer() {

@@ -1,8 +1,10 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.schema.Column;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What to do about one field that the source sends. */
@@ -30,27 +32,32 @@ public sealed interface ColumnAction {
   sealed interface Alter extends ColumnAction {
     /** Returns the column as it is to be afterwards. */
     Column wanted();
+
+    /** Returns the NULL flag that is to be added beside it, if any. */
+    default @Nullable Column flag() {
+      return null;
+    }
+
+    default List<Column> columns() {
+      return Stream.concat(Stream.of(wanted()), Stream.ofNullable(flag())).toList();
+    }
   }
 
   record MakeWritable(Column materialized) implements Alter {
     @Override
     public Column wanted() {
-      return new Column(
-          materialized.name(), materialized.type(), Column.Kind.DEFAULT, materialized.expression());
+      return materialized.withDefault(materialized.expression());
     }
   }
 
-  record Add(String name, ColumnType type, @Nullable Object constantDefault) implements Alter {
-    @Override
-    public Column wanted() {
-      return new Column(name, type, Column.Kind.ORDINARY, "");
-    }
-  }
+  /** Its default is what older rows hold, or {@link Field#NULL}. It is null if that is unknown. */
+  record Add(Column wanted, @Nullable Column flag, @Nullable Object constantDefault)
+      implements Alter {}
 
-  record Widen(Column column, ColumnType type) implements Alter {
+  record Widen(Column column, ColumnType type, @Nullable Column flag) implements Alter {
     @Override
     public Column wanted() {
-      return new Column(column.name(), type, column.kind(), column.expression());
+      return column.withType(type);
     }
   }
 }

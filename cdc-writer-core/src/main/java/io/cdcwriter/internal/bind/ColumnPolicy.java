@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.bind;
 
+import static java.util.stream.Collectors.joining;
+
 import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.TableOptions.OnMissing;
@@ -13,13 +15,18 @@ import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
 import io.cdcwriter.internal.bind.ColumnAction.Spread;
 import io.cdcwriter.internal.bind.ColumnAction.Widen;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.ServerTypes;
+import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import java.time.ZoneOffset;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -32,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ColumnPolicy(
     TableName table,
-    Map<String, Column> columns,
+    FieldColumns fields,
     Set<String> fixed,
     TableConfig config,
     ServerTypes types) {
@@ -43,25 +50,32 @@ record ColumnPolicy(
    * @param valueClass the class of a value that is not null, if there is one
    * @param declared what the source's schemas say of it, oldest first
    * @param outgrows whether a column that is narrower than declared has to be widened
+   * @param isAnothers whether a column is not this field's, although its name may match
    */
   record Sent(
       String name,
       @Nullable Class<?> valueClass,
       List<Field> declared,
-      Predicate<Column> outgrows) {}
+      Predicate<Column> outgrows,
+      Predicate<Column> isAnothers) {}
 
   ColumnAction decide(Sent field) {
-    List<String> matches = Names.match(field.name(), columns.keySet());
-    if (config.excludes(matches.size() == 1 ? matches.get(0) : field.name(), columns.keySet())) {
+    List<Column> matches =
+        fields.match(field.name()).stream()
+            .map(fields.columns()::get)
+            .filter(field.isAnothers().negate())
+            .toList();
+    if (config.excludes(
+        matches.size() == 1 ? fields.nameOf(matches.get(0)) : field.name(), fields.names())) {
       return new Exclude(true);
     }
     if (matches.size() > 1) {
       return new Refuse(
           "field %s could mean any of the columns %s"
-              .formatted(Sql.name(field.name()), Sql.names(matches)));
+              .formatted(
+                  Sql.name(field.name()), Sql.names(matches.stream().map(Column::name).toList())));
     }
-    Column column = matches.isEmpty() ? null : columns.get(matches.get(0));
-    return column == null ? withoutColumn(field) : withColumn(field, column);
+    return matches.isEmpty() ? withoutColumn(field) : withColumn(field, matches.get(0));
   }
 
   private ColumnAction withColumn(Sent field, Column column) {
@@ -74,7 +88,7 @@ record ColumnPolicy(
   }
 
   private ColumnAction materialized(Sent field, Column column) {
-    return switch (config.whenMaterialized(column.name(), columns.keySet())) {
+    return switch (config.whenMaterialized(fields.nameOf(column), fields.names())) {
       case MAKE_WRITABLE ->
           column.type().supported() ? new MakeWritable(column) : write(field, column);
       case WRITE_ANYWAY -> write(field, column);
@@ -88,36 +102,49 @@ record ColumnPolicy(
       return halt(column, "has the type " + column.type().describe() + ", which cannot be written");
     }
     ColumnType wide = column.type();
+    Column flag = null;
     for (Field declared : field.declared()) {
       if (!declared.inferred()) {
-        wide = wide.widenedFor(declaredType(declared)).orElse(wide);
+        wide = wide.widenedFor(declaredFor(column, declared)).orElse(wide);
+        if (declaredType(declared).acceptsNull()
+            && wide.isComposite()
+            && !fields.takesNull(column.name())) {
+          // No stored row is NULL.
+          flag = fields.newFlag(column.name()).withDefault("true");
+        }
       }
     }
-    if (wide.equals(column.type())
+    boolean sameType = wide.equals(column.type());
+    if ((sameType && flag == null)
         || fixed.contains(column.name())
         || !field.outgrows().test(column)) {
       return new Write(column);
     }
-    if (!types.widensExactly(column.type())) {
+    if (!sameType && !types.widensExactly(column.type())) {
       return halt(
           column,
           "needs the type %s, to which ClickHouse %s may convert it wrongly"
               .formatted(wide, types.version()));
     }
-    return config.mayWiden(column.name(), columns.keySet())
-        ? new Widen(column, wide)
-        : new Halt(
-            "the source has outgrown column %s, and widening is switched off. Run: ALTER TABLE %s MODIFY COLUMN %s %s"
-                .formatted(
-                    Sql.name(column.name()), table.sql(), Sql.name(column.name()), wide.text()));
+    if (config.mayWiden(fields.nameOf(column), fields.names())) {
+      return new Widen(column, wide, flag);
+    }
+    return new Halt(
+        "the source has outgrown column %s, and widening is switched off. Run: ALTER TABLE %s MODIFY COLUMN %s %s%s"
+            .formatted(
+                Sql.name(column.name()),
+                table.sql(),
+                Sql.name(column.name()),
+                wide.text(),
+                flag == null ? "" : ", ADD COLUMN " + flag.definition()));
   }
 
   private ColumnAction withoutColumn(Sent field) {
-    List<Column> nested = nested(field.name());
+    List<Column> nested = nested(field);
     if (!nested.isEmpty()) {
       return new Spread(nested);
     }
-    OnMissing choice = config.whenMissing(field.name(), columns.keySet());
+    OnMissing choice = config.whenMissing(field.name(), fields.names());
     if (choice == OnMissing.EXCLUDE) {
       return new Exclude(false);
     }
@@ -138,30 +165,65 @@ record ColumnPolicy(
             : Optional.ofNullable(valueClass)
                 .flatMap(type -> Field.forJavaType(field.name(), type));
     boolean mayAdd = declared ? choice != OnMissing.STOP : choice == OnMissing.ADD;
-    boolean full = !declared && columns.size() >= config.columnLimit();
-    Optional<ColumnType> type = shape.map(ColumnPolicy::declaredType).map(types::created);
-    if (mayAdd && !full && type.isPresent()) {
-      return type.get().supported()
-          ? new Add(field.name(), type.get(), shape.orElseThrow().constantDefault())
+    boolean full = !declared && fields.columns().size() >= config.columnLimit();
+    Optional<Add> add = shape.map(known -> add(field.name(), known));
+    if (mayAdd && !full && add.isPresent()) {
+      ColumnType type = add.get().wanted().type();
+      return type.supported()
+          ? add.get()
           : new Halt(
               "the source declares the field %s as %s, which cannot be written. Declare another type, or exclude the field."
-                  .formatted(Sql.name(field.name()), type.get().describe()));
+                  .formatted(Sql.name(field.name()), type.describe()));
     }
     return new Halt(
-        "the source sends the field %s, which has no column%s. If it is no typo, exclude it or run: ALTER TABLE %s ADD COLUMN %s %s"
+        "the source sends the field %s, which has no column%s. If it is no typo, exclude it or run: ALTER TABLE %s ADD COLUMN %s"
             .formatted(
                 Sql.name(field.name()),
                 mayAdd && full
                     ? ", and the limit of " + config.columnLimit() + " columns is reached"
                     : "",
                 table.sql(),
-                Sql.name(field.name()),
-                type.map(added -> added.text() + comment(added)).orElse("<type>")));
+                add.map(ColumnPolicy::definitions).orElse(Sql.name(field.name()) + " <type>")));
   }
 
-  /** Returns what follows a new column's type and default. */
-  static String comment(ColumnType type) {
-    return type.comment().map(comment -> " COMMENT " + Sql.text(comment)).orElse("");
+  private static String definitions(Add add) {
+    return add.columns().stream().map(Column::definition).collect(joining(", ADD COLUMN "));
+  }
+
+  /** Older rows have no value in a new column, so without a default it has to take NULL. */
+  private Add add(String name, Field field) {
+    ColumnType declared = declaredType(field);
+    Object older = field.constantDefault();
+    boolean hasDefault =
+        older != null && !older.equals(Field.NULL) && holds(types.column(declared), older);
+    if (!hasDefault) {
+      declared = declared.orNull();
+    }
+    Column column = fields.newColumn(name, types.column(declared));
+    Column flag =
+        declared.acceptsNull() && column.type().isComposite()
+            ? fields.with(column).newFlag(column.name())
+            : null;
+    return new Add(
+        column,
+        flag != null && hasDefault ? flag.withDefault("true") : flag,
+        hasDefault || Field.NULL.equals(older) ? older : null);
+  }
+
+  private boolean holds(ColumnType type, Object value) {
+    try {
+      ValueRules rules = ValueRules.strict(ZoneOffset.UTC, types.version());
+      ColumnEncoder.create(type, rules, 1, new ArrayPool(0)).append(value);
+      return true;
+    } catch (BadValueException | IllegalArgumentException unfitOrUnsupported) {
+      return false;
+    }
+  }
+
+  /** Returns the declared type without the NULL that a flag beside this column would mark. */
+  static ColumnType declaredFor(Column column, Field field) {
+    ColumnType type = declaredType(field);
+    return column.type().bare().isComposite() ? type.withoutVariant() : type;
   }
 
   static ColumnType declaredType(Field field) {
@@ -176,17 +238,20 @@ record ColumnPolicy(
   /** Java spells {@code paid_at} as {@code paidAt}, and a second column would split its values. */
   private Optional<String> respelled(Sent field) {
     String letters = field.name().replace("_", "");
-    return columns.keySet().stream()
-        .filter(name -> field.declared().stream().allMatch(Field::inferred))
-        .filter(name -> name.replace("_", "").equalsIgnoreCase(letters))
+    return fields.columns().values().stream()
+        .filter(column -> field.declared().stream().allMatch(Field::inferred))
+        .filter(column -> fields.nameOf(column).replace("_", "").equalsIgnoreCase(letters))
+        .filter(field.isAnothers().negate())
+        .map(Column::name)
         .findFirst();
   }
 
-  private List<Column> nested(String field) {
-    String prefix = field + ".";
-    return columns.values().stream()
-        .filter(column -> column.name().regionMatches(true, 0, prefix, 0, prefix.length()))
+  private List<Column> nested(Sent field) {
+    String prefix = field.name() + ".";
+    return fields.columns().values().stream()
+        .filter(column -> fields.nameOf(column).regionMatches(true, 0, prefix, 0, prefix.length()))
         .filter(column -> column.isWritable() && column.type().text().startsWith("Array("))
+        .filter(field.isAnothers().negate())
         .toList();
   }
 

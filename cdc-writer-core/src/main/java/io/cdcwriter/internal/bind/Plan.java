@@ -15,6 +15,7 @@ import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.schema.Schema;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,28 +45,30 @@ public record Plan(
   public static Plan of(Schema schema, TableConfig config, ChangeRange range) {
     List<SourceSchema> declared = declaredSchemas(range);
     Map<String, List<Field>> declarations = declarations(declared);
-    ColumnPolicy policy =
-        new ColumnPolicy(
-            schema.name(),
-            schema.columns(),
-            fixedColumns(schema),
-            config,
-            new ServerTypes(schema.serverVersion()));
+    Set<String> fixed = fixedColumns(schema);
+    ServerTypes types = new ServerTypes(schema.serverVersion());
+    FieldColumns fields = schema.fields();
     // Our own table mirrors the source's types. In another, a narrow type may be a choice.
-    boolean mirrors = schema.storage().comment().startsWith(TableCreator.COMMENT);
+    boolean mirrors = schema.storage().isCreatedByWriter();
     Map<FieldVector, ColumnAction> actions = new LinkedHashMap<>();
     for (FieldVector field : range.buffer().after().all()) {
       if (range.first(field::has) >= 0) {
         int sample = range.first(field::hasValue);
         Class<?> valueClass =
             sample < 0 ? null : Objects.requireNonNull(field.get(sample)).getClass();
+        FieldColumns known = fields;
         Predicate<Column> outgrows =
             column ->
-                (mirrors && !config.rounds(column.name(), schema.columns().keySet()))
-                    || outgrows(schema, config, column, field, range);
+                (mirrors && !config.rounds(known.nameOf(column), known.names()))
+                    || outgrows(schema, known, config, column, field, range);
         List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
+        Predicate<Column> isAnothers = column -> isAnothers(known, column, field, declared, range);
         ColumnAction action =
-            policy.decide(new ColumnPolicy.Sent(field.name(), valueClass, shapes, outgrows));
+            new ColumnPolicy(schema.name(), known, fixed, config, types)
+                .decide(
+                    new ColumnPolicy.Sent(field.name(), valueClass, shapes, outgrows, isAnothers));
+        // The next field must not be given a name that this one takes.
+        fields = after(known, action);
         actions.put(
             field,
             action instanceof SkipNull
@@ -74,6 +77,55 @@ public record Plan(
       }
     }
     return new Plan(schema, config, actions, declared);
+  }
+
+  private static FieldColumns after(FieldColumns fields, ColumnAction action) {
+    FieldColumns altered = fields;
+    if (action instanceof Alter alter) {
+      for (Column column : alter.columns()) {
+        altered = altered.with(column);
+      }
+    }
+    return altered;
+  }
+
+  /** Returns the table's columns as they will be once the ALTERs have run. */
+  FieldColumns columns() {
+    FieldColumns fields = schema.fields();
+    for (Alter alter : alters()) {
+      fields = after(fields, alter);
+    }
+    return fields;
+  }
+
+  /**
+   * Whether the source's schema shows that a column is not this field's. It declares the column's
+   * own field beside it. Or the column is an engine's that the writer has made, the change has its
+   * own version, and the field has another type. A Java record's types show nothing.
+   */
+  private static boolean isAnothers(
+      FieldColumns fields,
+      Column column,
+      FieldVector field,
+      List<SourceSchema> declared,
+      ChangeRange range) {
+    String holder = fields.fieldOf(column.name()).orElse(null);
+    if (field.name().equals(holder)) {
+      return false;
+    }
+    for (SourceSchema source : declared) {
+      List<Field> all = source.fields();
+      Field own = all.stream().filter(f -> f.name().equals(field.name())).findAny().orElse(null);
+      if (own != null
+          && (holder != null
+              ? all.stream().anyMatch(other -> other.name().equals(holder))
+              : !all.stream().allMatch(Field::inferred)
+                  && !ColumnPolicy.declaredType(own).equals(column.type())
+                  && range.first(c -> field.has(c) && range.buffer().hasVersion(c)) >= 0)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static Map<String, List<Field>> declarations(List<SourceSchema> declared) {
@@ -109,20 +161,26 @@ public record Plan(
   }
 
   private static boolean outgrows(
-      Schema schema, TableConfig config, Column column, FieldVector field, ChangeRange range) {
+      Schema schema,
+      FieldColumns fields,
+      TableConfig config,
+      Column column,
+      FieldVector field,
+      ChangeRange range) {
+    ValueRules rules = config.rules(schema, fields).apply(column);
     ColumnEncoder trial =
-        ColumnEncoder.create(
-            column.type(), config.rules(schema).apply(column), range.size(), new ArrayPool(0));
-    Set<String> columns = schema.columns().keySet();
+        ColumnEncoder.create(column.type(), rules, range.size(), new ArrayPool(0));
+    String name = fields.nameOf(column);
     return range.first(change -> field.has(change) && !field.fits(change, trial)) >= 0
         || (trial.hasRounded()
-            && config.mayWiden(column.name(), columns)
-            && !config.rounds(column.name(), columns));
+            && config.mayWiden(name, fields.names())
+            && !config.rounds(name, fields.names()));
   }
 
   /** Returns how each column's values are read and checked. */
   public Function<Column, ValueRules> rules() {
-    Function<Column, ValueRules> chosen = config.rules(schema);
+    FieldColumns fields = columns();
+    Function<Column, ValueRules> chosen = config.rules(schema, fields);
     String version = schema.storage().engine().versionColumn().orElse("");
     boolean losesNegativeZero =
         new ServerTypes(schema.serverVersion()).losesNegativeZero(schema.storage().settings());
@@ -142,18 +200,20 @@ public record Plan(
       // To store NULL for a digit too many would lose more than rounding does.
       boolean declaredFiner =
           !(rules.fallback() instanceof ValueRules.Fallback.StoreNull)
-              && !config.rounds(column.name(), schema.columns().keySet())
+              && !config.rounds(fields.nameOf(column), fields.names())
               && isFiner(byColumn.getOrDefault(column.name(), List.of()), column);
       return rules.with(
           rules.exact() || column.name().equals(version) || declaredFiner,
-          losesNegativeZero && column.type().mayBeSparse());
+          losesNegativeZero && column.type().mayBeSparse(),
+          rules.hasNullFlag());
     };
   }
 
   private static boolean isFiner(List<Field> declared, Column column) {
     return declared.stream()
         .anyMatch(
-            field -> !field.inferred() && column.type().rounds(ColumnPolicy.declaredType(field)));
+            field ->
+                !field.inferred() && column.type().rounds(ColumnPolicy.declaredFor(column, field)));
   }
 
   /** Returns the fields whose decision a stale schema could have made wrong. */
@@ -195,7 +255,7 @@ public record Plan(
     for (ColumnAction action : actions.values()) {
       if (action instanceof Alter alter
           && alters.stream()
-              .noneMatch(other -> other.wanted().name().equalsIgnoreCase(alter.wanted().name()))) {
+              .noneMatch(other -> other.wanted().name().equals(alter.wanted().name()))) {
         alters.add(alter);
       }
     }

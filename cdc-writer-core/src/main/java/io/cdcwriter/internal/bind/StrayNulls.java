@@ -7,6 +7,7 @@ import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import java.util.List;
@@ -20,17 +21,21 @@ import java.util.stream.Stream;
  */
 record StrayNulls(Schema schema, TableConfig config, ChangeRange range) {
   ColumnAction decide(FieldVector field) {
+    FieldColumns fields = schema.fields();
     for (Column column : schema.columns().values()) {
       if (column.isWritable()
-          && Names.areAlike(field.name(), column.name())
-          && misses(field, column)) {
+          && fields
+              .fieldOf(column.name())
+              .filter(own -> Names.areAlike(field.name(), own))
+              .isPresent()
+          && misses(field, column, fields)) {
         return new Halt(
             "the source sends null for the field %s, which has no column, and leaves out the column %s. Mend the name, or exclude the field."
                 .formatted(Sql.name(field.name()), Sql.name(column.name())));
       }
     }
     // Under ADD the caller expects new fields, and a null gives no type for a column.
-    if (config.whenMissing(field.name(), schema.columns().keySet()) != OnMissing.ADD
+    if (config.whenMissing(field.name(), fields.names()) != OnMissing.ADD
         && range.first(change -> field.has(change) && isPatch(change)) >= 0) {
       return new Halt(
           "a patch sets the field %1$s to null, which has no column. If it is no typo, exclude it or run: ALTER TABLE %2$s ADD COLUMN %1$s Nullable(<type>)"
@@ -40,12 +45,13 @@ record StrayNulls(Schema schema, TableConfig config, ChangeRange range) {
   }
 
   /** Whether a change that has the field leaves the column out, which need not then be NULL. */
-  private boolean misses(FieldVector field, Column column) {
+  private boolean misses(FieldVector field, Column column, FieldColumns fields) {
     boolean defaultsToNull =
-        column.type().acceptsNull() && (!column.isComputed() || column.expression().equals("NULL"));
+        fields.takesNull(column.name())
+            && (!column.isComputed() || column.expression().equals("NULL"));
     List<FieldVector> spellings =
         range.buffer().after().all().stream()
-            .filter(other -> other.name().equalsIgnoreCase(column.name()))
+            .filter(other -> other.name().equalsIgnoreCase(fields.nameOf(column)))
             .toList();
     IntPredicate misses =
         change ->

@@ -7,6 +7,7 @@ import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.schema.KeyParts;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
@@ -202,15 +203,21 @@ public final class TableConfig implements TableOptions {
         declaredKey().isEmpty() && creation != null && schema.isKeyed()
             ? creation.key()
             : declaredKey();
+    FieldColumns fields = schema.fields();
     return named.stream()
-        .map(name -> Names.match(name, schema.columns().keySet()).stream().findFirst().orElse(name))
+        .map(name -> fields.match(name).stream().findFirst().orElse(name))
+        .flatMap(
+            name -> Stream.concat(Stream.of(name), fields.flagOf(name).map(Column::name).stream()))
         .toList();
   }
 
   /** Returns the columns that the caller declares never to change. */
   public List<String> immutableColumns(Schema schema) {
-    Set<String> columns = schema.columns().keySet();
-    return columns.stream().filter(name -> immutable.get(name, columns).isPresent()).toList();
+    FieldColumns fields = schema.fields();
+    return fields.columns().values().stream()
+        .filter(column -> immutable.get(fields.nameOf(column), fields.names()).isPresent())
+        .map(Column::name)
+        .toList();
   }
 
   public boolean accepts(Finding.Code code) {
@@ -251,7 +258,11 @@ public final class TableConfig implements TableOptions {
 
   /** Returns how each column's values are read and checked. */
   public Function<Column, ValueRules> rules(Schema schema) {
-    Set<String> columns = schema.columns().keySet();
+    return rules(schema, schema.fields());
+  }
+
+  Function<Column, ValueRules> rules(Schema schema, FieldColumns fields) {
+    Set<String> columns = fields.names();
     Set<String> readAsJson =
         schema.views().stream()
             .flatMap(view -> Stream.ofNullable(view.definition()))
@@ -262,8 +273,8 @@ public final class TableConfig implements TableOptions {
             ? KeyParts.of(schema.storage(), column -> false, schema.serverZone()).whole()
             : Set.copyOf(keyColumns(schema));
     return column -> {
-      String name = column.name();
-      boolean inferred = readAsJson.contains(name) && column.type().isText();
+      String name = fields.nameOf(column);
+      boolean inferred = readAsJson.contains(column.name()) && column.type().isText();
       ValueRules.Json holdsJson =
           json.get(name, columns).isPresent()
               ? ValueRules.Json.DECLARED
@@ -274,8 +285,10 @@ public final class TableConfig implements TableOptions {
           holdsJson,
           epochUnits.get(name, columns).orElse(null),
           timePatterns.get(name, columns).orElse(null),
-          schema.isKeyed() && key.contains(name),
-          fallbacks.get(name, columns).orElseGet(Fallback.Refuse::new));
+          schema.isKeyed() && key.contains(column.name()),
+          fallbacks.get(name, columns).orElseGet(Fallback.Refuse::new),
+          false,
+          fields.flagOf(column.name()).isPresent());
     };
   }
 
@@ -301,7 +314,7 @@ public final class TableConfig implements TableOptions {
           .forEach(option -> names.addAll(option.named().keySet()));
     }
     for (String name : names) {
-      if (Names.match(name, schema.columns().keySet()).size() != 1) {
+      if (schema.fields().match(name).size() != 1) {
         throw new IllegalArgumentException(
             "An option names the column %s, but %s has no one column of that name"
                 .formatted(Sql.name(name), schema.name()));

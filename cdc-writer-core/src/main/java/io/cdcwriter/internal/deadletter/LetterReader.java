@@ -117,7 +117,9 @@ final class LetterReader {
           new SourceSchema.Field(
               text(field.get("name"), "name"),
               text(field.get("type"), "type"),
-              values.read(field.get("default")),
+              Boolean.TRUE.equals(field.get("nullInOlderRows"))
+                  ? SourceSchema.Field.NULL
+                  : values.read(field.get("default")),
               field.get("inferred") instanceof Boolean inferred && inferred));
     }
     List<String> key = new ArrayList<>();

@@ -108,7 +108,9 @@ final class LetterWriter {
       json.writeStartObject();
       json.writeStringField("name", field.name());
       json.writeStringField("type", field.type());
-      if (field.constantDefault() != null) {
+      if (SourceSchema.Field.NULL.equals(field.constantDefault())) {
+        json.writeBooleanField("nullInOlderRows", true);
+      } else if (field.constantDefault() != null) {
         json.writeFieldName("default");
         values.write(field.constantDefault());
       }

@@ -4,6 +4,7 @@ import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.ChangeVersions;
 import io.cdcwriter.internal.bind.ColumnAction;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
@@ -74,7 +75,10 @@ public final class ChangeValidator {
       }
     }
     if (key.isEmpty() && binding.slots().stream().noneMatch(ChangeValidator::isInEveryChange)) {
-      List<Slot> sent = binding.slots().stream().filter(slot -> slot.after() != null).toList();
+      List<Slot> sent =
+          binding.slots().stream()
+              .filter(slot -> slot.after() != null && !(slot.after() instanceof ChangeVersions))
+              .toList();
       range.refuseAll(
           change -> sent.stream().noneMatch(slot -> slot.inRow(change)),
           "no field of the row matches a column");

@@ -40,6 +40,13 @@ public record Definition(
     @Nullable TableName target,
     List<TableName> views) {
 
+  /** Marks the tables whose types follow the source's. Users store it, so it must not change. */
+  public static final String CREATED_BY_WRITER = "Created by cdc-writer";
+
+  public boolean isCreatedByWriter() {
+    return comment.startsWith(CREATED_BY_WRITER);
+  }
+
   /** A user with only column-level grants sees the engine's name and nothing else. */
   public boolean isHidden() {
     return createQuery.isEmpty();

@@ -107,11 +107,10 @@ final class DefinitionParser {
       // Only EPHEMERAL may lack an expression, so elsewhere the next word is never a keyword.
       end = element.find(typeEnd + (kind == Column.Kind.EPHEMERAL ? 1 : 2), MODIFIERS);
     }
-    if (element.has(end, "COMMENT")) {
-      type = type.withComment(element.value(end + 1));
-    }
+    String comment = element.has(end, "COMMENT") ? element.value(end + 1) : "";
     String name = element.value(0);
-    columns.put(name, new Column(name, type, kind, element.slice(typeEnd + 1, end).toString()));
+    String expression = element.slice(typeEnd + 1, end).toString();
+    columns.put(name, new Column(name, type.withComment(comment), kind, expression, comment));
     readTtl(element, end);
   }
 

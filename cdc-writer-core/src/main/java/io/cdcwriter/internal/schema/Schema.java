@@ -57,6 +57,16 @@ public record Schema(
     return Collections.unmodifiableMap(columns);
   }
 
+  /** Returns which column holds which field. It is worked out anew for each call. */
+  public FieldColumns fields() {
+    Set<String> engines =
+        Stream.concat(versionColumn().stream(), deleteColumn().stream())
+            .filter(column -> storage().isCreatedByWriter())
+            .map(Column::name)
+            .collect(Collectors.toSet());
+    return new FieldColumns(columns(), engines);
+  }
+
   /** Whether rows with equal sorting keys replace each other. */
   public boolean isKeyed() {
     return storage().engine().family() == Engine.Family.REPLACING;

@@ -36,13 +36,25 @@ record PartMarks(List<Block> blocks) {
 
   /** Returns none for a table without rows or tombstones. */
   static PartMarks read(Server server, Schema schema, Version truncate) {
+    // The older rows of an append-only table are about to go, and their parts with them.
+    String lasting =
+        schema.isKeyed()
+            ? "1"
+            : version(schema) + " >= " + TruncateStatement.literal(schema, truncate.toBigInteger());
     String sql =
         """
         SELECT toInt64(%1$s) AS _mark_shard, toString(_partition_id) AS _mark_partition,
           argMax(%2$s, %3$s), toString(max(%3$s))
-        FROM %4$s GROUP BY _mark_shard, _mark_partition ORDER BY _mark_partition DESC LIMIT %5$s\
+        FROM %4$s WHERE %6$s
+        GROUP BY _mark_shard, _mark_partition ORDER BY _mark_partition DESC LIMIT %5$s\
         """
-            .formatted(shard(schema), LAST_BLOCK, version(schema), schema.name().sql(), PARTITIONS);
+            .formatted(
+                shard(schema),
+                LAST_BLOCK,
+                version(schema),
+                schema.name().sql(),
+                PARTITIONS,
+                lasting);
     BigInteger tombstones = TruncateStatement.tombstoneVersion(truncate);
     return new PartMarks(
         new ConsistentReads(server, schema)
@@ -90,7 +102,7 @@ record PartMarks(List<Block> blocks) {
   }
 
   private static String version(Schema schema) {
-    return Sql.name(schema.versionColumn().orElseThrow().name());
+    return Sql.name(TruncateStatement.version(schema).orElseThrow().name());
   }
 
   boolean isEmpty() {

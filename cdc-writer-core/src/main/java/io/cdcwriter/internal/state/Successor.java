@@ -22,7 +22,7 @@ record Successor(Server server, Schema schema) {
    * row below the truncate shows a reload, whatever else is there.
    */
   boolean isCopyOf(TruncateEntry earlier) {
-    if (!TruncateStatement.fits(schema, earlier.version())) {
+    if (!schema.isKeyed() || !TruncateStatement.fits(schema, earlier.version())) {
       return false;
     }
     String version = Sql.name(schema.versionColumn().orElseThrow().name());

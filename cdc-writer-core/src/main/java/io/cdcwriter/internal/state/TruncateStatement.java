@@ -5,6 +5,7 @@ import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Server;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Has the server write a tombstone for each live row below a version. That needs no DELETE grant.
@@ -27,16 +29,22 @@ record TruncateStatement(Server server, Duration timeout) {
           "max_partitions_per_insert_block", "0",
           "do_not_merge_across_partitions_select_final", "1");
 
+  /** Returns the column that tells which rows are older than a truncate. */
+  static Optional<Column> version(Schema schema) {
+    return schema.storage().engine().family() == Engine.Family.APPEND_ONLY
+        ? schema.fields().changeVersion()
+        : schema.versionColumn();
+  }
+
   static boolean isPossible(Schema schema) {
-    return schema
-            .versionColumn()
+    return version(schema)
             .filter(column -> column.isWritable() && column.type().isInteger())
             .isPresent()
-        && schema.deleteColumn().filter(Column::isWritable).isPresent();
+        && (!schema.isKeyed() || schema.deleteColumn().filter(Column::isWritable).isPresent());
   }
 
   static boolean fits(Schema schema, Version version) {
-    ColumnType type = schema.versionColumn().orElseThrow().type();
+    ColumnType type = version(schema).orElseThrow().type();
     return version.toBigInteger().bitLength() <= type.bits() - (type.isSigned() ? 1 : 0);
   }
 
@@ -45,7 +53,7 @@ record TruncateStatement(Server server, Duration timeout) {
   }
 
   static String literal(Schema schema, BigInteger version) {
-    String type = schema.versionColumn().orElseThrow().type().text();
+    String type = version(schema).orElseThrow().type().text();
     return "CAST(" + Sql.text(version.toString()) + ", " + Sql.text(type) + ")";
   }
 
@@ -56,7 +64,7 @@ record TruncateStatement(Server server, Duration timeout) {
    * @return whether the table took it
    */
   boolean markEmptyTable(Schema schema, Version below) {
-    if (!schema.views().isEmpty()) {
+    if (!schema.views().isEmpty() || !schema.isKeyed()) {
       return false;
     }
     Map<String, String> values = new LinkedHashMap<>();
@@ -91,6 +99,10 @@ record TruncateStatement(Server server, Duration timeout) {
 
   /** It finds only rows that are still live, so each attempt goes on where the last one ended. */
   void run(Schema schema, Version below) {
+    if (!schema.isKeyed()) {
+      appendOnly(schema).deleteBelow(below);
+      return;
+    }
     String version = Sql.name(schema.versionColumn().orElseThrow().name());
     String deleted = Sql.name(schema.deleteColumn().orElseThrow().name());
     String carried = Sql.names(schema.columnsThatTombstonesNeed());
@@ -127,6 +139,10 @@ record TruncateStatement(Server server, Duration timeout) {
         schema,
         below,
         insert + "%s, 1 FROM %s FINAL WHERE %s < %s".formatted(above, table, version, cut));
+  }
+
+  AppendOnlyRows appendOnly(Schema schema) {
+    return new AppendOnlyRows(server, timeout, schema);
   }
 
   private void send(Schema schema, Version below, String sql) {

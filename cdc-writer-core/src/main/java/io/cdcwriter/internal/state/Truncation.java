@@ -12,6 +12,7 @@ import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.encode.Versions;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.sql.TableName;
@@ -25,8 +26,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One table's truncates. Each stores its version, and then writes tombstones for the rows below it.
- * A change below that version is skipped, in this process or any other.
+ * One table's truncates. Each stores its version, and then deletes the rows below it. A change
+ * below that version is skipped, in this process or any other.
  */
 public final class Truncation {
   private final TruncateLog log;
@@ -166,16 +167,22 @@ public final class Truncation {
   public void apply(Schema schema, Version version) {
     String change = "TRUNCATE at version " + version;
     if (!TruncateStatement.isPossible(schema)) {
+      if (schema.storage().engine().family() == Engine.Family.APPEND_ONLY) {
+        throw new Stop(change + " " + AppendOnlyRows.wayOut(schema));
+      }
       throw new Stop(
           change
               + " has to delete rows by an integer version. "
               + ChangeValidator.NEEDS_TOMBSTONES);
     }
-    Column column = schema.versionColumn().orElseThrow();
+    Column column = TruncateStatement.version(schema).orElseThrow();
     if (!TruncateStatement.fits(schema, version)) {
       throw new Stop(change + " does not fit the version column, a " + column.type().text());
     }
     if (truncateVersion == null || version.compareTo(truncateVersion) > 0) {
+      if (!schema.isKeyed()) {
+        statement.appendOnly(schema).requireVersions(change);
+      }
       log.add(schema, version, PartMarks.NONE, List.of());
       truncateVersion = version;
       isUnmarked = true;
@@ -190,20 +197,23 @@ public final class Truncation {
   public List<Integer> older(RowEncoder encoder) {
     Version truncateVersion = this.truncateVersion;
     Slot version = encoder.binding().version();
-    if (truncateVersion == null || version == null) {
+    if (truncateVersion == null) {
       return List.of();
     }
     ChangeRange range = encoder.range();
     ChangeBuffer buffer = range.buffer();
     Rows rows = Rows.of(range);
     List<@Nullable Object> inRows =
-        encoder.canonical(version, buffer.versioned() < buffer.size() ? rows : new Rows(0));
+        version == null || buffer.versioned() == buffer.size()
+            ? List.of()
+            : encoder.canonical(version, rows);
     List<Integer> older = new ArrayList<>();
     for (int row = 0; row < rows.size(); row++) {
       Version own = buffer.version(rows.change(row));
       if (own != null
           ? own.compareTo(truncateVersion) < 0
-          : encoder.gives(version, rows, row)
+          : version != null
+              && encoder.gives(version, rows, row)
               && Versions.rank(Objects.requireNonNull(inRows.get(row)))
                       .compareTo(Versions.rank(truncateVersion))
                   < 0) {

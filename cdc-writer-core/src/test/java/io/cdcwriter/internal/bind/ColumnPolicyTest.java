@@ -21,6 +21,7 @@ import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Column.Kind;
+import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,7 +46,7 @@ class ColumnPolicyTest {
   private ColumnAction decide(Consumer<TableOptions> options, Sent field) {
     return new ColumnPolicy(
             new TableName("d", "t"),
-            columns,
+            new FieldColumns(columns, Set.of()),
             Set.of("id"),
             TableConfig.of(options),
             new ServerTypes("26.11"))
@@ -53,11 +54,11 @@ class ColumnPolicyTest {
   }
 
   private static Sent sent(String name, Field... declared) {
-    return new Sent(name, Long.class, List.of(declared), column -> true);
+    return new Sent(name, Long.class, List.of(declared), column -> true, column -> false);
   }
 
   private static Sent onlyNulls(String name, Field... declared) {
-    return new Sent(name, null, List.of(declared), column -> true);
+    return new Sent(name, null, List.of(declared), column -> true, column -> false);
   }
 
   private String halt(Consumer<TableOptions> options, Sent field) {
@@ -115,7 +116,8 @@ class ColumnPolicyTest {
     column("id", "Int8", Kind.ORDINARY);
     Field older = new Field("x", "Int8");
     Field declared = new Field("x", "String", "basic");
-    Add asDeclared = new Add("x", ColumnType.parse("String"), "basic");
+    Add asDeclared =
+        new Add(new Column("x", ColumnType.parse("String"), Kind.ORDINARY, ""), null, "basic");
 
     assertThat(decide(t -> t.maxColumns(1), sent("x", older, declared))).isEqualTo(asDeclared);
     assertThat(decide(DEFAULTS, onlyNulls("x", declared))).isEqualTo(asDeclared);
@@ -130,13 +132,17 @@ class ColumnPolicyTest {
     assertThat(decide(t -> t.onMissing(OnMissing.EXCLUDE), sent("x", declared)))
         .isEqualTo(new Exclude(false));
     assertThat(decide(t -> t.onMissing(OnMissing.ADD).maxColumns(2), sent("x")))
-        .isEqualTo(new Add("x", ColumnType.parse("Nullable(Int64)"), null));
+        .isEqualTo(
+            new Add(
+                new Column("x", ColumnType.parse("Nullable(Int64)"), Kind.ORDINARY, ""),
+                null,
+                null));
     assertThat(halt(t -> t.onMissing(OnMissing.ADD).maxColumns(1), sent("x")))
         .contains("limit of 1 columns");
     assertThat(
             halt(
                 t -> t.onMissing(OnMissing.ADD),
-                new Sent("x", Object.class, List.of(), column -> true)))
+                new Sent("x", Object.class, List.of(), column -> true, column -> false)))
         .endsWith("`x` <type>");
   }
 
@@ -147,11 +153,14 @@ class ColumnPolicyTest {
     Field wider = new Field("n", "Int64");
 
     assertThat(decide(DEFAULTS, sent("n", wider, new Field("n", "Nullable(Int8)"))))
-        .isEqualTo(new Widen(n, ColumnType.parse("Nullable(Int64)")));
+        .isEqualTo(new Widen(n, ColumnType.parse("Nullable(Int64)"), null));
     assertThat(decide(DEFAULTS, sent("n", new Field("n", "Int8")))).isEqualTo(new Write(n));
     assertThat(decide(DEFAULTS, sent("n", new Field("n", "Int64", null, true))))
         .isEqualTo(new Write(n));
-    assertThat(decide(DEFAULTS, new Sent("n", Long.class, List.of(wider), column -> false)))
+    assertThat(
+            decide(
+                DEFAULTS,
+                new Sent("n", Long.class, List.of(wider), column -> false, column -> false)))
         .isEqualTo(new Write(n));
     assertThat(decide(DEFAULTS, sent("id", new Field("id", "Int64")))).isEqualTo(new Write(id));
     assertThat(halt(t -> t.neverWiden(), sent("n", wider))).endsWith("MODIFY COLUMN `n` Int64");

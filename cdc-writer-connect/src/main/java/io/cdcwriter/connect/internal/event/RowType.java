@@ -2,38 +2,18 @@ package io.cdcwriter.connect.internal.event;
 
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.connect.RefusedEventException;
-import java.math.BigDecimal;
 import java.time.DateTimeException;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of a source table at one time. Immutable. */
 public final class RowType {
-  /** Debezium declares one of these for a default that is a function, such as {@code now()}. */
-  private static final Set<Object> STAND_IN_DEFAULTS =
-      Set.of(
-          false,
-          "",
-          "{}",
-          "00000000-0000-0000-0000-000000000000",
-          "00:00:00Z",
-          Duration.ZERO,
-          Instant.EPOCH,
-          LocalDate.EPOCH,
-          LocalDateTime.of(1970, 1, 1, 0, 0));
-
   private final Map<String, FieldType> types = new LinkedHashMap<>();
-  private final List<SourceSchema.Field> declared = new ArrayList<>();
   private final List<String> nullableWithDefault = new ArrayList<>();
   private final List<String> arrays = new ArrayList<>();
 
@@ -47,12 +27,7 @@ public final class RowType {
   }
 
   private void add(String name, ConnectSchema field) {
-    FieldType type = typeOf(name, field);
-    types.put(name, type);
-    // String is merely the one type that holds any numeric; it must not replace a Decimal.
-    boolean inferred = field.name().equals(FieldType.VARIABLE_DECIMAL);
-    declared.add(
-        new SourceSchema.Field(name, type.columnType(), constantDefault(name, field), inferred));
+    types.put(name, typeOf(name, field));
     if (field.optional() && field.defaultValue() != null) {
       nullableWithDefault.add(name);
     }
@@ -69,13 +44,15 @@ public final class RowType {
     }
   }
 
-  private @Nullable Object constantDefault(String name, ConnectSchema field) {
-    Object value = read(name, field.defaultValue());
-    boolean zero =
-        value instanceof BigDecimal decimal
-            ? decimal.signum() == 0
-            : value instanceof Number number && number.doubleValue() == 0;
-    return value == null || zero || STAND_IN_DEFAULTS.contains(value) ? null : value;
+  private @Nullable Object constantDefault(String name, boolean fromBinlog) {
+    ConnectSchema field = shape.child(name);
+    Object value = declaredDefault(name);
+    if (value == null) {
+      return field.optional() ? SourceSchema.Field.NULL : null;
+    }
+    return (fromBinlog ? StandIns.ofBinlog(value) : StandIns.ofPostgres(field, value))
+        ? null
+        : value;
   }
 
   String envelopeName() {
@@ -101,6 +78,19 @@ public final class RowType {
   }
 
   public SourceSchema declare(List<String> key) {
+    return declare(key, false);
+  }
+
+  /** More of the declared defaults can be trusted if the source is MySQL or MariaDB. */
+  public SourceSchema declare(List<String> key, boolean fromBinlog) {
+    List<SourceSchema.Field> declared = new ArrayList<>();
+    types.forEach(
+        (name, type) -> {
+          // String is merely the one type that holds any numeric; it must not replace a Decimal.
+          boolean inferred = shape.child(name).name().equals(FieldType.VARIABLE_DECIMAL);
+          Object older = constantDefault(name, fromBinlog);
+          declared.add(new SourceSchema.Field(name, type.columnType(), older, inferred));
+        });
     return new SourceSchema(declared, key);
   }
 

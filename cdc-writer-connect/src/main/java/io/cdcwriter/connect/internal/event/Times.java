@@ -10,14 +10,8 @@ import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
 import java.util.Date;
 
-/**
- * Reads dates and times. PostgreSQL's infinities become the words that PostgreSQL prints, so a date
- * column refuses them by name and a String column keeps them.
- */
+/** Reads dates and times. PostgreSQL's infinities become MAX and MIN, as they do over JDBC. */
 final class Times {
-  private static final String INFINITY = "infinity";
-  private static final String MINUS_INFINITY = "-infinity";
-
   // What the JDBC driver's stand-ins for the infinities become in Debezium.
   private static final long INFINITE_DAY = 2146033979L;
   private static final long MINUS_INFINITE_DAY = -2147472691L;
@@ -31,7 +25,7 @@ final class Times {
   static Object date(Object value) {
     long day = value instanceof Date ? Math.floorDiv(count(value), MILLIS_PER_DAY) : count(value);
     if (day == INFINITE_DAY || day == MINUS_INFINITE_DAY) {
-      return day > 0 ? INFINITY : MINUS_INFINITY;
+      return day > 0 ? LocalDate.MAX : LocalDate.MIN;
     }
     return LocalDate.ofEpochDay(day);
   }
@@ -40,7 +34,7 @@ final class Times {
   static Object timestamp(Object value, ChronoUnit unit) {
     long count = count(value);
     if (count >= INFINITE_MILLIS || count <= MINUS_INFINITE_MILLIS) {
-      return count > 0 ? INFINITY : MINUS_INFINITY;
+      return count > 0 ? LocalDateTime.MAX : LocalDateTime.MIN;
     }
     return LocalDateTime.ofInstant(Instant.EPOCH.plus(count, unit), ZoneOffset.UTC);
   }
@@ -50,7 +44,11 @@ final class Times {
     try {
       return OffsetDateTime.parse(text).toInstant();
     } catch (DateTimeParseException e) {
-      return text; // An infinity. The column decides.
+      return switch (text) {
+        case "infinity" -> Instant.MAX;
+        case "-infinity" -> Instant.MIN;
+        default -> text; // The column decides.
+      };
     }
   }
 

@@ -22,6 +22,7 @@ public final class ColumnEncoder {
   private final Encoder root;
   private int rows;
   private boolean released;
+  private boolean hasFlaggedNull;
 
   private ColumnEncoder(ColumnType type, EncodeContext context, int expectedRows) {
     this.type = type;
@@ -45,11 +46,25 @@ public final class ColumnEncoder {
   public void append(@Nullable Object value) throws BadValueException {
     long changes = context.changes;
     try {
-      root.append(value);
+      put(value);
     } catch (Exception e) {
       fallBack(value, undo(e, changes));
     }
     rows++;
+  }
+
+  private void put(@Nullable Object value) throws BadValueException {
+    if (value == null && context.rules.hasNullFlag()) {
+      root.appendDefault();
+      hasFlaggedNull = true;
+    } else {
+      root.append(value);
+    }
+  }
+
+  /** Whether a default stands for a NULL, which the column's flag has to mark. */
+  public boolean hasFlaggedNull() {
+    return hasFlaggedNull;
   }
 
   public void appendLong(long value) throws BadValueException {
@@ -136,12 +151,13 @@ public final class ColumnEncoder {
       } catch (Exception e) {
         throw BadValueException.failed(refusal.getMessage() + ". The column's converter", e);
       }
-    } else if (!(fallback instanceof Fallback.StoreNull && type.acceptsNull())) {
+    } else if (!(fallback instanceof Fallback.StoreNull
+        && (type.acceptsNull() || context.rules.hasNullFlag()))) {
       throw refusal;
     }
     long changes = context.changes;
     try {
-      root.append(replacement);
+      put(replacement);
     } catch (Exception e) {
       throw undo(e, changes).within("after the column's converter");
     }

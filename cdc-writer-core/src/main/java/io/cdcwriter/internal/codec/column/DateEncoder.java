@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.codec.column;
 
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.text.Infinity;
 import io.cdcwriter.internal.codec.text.Timestamps;
 import io.cdcwriter.internal.codec.type.DateRange;
 import io.cdcwriter.internal.codec.type.ServerTypes;
@@ -32,6 +33,12 @@ final class DateEncoder extends FixedWidthEncoder {
 
   @Override
   void append(@Nullable Object value) throws BadValueException {
+    int infinity = Infinity.sign(value);
+    if (infinity != 0) {
+      context.changes++;
+      data.put(infinity > 0 ? last : first, width);
+      return;
+    }
     Temporal time = value instanceof LocalDate date ? date : timestamps.read(value);
     if (time instanceof LocalDate date) {
       putDay(date.toEpochDay(), true);

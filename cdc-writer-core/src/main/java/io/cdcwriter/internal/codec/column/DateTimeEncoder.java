@@ -4,6 +4,7 @@ import static java.time.temporal.ChronoField.NANO_OF_SECOND;
 
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.Numbers;
+import io.cdcwriter.internal.codec.text.Infinity;
 import io.cdcwriter.internal.codec.text.Timestamps;
 import io.cdcwriter.internal.codec.type.DateRange;
 import io.cdcwriter.internal.codec.type.ServerTypes;
@@ -56,7 +57,11 @@ final class DateTimeEncoder extends FixedWidthEncoder {
 
   @Override
   void append(@Nullable Object value) throws BadValueException {
-    if (value instanceof Instant instant) {
+    int infinity = Infinity.sign(value);
+    if (infinity != 0) {
+      context.changes++;
+      appendLimit(infinity > 0 ? last : first);
+    } else if (value instanceof Instant instant) {
       appendInstant(instant.getEpochSecond(), instant.getNano());
     } else if (value instanceof Long count) {
       appendLong(count);
@@ -99,7 +104,7 @@ final class DateTimeEncoder extends FixedWidthEncoder {
   @Override
   void appendInstant(long epochSecond, int nano) throws BadValueException {
     if (epochSecond < first.getEpochSecond()) {
-      appendLimit(first);
+      clampTo(first);
     } else if (epochSecond < last.getEpochSecond()
         || (epochSecond == last.getEpochSecond() && nano <= last.getNano())) {
       if (nano % nanosPerTick != 0) {
@@ -107,12 +112,16 @@ final class DateTimeEncoder extends FixedWidthEncoder {
       }
       data.put(epochSecond * ticksPerSecond + nano / nanosPerTick, width);
     } else {
-      appendLimit(last);
+      clampTo(last);
     }
   }
 
-  private void appendLimit(Instant limit) throws BadValueException {
+  private void clampTo(Instant limit) throws BadValueException {
     context.clampOrRefuse(first + " to " + last.minusNanos(nanosPerTick - 1));
+    appendLimit(limit);
+  }
+
+  private void appendLimit(Instant limit) throws BadValueException {
     appendInstant(limit.getEpochSecond(), limit.getNano() / nanosPerTick * nanosPerTick);
   }
 }

@@ -32,6 +32,10 @@ public final class Texts {
   /** Returns null for any other object, whose {@code toString()} is no value. */
   public static @Nullable String of(@Nullable Object given) throws BadValueException {
     Object value = LegacyTimes.modern(given);
+    int infinity = Infinity.sign(value);
+    if (infinity != 0) {
+      return infinity > 0 ? "infinity" : "-infinity";
+    }
     if (value instanceof CharSequence
         || value instanceof Character
         || value instanceof Boolean

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param timePattern a {@link java.time.format.DateTimeFormatter} pattern for such a column's text
  * @param exact whether a value with more digits than the column keeps is bad, and not rounded
  * @param losesNegativeZero whether the server may store the column's {@code -0.0} as 0
+ * @param hasNullFlag whether another column marks NULL, so that this one stores its default for it
  */
 public record ValueRules(
     ZoneId serverZone,
@@ -23,7 +24,8 @@ public record ValueRules(
     @Nullable String timePattern,
     boolean exact,
     Fallback fallback,
-    boolean losesNegativeZero) {
+    boolean losesNegativeZero,
+    boolean hasNullFlag) {
 
   public ValueRules(
       ZoneId serverZone,
@@ -33,7 +35,7 @@ public record ValueRules(
       @Nullable String timePattern,
       boolean exact,
       Fallback fallback) {
-    this(serverZone, serverVersion, json, epochUnit, timePattern, exact, fallback, false);
+    this(serverZone, serverVersion, json, epochUnit, timePattern, exact, fallback, false, false);
   }
 
   /** Throws {@link IllegalArgumentException} if the pattern is not valid. */
@@ -57,10 +59,11 @@ public record ValueRules(
         timePattern,
         exact,
         new Fallback.Refuse(),
-        losesNegativeZero);
+        losesNegativeZero,
+        hasNullFlag);
   }
 
-  public ValueRules with(boolean exact, boolean losesNegativeZero) {
+  public ValueRules with(boolean exact, boolean losesNegativeZero, boolean hasNullFlag) {
     return new ValueRules(
         serverZone,
         serverVersion,
@@ -69,7 +72,8 @@ public record ValueRules(
         timePattern,
         exact,
         fallback,
-        losesNegativeZero);
+        losesNegativeZero,
+        hasNullFlag);
   }
 
   /** Whether a String column holds JSON. */

@@ -175,7 +175,28 @@ public final class ColumnType {
     return shape instanceof StorageType.Variant variant ? variant.members() : List.of();
   }
 
-  boolean isComposite() {
+  /** Returns the array, map or tuple of a Variant that has it alone, or else this type. */
+  public ColumnType withoutVariant() {
+    return shape instanceof StorageType.Variant variant
+            && variant.members().size() == 1
+            && variant.members().get(0).isComposite()
+        ? variant.members().get(0)
+        : this;
+  }
+
+  /** Returns the type that a source would declare for these values and NULL, if there is one. */
+  public ColumnType orNull() {
+    if (acceptsNull() || !supported() || text.startsWith("SimpleAggregateFunction")) {
+      return this;
+    }
+    return parse(
+        shape instanceof StorageType.LowCardinality
+            ? "LowCardinality(Nullable(" + bare() + "))"
+            : (isComposite() ? "Variant(" : "Nullable(") + text + ")");
+  }
+
+  /** Whether this is an array, a map or a tuple, which cannot be Nullable. */
+  public boolean isComposite() {
     return shape instanceof StorageType.Array
         || shape instanceof StorageType.Mapping
         || shape instanceof StorageType.Tuple;

@@ -98,6 +98,11 @@ public record ServerTypes(String version) {
     return existing(textIsTime ? type.withTimesAsText() : type);
   }
 
+  /** The same for a whole column, where a flag beside an array, map or tuple marks its NULL. */
+  public ColumnType column(ColumnType declared) {
+    return created(declared.withoutVariant());
+  }
+
   private ColumnType replace(ColumnType declared) {
     ColumnType type = withParts(declared, declared.parts().stream().map(this::replace).toList());
     StorageType shape = type.shape();
@@ -111,13 +116,9 @@ public record ServerTypes(String version) {
       return ColumnType.parse("Float32");
     }
     // Once a column has been added beside a Variant of an array, a query can crash 24.8 to 25.8.
-    if (shape instanceof StorageType.Variant variant
-        && variant.members().size() == 1
-        && variant.members().get(0).isComposite()
-        && !isAtLeast(26, 11)) {
-      return ColumnType.parse(TypeText.orNull(variant.members().get(0)));
-    }
-    return type;
+    return type.withoutVariant().equals(type) || isAtLeast(26, 11)
+        ? type
+        : ColumnType.parse(TypeText.orNull(type.withoutVariant()));
   }
 
   private static ColumnType withParts(ColumnType type, List<ColumnType> parts) {
