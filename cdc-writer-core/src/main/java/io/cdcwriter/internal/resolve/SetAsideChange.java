@@ -4,7 +4,6 @@ import io.cdcwriter.Change;
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.Binding;
-import io.cdcwriter.internal.bind.Names;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
@@ -80,8 +79,7 @@ public record SetAsideChange(UUID key, BigDecimal version, List<String> columns,
   }
 
   private static @Nullable Slot slotOf(Binding binding, @Nullable String field) {
-    List<String> names =
-        field == null ? List.of() : Names.match(field, binding.schema().columns().keySet());
+    List<String> names = field == null ? List.of() : binding.fields().match(field);
     return names.size() == 1 ? binding.slot(names.get(0)) : null;
   }
 
@@ -90,9 +88,7 @@ public record SetAsideChange(UUID key, BigDecimal version, List<String> columns,
       Binding binding, Slot slot, Map<String, ? extends @Nullable Object> row) {
     ColumnType type = slot.column().type();
     for (String field : row.keySet()) {
-      if (slot.name().equalsIgnoreCase(field)
-          && slotOf(binding, field) == slot
-          && type.supported()) {
+      if (slotOf(binding, field) == slot && type.supported()) {
         ColumnEncoder data = ColumnEncoder.create(type, slot.rules(), 1, new ArrayPool(0));
         try {
           data.append(row.get(field));
