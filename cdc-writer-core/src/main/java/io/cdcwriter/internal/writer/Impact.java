@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.writer;
 
-import io.cdcwriter.internal.bind.Names;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -72,7 +71,7 @@ final class Impact {
   /** Returns the columns that take a field's value. */
   private static List<String> destination(Schema schema, String field) {
     Map<String, Column> columns = schema.columns();
-    List<String> matches = Names.match(field, columns.keySet());
+    List<String> matches = schema.fields().match(field);
     return matches.isEmpty()
         ? columns.keySet().stream().filter(name -> name.startsWith(field + ".")).toList()
         : matches.stream()
