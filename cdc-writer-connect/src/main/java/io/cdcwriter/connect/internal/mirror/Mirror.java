@@ -48,7 +48,7 @@ final class Mirror {
   void write(Event event, SourcePosition place, Change change) {
     List<String> key = List.copyOf(event.key().keySet());
     if (schema == null || !event.type().equals(type) || !schema.key().equals(key)) {
-      schema = event.type().declare(key);
+      schema = event.type().declare(key, event.hasBinlog());
       type = event.type();
     }
     doubtfulNulls.warn(event);
