@@ -8,7 +8,6 @@ import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.Scope;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.bind.TableCreator;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
@@ -150,7 +149,7 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
   }
 
   boolean isOurs() {
-    return definition().comment().equals(TableCreator.COMMENT);
+    return definition().comment().equals(Definition.CREATED_BY_WRITER);
   }
 
   private Placement placement() {
