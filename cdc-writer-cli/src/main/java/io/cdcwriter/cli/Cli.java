@@ -18,7 +18,7 @@ import picocli.CommandLine.ScopeType;
     })
 public final class Cli {
   /** The exit code of a command that could not do its work. 1 means that it found something. */
-  private static final int FAILED = 2;
+  static final int FAILED = 2;
 
   @Option(
       names = {"-h", "--help"},
@@ -47,6 +47,7 @@ public final class Cli {
     return new CommandLine(root)
         .addSubcommand(new Load(shell))
         .addSubcommand(new Replay(shell, replayServer))
+        .addSubcommand(new Rebuild(shell))
         .addSubcommand(new Inspect(shell))
         .addSubcommand(new Verify(shell))
         .addSubcommand(new Explain(shell))

@@ -3,12 +3,15 @@ package io.cdcwriter.cli;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.DeadLetter;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.connect.DebeziumWriter;
 import io.cdcwriter.connect.JsonEvent;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
@@ -28,6 +31,7 @@ final class Replay implements Callable<Integer> {
   private final Shell shell;
   private final Function<Shell, ClickHouse> server;
   private final AtomicLong refused = new AtomicLong();
+  private final Set<String> stopped = new HashSet<>();
 
   @Parameters(
       paramLabel = "FILE",
@@ -65,7 +69,7 @@ final class Replay implements Callable<Integer> {
     if (!ClickHouse.isGiven(shell)) {
       shell.tell("That server has ended with its data. Set CLICKHOUSE_URL to keep the tables.");
     }
-    return refused.get() == 0 ? 0 : 1;
+    return !stopped.isEmpty() ? Cli.FAILED : refused.get() == 0 ? 0 : 1;
   }
 
   private void replay(Lines lines, ClickHouse server) throws IOException {
@@ -93,6 +97,11 @@ final class Replay implements Callable<Integer> {
         long number = line.number();
         try {
           debezium.write(JsonEvent.parse(line.text()), number);
+        } catch (TableStoppedException e) {
+          if (stopped.add(e.table())) {
+            shell.tell(
+                "Stopped at line " + number + ", while other tables go on: " + e.getMessage());
+          }
         } catch (JsonLine.Malformed | CdcException e) {
           throw new IOException("Stopped at line " + number + ": " + e.getMessage(), e);
         }

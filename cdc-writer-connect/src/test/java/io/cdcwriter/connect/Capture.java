@@ -138,7 +138,7 @@ record Capture(String name, String table) {
   }
 
   /** Gives times and non-finite floats one spelling. */
-  private static String plain(JsonNode value) {
+  static String plain(JsonNode value) {
     String text = value.isValueNode() ? value.asText() : value.toString();
     if (text.matches("[-\\dT ]+:\\d\\d:\\d\\d(\\.\\d+)?(\\+00:00)?")) {
       return text.replace('T', ' ')
@@ -158,7 +158,7 @@ record Capture(String name, String table) {
     return byId;
   }
 
-  private static JsonNode parse(String json) {
+  static JsonNode parse(String json) {
     try {
       return JSON.readTree(json);
     } catch (JsonProcessingException e) {
@@ -166,7 +166,7 @@ record Capture(String name, String table) {
     }
   }
 
-  private static List<String> lines(String file) {
+  static List<String> lines(String file) {
     try (InputStream in =
         new GZIPInputStream(Capture.class.getResourceAsStream("/captures/" + file + ".jsonl.gz"))) {
       return new String(in.readAllBytes(), UTF_8).lines().toList();

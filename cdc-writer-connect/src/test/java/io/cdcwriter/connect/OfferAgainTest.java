@@ -8,6 +8,7 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.SourceState;
+import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableWriter;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -15,9 +16,10 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -49,7 +51,19 @@ class OfferAgainTest {
 
     Recorder(int failing, List<JsonEvent> events) {
       this.failing = failing;
-      CdcWriter cdc = stub(CdcWriter.class, args -> args.length == 1 ? this : table(args[0]));
+      TableEditor editor =
+          stub(
+              TableEditor.class,
+              (method, args) -> Optional.of(new TableEditor.Description(List.of(), false)));
+      CdcWriter cdc =
+          stub(
+              CdcWriter.class,
+              (method, args) ->
+                  switch (method) {
+                    case "sourceState" -> this;
+                    case "editor" -> editor;
+                    default -> table(args[0]);
+                  });
       DebeziumWriter debezium = DebeziumWriter.builder(cdc, "db").appendKeyless(true).build();
       for (JsonEvent event : events) {
         try {
@@ -62,7 +76,9 @@ class OfferAgainTest {
 
     private TableWriter table(Object name) {
       mayFail();
-      return stub(TableWriter.class, args -> write(name, (Change) args[0]));
+      return stub(
+          TableWriter.class,
+          (method, args) -> method.equals("write") ? write(name, (Change) args[0]) : null);
     }
 
     private Object write(Object table, Change change) {
@@ -79,6 +95,11 @@ class OfferAgainTest {
     }
 
     @Override
+    public Set<String> keys(String prefix) {
+      throw new AssertionError("No database is dropped");
+    }
+
+    @Override
     public void add(String key, String value) {
       mayFail();
       state.computeIfAbsent(key, unused -> new TreeSet<>()).add(value);
@@ -92,12 +113,12 @@ class OfferAgainTest {
     }
   }
 
-  private static <T> T stub(Class<T> type, Function<Object[], Object> answer) {
+  private static <T> T stub(Class<T> type, BiFunction<String, Object[], Object> answer) {
     return type.cast(
         Proxy.newProxyInstance(
             type.getClassLoader(),
             new Class<?>[] {type},
-            (self, method, args) -> answer.apply(args)));
+            (self, method, args) -> answer.apply(method.getName(), args)));
   }
 
   private static void check(List<JsonEvent> events) {

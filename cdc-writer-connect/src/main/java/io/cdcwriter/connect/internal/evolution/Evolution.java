@@ -404,7 +404,7 @@ public final class Evolution {
     takeSteps();
     for (DdlChange change : changes) {
       if (change instanceof DdlChange.Truncate cut) {
-        truncate.accept(Statements.table(event, cut.table()));
+        truncate.accept(Statements.table(event, cut.table(), targets));
       }
     }
     for (Step step : log.pending()) {

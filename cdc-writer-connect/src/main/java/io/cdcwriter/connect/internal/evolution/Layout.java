@@ -108,7 +108,9 @@ public final class Layout {
   private void rename(String from, String to) {
     targets.replaceAll(
         (field, target) ->
-            target.name.equals(from) ? new Target(to, target.type, target.conversion) : target);
+            Step.columnOrder(table).compare(target.name, from) == 0
+                ? new Target(to, target.type, target.conversion)
+                : target);
     converts |= targets.values().stream().anyMatch(target -> target.name.equals(to));
   }
 

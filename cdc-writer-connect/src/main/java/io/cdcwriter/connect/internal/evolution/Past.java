@@ -2,27 +2,37 @@ package io.cdcwriter.connect.internal.evolution;
 
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What a table's shapes and steps up to some version say, under the names that hold by then. */
 final class Past {
+  private final Comparator<String> order;
+  private final Map<String, SourceType> known;
+  private final Set<String> present;
+  private final Set<String> streamed;
+  private final Map<String, Step> additions;
   private @Nullable Shape last;
-  private final Map<String, SourceType> known = new HashMap<>();
-  private final Set<String> streamed = new HashSet<>();
-  private final Map<String, Step> additions = new HashMap<>();
   private boolean altered;
   private boolean emptied;
 
-  private Past() {}
+  private Past(SourceTable table) {
+    order = Step.columnOrder(table);
+    known = new TreeMap<>(order);
+    present = new TreeSet<>(order);
+    streamed = new TreeSet<>(order);
+    additions = new TreeMap<>(order);
+  }
 
   static Past of(SourceTable table, Version version, SchemaLog log) {
     return of(table, version, step -> step.version().compareTo(version) <= 0, log);
@@ -38,7 +48,7 @@ final class Past {
     Step rename = first == 0 ? null : steps.get(first - 1);
     Past past =
         rename == null || rename.table().equals(table)
-            ? new Past()
+            ? new Past(table)
             : of(
                 rename.table(),
                 rename.version(),
@@ -63,6 +73,8 @@ final class Past {
   private void add(Shape shape) {
     last = shape;
     known.putAll(shape.fields());
+    present.clear();
+    present.addAll(shape.fields().keySet());
     if (shape.origin() != Shape.Origin.SNAPSHOT) {
       streamed.addAll(shape.fields().keySet());
     }
@@ -70,24 +82,31 @@ final class Past {
     emptied = false;
   }
 
-  private void add(Step step) {
+  void add(Step step) {
     altered |= step.kind() != Step.Kind.STOP;
     switch (step.kind()) {
       case DROP -> {
         emptied = true;
+        present.clear();
         additions.clear();
       }
       case RENAME_COLUMN -> rename(step.detail(0), step.detail(1));
-      case ADD_COLUMN -> additions.put(step.detail(0), step);
+      case ADD_COLUMN -> {
+        present.add(step.detail(0));
+        additions.put(step.detail(0), step);
+      }
+      case DROP_COLUMN -> present.remove(step.detail(0));
       case REDEFINE_COLUMN -> additions.computeIfPresent(step.detail(0), (name, added) -> step);
       default -> {}
     }
   }
 
   private void rename(String from, String to) {
-    UnaryOperator<String> renamed = name -> name.equals(from) ? to : name;
-    if (streamed.remove(from)) {
-      streamed.add(to);
+    UnaryOperator<String> renamed = name -> order.compare(name, from) == 0 ? to : name;
+    for (Set<String> names : List.of(present, streamed)) {
+      if (names.remove(from)) {
+        names.add(to);
+      }
     }
     Optional.ofNullable(known.remove(from)).ifPresent(type -> known.put(to, type));
     Optional.ofNullable(additions.remove(from)).ifPresent(step -> additions.put(to, step));
@@ -113,8 +132,18 @@ final class Past {
     return emptied;
   }
 
+  /** Whether the table is known to be there under this name. */
+  boolean exists() {
+    return last != null && !emptied;
+  }
+
+  /** Whether the table is known to have the column now. */
+  boolean has(String field) {
+    return present.contains(field);
+  }
+
   boolean hasHad(String field) {
-    return known.containsKey(field);
+    return known.containsKey(field) || additions.containsKey(field);
   }
 
   /** Whether only snapshots have sent the field, and the stream has left it out since. */

@@ -43,6 +43,7 @@ final class ShapeChange {
           oneTable
               && !before.fields().containsKey(field)
               && past.hasHad(field)
+              && !past.has(field)
               && !(after.origin() == Shape.Origin.SNAPSHOT && past.isGenerated(field));
       if (comesBack) {
         stale.add(field);

@@ -4,10 +4,13 @@ import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.ddl.DdlChange;
 import io.cdcwriter.connect.internal.event.Event;
+import java.util.Locale;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Turns what a MySQL statement did into steps. */
 final class Statements {
+  private static final Pattern CONDITIONAL = Pattern.compile("(?i)\\bIF\\s+(NOT\\s+)?EXISTS\\b");
   private static final String TOO_LATE =
       "a statement on the table came after rows that were written later at the source";
 
@@ -17,6 +20,9 @@ final class Statements {
   private final SchemaLog log;
   private final Targets targets;
   private final Step.Builder steps;
+
+  /** The binlog holds a statement with IF EXISTS or IF NOT EXISTS even if it had no effect. */
+  private final boolean mayDoNothing;
 
   /**
    * @param ordered whether all earlier events have come, and no later one that will not come again
@@ -34,6 +40,7 @@ final class Statements {
     this.log = log;
     this.targets = targets;
     this.steps = steps;
+    mayDoNothing = CONDITIONAL.matcher(event.statement()).find();
   }
 
   void plan(DdlChange change) {
@@ -58,10 +65,9 @@ final class Statements {
     } else if (change instanceof DdlChange.UnknownRows unknown) {
       steps.add(Step.Kind.DROP, table, unknown.cause() + " has changed rows that no event names");
     } else if (change instanceof DdlChange.RenameColumn rename) {
-      if (isOnTime(table)) {
-        steps.retireColumn(table, rename.to());
-        steps.add(Step.Kind.RENAME_COLUMN, table, rename.column(), rename.to());
-      }
+      renameColumn(table, rename.column(), rename.to());
+    } else if (change instanceof DdlChange.DropColumn drop) {
+      steps.add(Step.Kind.DROP_COLUMN, table, drop.column());
     } else if (change instanceof DdlChange.AddColumn add) {
       addColumn(table, add);
     } else if (change instanceof DdlChange.RedefineColumn redefine) {
@@ -75,11 +81,27 @@ final class Statements {
     }
   }
 
+  private void renameColumn(SourceTable table, String from, String to) {
+    Past past = past(table);
+    boolean knowsColumns = past.last().isPresent();
+    if ((mayDoNothing && knowsColumns && !past.has(from)) || !isOnTime(table)) {
+      return;
+    }
+    if (!from.equalsIgnoreCase(to) && (knowsColumns || !mayDoNothing)) {
+      steps.retireColumn(table, to);
+    }
+    steps.add(Step.Kind.RENAME_COLUMN, table, from, to);
+  }
+
   private void addColumn(SourceTable table, DdlChange.AddColumn add) {
-    Past past = Past.of(table, version, log);
-    boolean isKnown = past.hasHad(add.column()) || past.addition(add.column()).isPresent();
+    Past past = past(table);
+    if (mayDoNothing && past.has(add.column())) {
+      return;
+    }
     // Before any shape is known, the table may have had a column of this name.
-    if (isKnown ? isOnTime(table) : past.last().isEmpty() && !hasLaterRows(table)) {
+    if (past.hasHad(add.column())
+        ? isOnTime(table)
+        : past.last().isEmpty() && !mayDoNothing && !hasLaterRows(table)) {
       steps.retireColumn(table, add.column());
     }
     Stream<String> details =
@@ -89,6 +111,9 @@ final class Statements {
   }
 
   private void rename(SourceTable from, SourceTable to) {
+    if (mayDoNothing && !past(from).exists() && past(to).exists()) {
+      return;
+    }
     if (targets.name(to).isEmpty()) {
       if (matters(from)) {
         steps.add(Step.Kind.DROP, from);
@@ -120,6 +145,13 @@ final class Statements {
     }
   }
 
+  /** Includes what this statement has done so far. */
+  private Past past(SourceTable table) {
+    Past past = Past.of(table, version, log);
+    steps.steps().stream().filter(step -> step.table().equals(table)).forEach(past::add);
+    return past;
+  }
+
   /** A table without a mirror matters only if its events may yet come. */
   private boolean matters(SourceTable table) {
     return ordered
@@ -145,10 +177,19 @@ final class Statements {
   }
 
   private SourceTable table(DdlChange.Table table) {
-    return table(event, table);
+    return table(event, table, targets);
   }
 
-  static SourceTable table(Event event, DdlChange.Table table) {
-    return new SourceTable(event.table().server(), table.database(), "", table.name());
+  /** Under lower_case_table_names, events spell in lower case what a statement may not. */
+  static SourceTable table(Event event, DdlChange.Table table, Targets targets) {
+    String server = event.table().server();
+    SourceTable lower =
+        new SourceTable(
+            server,
+            table.database().toLowerCase(Locale.ROOT),
+            "",
+            table.name().toLowerCase(Locale.ROOT));
+    SourceTable spelt = new SourceTable(server, table.database(), "", table.name());
+    return targets.existing(spelt).isEmpty() && targets.existing(lower).isPresent() ? lower : spelt;
   }
 }

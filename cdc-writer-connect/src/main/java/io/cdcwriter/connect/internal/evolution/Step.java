@@ -54,6 +54,8 @@ record Step(
     /** Details: the name, a {@link DdlChange.OldRows} and the first label of an enum. */
     ADD_COLUMN,
     /** Details: the name. */
+    DROP_COLUMN,
+    /** Details: the name. */
     REDEFINE_COLUMN,
     /** Any other statement on the table. */
     ALTER,
@@ -99,6 +101,11 @@ record Step(
   static String suffix(Version version) {
     return "_old_"
         + UUID.nameUUIDFromBytes(version.toString().getBytes(UTF_8)).toString().substring(0, 8);
+  }
+
+  /** MySQL, which has no schemas, lets a statement spell a column in any case. */
+  static Comparator<String> columnOrder(SourceTable table) {
+    return table.schema().isEmpty() ? String.CASE_INSENSITIVE_ORDER : Comparator.naturalOrder();
   }
 
   static boolean isRetired(String name) {

@@ -1,11 +1,13 @@
 package io.cdcwriter.connect.internal.mirror;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
@@ -150,7 +152,15 @@ final class Mirror {
   }
 
   private TableWriter open(List<String> key, @Nullable SourceSchema schema) {
-    return cdc.table(fullName(), options(key, schema));
+    try {
+      return cdc.table(fullName(), options(key, schema));
+    } catch (CdcException e) {
+      if (e.isRetriable()) {
+        throw e;
+      }
+      // It concerns this table alone, so the others may go on.
+      throw new TableStoppedException(fullName(), String.valueOf(e.getMessage()), false, null, e);
+    }
   }
 
   private Consumer<TableOptions> options(List<String> key, @Nullable SourceSchema schema) {
