@@ -54,12 +54,17 @@ public record Event(
     DDL
   }
 
-  public Event withType(RowType other) {
+  /** Returns it as an event of another table, or with another key. */
+  public Event with(SourceTable table, Map<String, @Nullable Object> key) {
+    return with(table, key, type);
+  }
+
+  public Event with(SourceTable table, Map<String, @Nullable Object> key, RowType type) {
     return new Event(
         op,
         table,
         source,
-        other,
+        type,
         key,
         before,
         after,

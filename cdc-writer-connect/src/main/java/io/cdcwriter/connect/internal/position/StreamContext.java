@@ -43,7 +43,7 @@ public final class StreamContext {
     return !partition.isEmpty();
   }
 
-  String partition() {
+  public String partition() {
     return partition;
   }
 
