@@ -130,6 +130,21 @@ class FlattenedTest {
     assertThat(db.value("SELECT id, toTypeName(status) FROM orders FINAL")).isEqualTo("30\tString");
   }
 
+  @Test
+  void firstTransactionOutranksItsSnapshotThoughItCommittedBeforeThatReadItsClock(TestDatabase db) {
+    String event =
+        "{'key':{'id':1},'value':{'id':1,'n':%s,'__deleted':'false','__op':'%s','__table':'t',"
+            + "'__sequence':'[null,\\'%s\\']','__source_ts_ms':%s}}";
+    db.execute(
+        "CREATE TABLE t (id Int8, n Int8, v UInt128, d UInt8)"
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
+    new Pipeline(db)
+        .run(
+            JsonEvent.parse(Source.json(event.formatted(1, "r", 100, 2000))),
+            JsonEvent.parse(Source.json(event.formatted(2, "u", 90, 1999))));
+    assertThat(db.value("SELECT n FROM t FINAL")).isEqualTo("2");
+  }
+
   /** Returns the records as a sink gets them, with keys and values as bytes. */
   private static List<SinkRecord> flatten(
       List<JsonEvent> events, Map<String, String> settings, HeaderConverter headers) {

@@ -39,7 +39,7 @@ class SchemalessTest {
             debezium -> {
               JsonEvent first = capture.events().get(0);
               assertThatThrownBy(() -> debezium.write(first))
-                  .hasMessageContainingAll("schemas.enable=true", "create the table");
+                  .hasMessageContainingAll("schemas.enable=true", "create it yourself");
               assertThat(db.rows("SHOW TABLES")).isEmpty();
               db.execute(
                   "CREATE TABLE flags (id Int32, name String, enabled Nullable(Bool)" + ENGINE);

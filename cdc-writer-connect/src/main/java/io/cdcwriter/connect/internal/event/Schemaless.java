@@ -1,6 +1,5 @@
 package io.cdcwriter.connect.internal.event;
 
-import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.connect.RefusedEventException;
@@ -8,6 +7,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,6 +20,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Schemaless {
   private static final String ENABLE = "schemas.enable=true on the source's converters";
+
+  /** Why a table stops whose mirror is missing. */
+  public static final String NO_MIRROR =
+      "its events have no schema, so it cannot be created. Set "
+          + ENABLE
+          + ", or create it yourself, as a ReplacingMergeTree with a UInt128 version column and a"
+          + " delete column.";
 
   private static final Pattern TYPE =
       Pattern.compile(
@@ -46,7 +53,7 @@ public final class Schemaless {
    * must not create or change a table.
    *
    * @throws RefusedEventException a value is ambiguous
-   * @throws CdcException a field has no column
+   * @throws NoSuchElementException a field has no column
    */
   public static RowType type(Event event, TableEditor.Description mirror) {
     Map<String, ConnectSchema> keySchema = event.type().fields();
@@ -67,18 +74,9 @@ public final class Schemaless {
     return new RowType(ConnectSchema.struct(fields), event.envelopeName());
   }
 
-  /** Returns the stop for an event whose mirror is missing. */
-  public static CdcException noMirror(Event event, String table) {
-    return new CdcException(
-        ("%s: the event has no schema, so its mirror cannot be created. Set %s, or create the table"
-                + " %s yourself, as a ReplacingMergeTree with a UInt128 version column and a delete"
-                + " column.")
-            .formatted(event.table(), ENABLE, table));
-  }
-
   private static ConnectSchema field(
       Event event, String name, @Nullable Object value, TableEditor.Description mirror) {
-    String type = columnType(event, name, mirror.columns());
+    String type = columnType(name, mirror.columns());
     try {
       return shape(type, value, mirror.createdByWriter());
     } catch (IllegalArgumentException e) {
@@ -88,16 +86,16 @@ public final class Schemaless {
     }
   }
 
-  private static String columnType(Event event, String name, List<SourceSchema.Field> columns) {
+  private static String columnType(String name, List<SourceSchema.Field> columns) {
     return columns.stream()
         .filter(column -> column.name().equals(name))
         .findAny()
         .or(() -> columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findAny())
         .orElseThrow(
             () ->
-                new CdcException(
-                    "%s: the event has no schema, and its field %s has no column. Add one to the mirror, or set %s."
-                        .formatted(event.table(), name, ENABLE)))
+                new NoSuchElementException(
+                    "its events have no schema, and the field %s has no column. Add one, or set %s."
+                        .formatted(name, ENABLE)))
         .type();
   }
 

@@ -3,10 +3,10 @@ package io.cdcwriter.connect.internal.mirror;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.TableEditor;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.connect.internal.event.Event;
-import io.cdcwriter.connect.internal.event.RowType;
 import io.cdcwriter.connect.internal.event.Schemaless;
-import java.util.Optional;
+import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 
 /** One mirror's columns, by which events without a schema are read. */
@@ -20,19 +20,35 @@ final class MirrorColumns {
     this.table = table;
   }
 
-  /** Returns nothing for a tombstone whose mirror the first row has yet to create. */
-  Optional<RowType> typeOf(Event event) {
+  /** Returns the event with a type, or null for a tombstone whose mirror no row has created yet. */
+  @Nullable Event type(Event event) {
     if (known != null) {
       try {
-        return Optional.of(Schemaless.type(event, known));
+        return typed(event, known);
       } catch (CdcException e) {
-        known = null; // The table may have been changed for this event.
+        forget(); // The table may have been changed for this event.
       }
     }
     known = cdc.editor(table, options -> {}).describe().orElse(null);
     if (known == null && !event.isTombstone()) {
-      throw Schemaless.noMirror(event, table);
+      throw stop(Schemaless.NO_MIRROR);
     }
-    return Optional.ofNullable(known).map(columns -> Schemaless.type(event, columns));
+    return known == null ? null : typed(event, known);
+  }
+
+  void forget() {
+    known = null;
+  }
+
+  private Event typed(Event event, TableEditor.Description columns) {
+    try {
+      return event.with(event.table(), event.key(), Schemaless.type(event, columns));
+    } catch (NoSuchElementException e) {
+      throw stop(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private TableStoppedException stop(String reason) {
+    return new TableStoppedException(table, table + ": " + reason, false, null, null);
   }
 }

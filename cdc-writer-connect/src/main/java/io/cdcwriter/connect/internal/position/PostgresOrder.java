@@ -23,7 +23,11 @@ public final class PostgresOrder {
   public static SourcePosition place(
       Event event, int epoch, StreamContext stream, TableHistory history) {
     if (event.isOfWholeSnapshot()) {
-      return read(event, epoch);
+      SourcePosition place = read(event, epoch);
+      if (place.startupSnapshot() && event.flattened() && !stream.isPartition()) {
+        stream.snapshots().put(event.table(), place.position());
+      }
+      return place;
     }
     Matcher sequence = sequence(event);
     // Debezium 1.5 and 1.6 leave the sequence as it was at the last commit.
@@ -85,6 +89,10 @@ public final class PostgresOrder {
       history.noteOpening(own, event);
       stream.opened(event);
     }
-    return VersionBits.commit(history.atLeastSnapshot(own, event));
+    // A flattened event may have no time of emission, so there the order of arrival is surer.
+    Version snapshot = stream.snapshots().get(event.table());
+    return snapshot != null && VersionBits.epoch(snapshot) == epoch
+        ? Math.max(lsn, VersionBits.commit(snapshot))
+        : VersionBits.commit(history.atLeastSnapshot(own, event));
   }
 }

@@ -26,6 +26,7 @@ public final class StreamContext {
 
   private String openingTransaction = "";
   private final Set<SourceTable> opened = new HashSet<>();
+  private final Map<SourceTable, Version> snapshots = new HashMap<>();
 
   private @Nullable Version position;
   private final Map<RowSlot, Event> rows = new HashMap<>();
@@ -89,6 +90,11 @@ public final class StreamContext {
   /** Header converters do not keep the types of numbers. */
   private static String spell(Map<String, @Nullable Object> key) {
     return Arrays.deepToString(new TreeMap<>(key).values().toArray());
+  }
+
+  /** Holds the position of each flattened table's last start-up snapshot in this stream. */
+  Map<SourceTable, Version> snapshots() {
+    return snapshots;
   }
 
   /** Whether this event's transaction has been noted for its table. */
