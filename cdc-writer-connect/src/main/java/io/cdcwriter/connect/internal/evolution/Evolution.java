@@ -150,8 +150,13 @@ public final class Evolution {
   private Layout find(Event event, Context context) {
     SourceTable table = event.table();
     Version version = context.version;
-    Shape shape = place(Shape.of(event, version), event, context);
-    Layout layout = new Layout(event, shape, Past.of(table, shape.version(), log), log);
+    Layout layout;
+    if (event.declared()) {
+      Shape shape = place(Shape.of(event, version), event, context);
+      layout = new Layout(event, shape, Past.of(table, shape.version(), log), log);
+    } else {
+      layout = new Layout(table, Map.of(), version, log);
+    }
     List<Version> bounds =
         Stream.concat(
                 log.steps(table).stream().map(Step::version),

@@ -31,6 +31,7 @@ final class Mirror {
   private final CdcWriter cdc;
   private final MirrorSettings settings;
   private final TableHistory history;
+  private final MirrorColumns columns;
   private final DoubtfulNulls doubtfulNulls = new DoubtfulNulls();
   private @Nullable TableWriter writer;
   private @Nullable Owner owner;
@@ -45,6 +46,11 @@ final class Mirror {
     this.cdc = cdc;
     this.settings = settings;
     history = new TableHistory(name, state);
+    columns = new MirrorColumns(cdc, fullName());
+  }
+
+  MirrorColumns columns() {
+    return columns;
   }
 
   TableHistory history() {
@@ -53,12 +59,12 @@ final class Mirror {
 
   void write(Event event, Layout layout, SourcePosition place, Change change) {
     doubtfulNulls.warn(event);
-    List<String> key = layout.schema().key();
+    List<String> key = event.declared() ? layout.schema().key() : List.copyOf(event.key().keySet());
     Owner claimant = new Owner(layout.table(), key, VersionBits.epoch(place.position()));
     if (writer == null || !claimant.equals(owner)) {
       history.requireOwner(layout.table(), event, place.position());
       if (writer == null) {
-        writer = open(key, layout.schema());
+        writer = open(key, event.declared() ? layout.schema() : null);
       }
       unclaimed |= history.key().isEmpty();
       if (history.claim(layout.table(), key, place.position(), event.emitted())) {
@@ -148,6 +154,7 @@ final class Mirror {
     List<String> key = schema != null ? schema.key() : history.key().orElse(List.of());
     // The editor may close it.
     writer = null;
+    columns.forget();
     return cdc.editor(fullName(), options(key, schema));
   }
 

@@ -77,8 +77,13 @@ final class MirrorNames implements Targets {
    */
   private static boolean mayTakeLongerName(SourceTable table, String wanted, SourceTable owner) {
     return owner.table().equals(table.table())
-        ? !owner.database().equals(table.database()) || !owner.schema().equals(table.schema())
+        ? differ(owner.database(), table.database()) || differ(owner.schema(), table.schema())
         : wanted.equals(table.table());
+  }
+
+  /** A flattened event may leave a name out. */
+  private static boolean differ(String one, String other) {
+    return !one.isEmpty() && !other.isEmpty() && !one.equals(other);
   }
 
   /** Returns the name, and then the same after its schema, its database and its server. */

@@ -96,6 +96,8 @@ public final class Mirrors {
             place.startupSnapshot() && settings.sweep());
     if (event.op() == Event.Op.TRUNCATE) {
       truncate(event, event.table(), context, place);
+    } else if (!event.declared()) {
+      writeUndeclared(event, evolution.layout(event, context), place, stream, offset, origin);
     } else {
       // Read first, so that an event which is refused changes no mirror.
       Change sent = changes.of(event, place.version(), stream.context());
@@ -108,6 +110,23 @@ public final class Mirrors {
                       event, layout, place, origin == null ? change : change.withOrigin(origin)));
     }
     stream.passed(event, place.version());
+  }
+
+  /** Without a schema the event can neither create nor change its mirror. */
+  private void writeUndeclared(
+      Event sent,
+      Layout layout,
+      SourcePosition place,
+      EventStream stream,
+      @Nullable Version offset,
+      @Nullable Object origin) {
+    Mirror mirror = mirror(layout).orElse(null);
+    Event event = mirror == null ? null : mirror.columns().type(sent);
+    if (mirror != null && event != null) {
+      Change change = changes.of(event, place.version(), stream.context());
+      change = stream.withPosition(change, event, place.version(), offset);
+      mirror.write(event, layout, place, origin == null ? change : change.withOrigin(origin));
+    }
   }
 
   private void follow(Event statement, StreamContext stream) {

@@ -39,7 +39,9 @@ final class Routes {
       return event;
     }
     Map<String, @Nullable Object> key = new LinkedHashMap<>(event.key());
-    if (key.keySet().retainAll(event.type().fields().keySet())) {
+    if (event.declared()
+        ? key.keySet().retainAll(event.type().fields().keySet())
+        : key.keySet().remove("__dbz__physicalTableIdentifier")) {
       return event.with(event.table(), key);
     }
     // A truncate has no key to tell, but the table's mirror does.
