@@ -109,13 +109,13 @@ class FlattenedTest {
     List<String> values = new ArrayList<>();
     for (String field : (fields + " __connector").split(" ", -1)) {
       schemas.add("{'type':'string','field':'%s'}".formatted(field));
-      values.add("'%s':'c'".formatted(field));
+      values.add(0, "'%s':'c'".formatted(field));
     }
     String value =
         "{'schema':{'type':'struct','name':'a.b.t.Value','fields':%s},'payload':{%s}}"
             .formatted(schemas, String.join(",", values));
     Event event = new EventReader().read(new JsonEvent(null, Source.json(value), Map.of()));
-    assertThat(event.after().keySet()).containsExactly(columns.split(" ", -1));
+    assertThat(event.after().keySet()).containsOnly(columns.split(" ", -1));
     assertThat(event.type().fields().keySet()).containsExactly(columns.split(" ", -1));
   }
 

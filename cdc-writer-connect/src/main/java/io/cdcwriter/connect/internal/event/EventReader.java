@@ -190,9 +190,10 @@ public final class EventReader {
     Object key = frame.key();
     boolean byKey = headers.containsKey(Flattened.OP) && !Flattened.rewritesDeletes(row);
     RowType named = byKey && key != null && !key(key).isEmpty() ? part(key).type() : value.type();
+    Set<String> columns = value.layout() == null ? null : value.type().fields().keySet();
     return event(
         value.type(),
-        Flattened.envelope(row, headers, named.envelopeName()),
+        Flattened.envelope(row, columns, headers, named.envelopeName()),
         frame,
         value.layout() != null,
         true);

@@ -67,17 +67,25 @@ final class Flattened {
    * Returns the envelope, with a source block of what is known.
    *
    * @param value null for a delete that is sent as a tombstone
+   * @param columns those that its schema declares, or null. JSON need not keep their order.
    * @param schemaName stands in for the names that were not added
    */
   static Map<String, @Nullable Object> envelope(
       @Nullable Map<String, @Nullable Object> value,
+      @Nullable Set<String> columns,
       Map<String, @Nullable Object> headers,
       String schemaName) {
     Map<String, @Nullable Object> added = new HashMap<>(headers);
     Map<String, @Nullable Object> row = null;
     if (value != null) {
       row = new LinkedHashMap<>(value);
-      for (String name : added(value.keySet())) {
+      List<String> names =
+          columns == null
+              ? added(value.keySet())
+              : value.keySet().stream()
+                  .filter(name -> !columns.contains(name) && isAdded(name))
+                  .toList();
+      for (String name : names) {
         Object field = row.remove(name);
         // A stream is refused at its first row if its deletes would have no position.
         if (rewritesDeletes(value)) {
