@@ -40,6 +40,11 @@ class OfferAgainTest {
     Failure() {
       super("planted");
     }
+
+    @Override
+    public boolean isRetriable() {
+      return true;
+    }
   }
 
   /** A writer that keeps what it is given, and fails once. */

@@ -120,6 +120,15 @@ final class Source {
         null, json(value.formatted(++emitted, server, snapshot, position)), Map.of());
   }
 
+  /** A statement that was run in the database {@code db}. */
+  JsonEvent ddl(String statement) {
+    String value =
+        "{'schema':{'type':'struct','name':'io.debezium.connector.mysql.SchemaChangeValue'},'payload':"
+            + "{'ts_ms':%s,'databaseName':'db','ddl':'%s','source':{'name':'%s','db':'db',%s}}}";
+    return new JsonEvent(
+        null, json(value.formatted(++emitted, statement, server, position)), Map.of());
+  }
+
   /** The delete and the create by which Debezium sends a change of key. */
   List<JsonEvent> move(long from, long to, String values) {
     return List.of(

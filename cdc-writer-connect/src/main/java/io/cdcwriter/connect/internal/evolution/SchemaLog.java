@@ -39,7 +39,8 @@ final class SchemaLog {
   private final Set<Step> agreed = new HashSet<>();
   private int readSteps;
   private int readDone;
-  private int foreignSteps;
+  private boolean read;
+  private boolean foreignSteps;
 
   SchemaLog(SourceState state) {
     this.state = state;
@@ -48,7 +49,8 @@ final class SchemaLog {
 
   void refresh() {
     entries.refresh();
-    index(true);
+    index(read);
+    read = true;
   }
 
   /** Returns a number that grows with each step and each mark of one as done. */
@@ -56,8 +58,11 @@ final class SchemaLog {
     return readSteps + readDone;
   }
 
-  /** Counts the changes of mirrors that were found in the state, and not made by this writer. */
-  int foreignSteps() {
+  /** Whether another writer has taken a step since this one first read the log. */
+  boolean hasForeignSteps() {
+    if (read) {
+      refresh();
+    }
     return foreignSteps;
   }
 
@@ -72,7 +77,7 @@ final class SchemaLog {
     List<StateEntry> done = entries.find(DONE, "");
     for (; readDone < done.size(); readDone++) {
       pending.remove(step(done.get(readDone)));
-      foreignSteps += foreign ? 1 : 0;
+      foreignSteps |= foreign;
     }
     entries.find(AGREED, "").forEach(entry -> agreed.add(step(entry)));
   }

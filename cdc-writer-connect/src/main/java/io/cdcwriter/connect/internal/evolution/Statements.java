@@ -1,5 +1,6 @@
 package io.cdcwriter.connect.internal.evolution;
 
+import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.ddl.DdlChange;
@@ -24,19 +25,11 @@ final class Statements {
   /** The binlog holds a statement with IF EXISTS or IF NOT EXISTS even if it had no effect. */
   private final boolean mayDoNothing;
 
-  /**
-   * @param ordered whether all earlier events have come, and no later one that will not come again
-   */
   Statements(
-      Event event,
-      Version version,
-      boolean ordered,
-      SchemaLog log,
-      Targets targets,
-      Step.Builder steps) {
+      Event event, EventContext context, SchemaLog log, Targets targets, Step.Builder steps) {
     this.event = event;
-    this.version = version;
-    this.ordered = ordered;
+    version = context.version();
+    ordered = context.ordered();
     this.log = log;
     this.targets = targets;
     this.steps = steps;
@@ -87,10 +80,22 @@ final class Statements {
     if ((mayDoNothing && knowsColumns && !past.has(from)) || !isOnTime(table)) {
       return;
     }
-    if (!from.equalsIgnoreCase(to) && (knowsColumns || !mayDoNothing)) {
+    boolean mayBeTaken = past.hasHad(to) || !isRenamedAlready(table, from);
+    if (mayBeTaken && !from.equalsIgnoreCase(to) && (knowsColumns || !mayDoNothing)) {
       steps.retireColumn(table, to);
     }
     steps.add(Step.Kind.RENAME_COLUMN, table, from, to);
+  }
+
+  /** A person may have renamed the mirror's column ahead of the source's. */
+  private boolean isRenamedAlready(SourceTable table, String column) {
+    return targets
+        .existing(table)
+        .flatMap(mirror -> targets.editor(mirror, null).describe())
+        .filter(
+            mirror ->
+                mirror.columns().stream().map(Field::name).noneMatch(column::equalsIgnoreCase))
+        .isPresent();
   }
 
   private void addColumn(SourceTable table, DdlChange.AddColumn add) {
@@ -168,12 +173,9 @@ final class Statements {
     return true;
   }
 
+  /** In an ordered stream, such rows are of a replay that will bring them again. */
   private boolean hasLaterRows(SourceTable table) {
-    return !ordered
-        && targets
-            .existing(table)
-            .map(mirror -> targets.editor(mirror, null).hasChangesAfter(version))
-            .orElse(false);
+    return !ordered && targets.hasChangesAfter(table, version);
   }
 
   private SourceTable table(DdlChange.Table table) {

@@ -18,11 +18,13 @@ final class StepRunner {
 
   private final SchemaLog log;
   private final Targets targets;
+  private final Stops stops;
 
   /** Why each pending step could not be taken. */
   private final Map<Step, TableStoppedException> failures = new HashMap<>();
 
-  StepRunner(SchemaLog log, Targets targets) {
+  StepRunner(SchemaLog log, Targets targets, Stops stops) {
+    this.stops = stops;
     this.log = log;
     this.targets = targets;
   }
@@ -51,7 +53,12 @@ final class StepRunner {
     }
   }
 
-  /** Throws if the table's mirror has yet to follow a step at or before this version. */
+  /** Runs, and throws if the table's mirror has yet to follow a step up to this version. */
+  void runFor(SourceTable table, Version version) {
+    run();
+    requireTaken(table, version);
+  }
+
   void requireTaken(SourceTable table, Version version) {
     for (Step step : log.steps(table)) {
       TableStoppedException failure = failures.get(step);
@@ -63,7 +70,7 @@ final class StepRunner {
 
   private void take(Step step) {
     if (step.needsConsent() && !hasConsent(step)) {
-      throw Stops.of(targets, step.table(), step.detail(0), true);
+      throw stops.failure(step);
     }
     String suffix = Step.suffix(step.version());
     Optional<String> own = targets.existing(step.table());

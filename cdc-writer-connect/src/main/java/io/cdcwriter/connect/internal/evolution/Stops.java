@@ -1,18 +1,95 @@
 package io.cdcwriter.connect.internal.evolution;
 
 import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
+import io.cdcwriter.connect.internal.position.VersionBits;
+import java.util.List;
+import java.util.stream.Stream;
 
-/** Words the stop of a mirror that cannot follow its source. */
+/** The changes that a mirror cannot follow until a person has agreed to a rebuild. */
 final class Stops {
-  private Stops() {}
+  private final SchemaLog log;
+  private final Targets targets;
 
-  static TableStoppedException of(
-      Targets targets, SourceTable table, String cause, boolean needsSnapshot) {
+  Stops(SchemaLog log, Targets targets) {
+    this.log = log;
+    this.targets = targets;
+  }
+
+  /** Notes that a new shape cannot be followed, and returns the failure. */
+  TableStoppedException atShape(
+      SourceTable table, Shape before, Version version, String cause, boolean needsSnapshot) {
+    String remedy = needsSnapshot ? "" : "keeps rows";
+    log.add(
+        version,
+        table + ": " + cause,
+        steps -> steps.add(Step.Kind.STOP, table, cause, before.version().toString(), remedy));
+    return failure(table, cause, needsSnapshot);
+  }
+
+  /** Notes that the table's rows cannot be had from the events from this version on. */
+  void atRows(SourceTable table, Version version, String cause) {
+    log.add(version, table + ": " + cause, steps -> steps.add(Step.Kind.DROP, table, cause));
+  }
+
+  /** Throws if an earlier event has stopped the table. A new epoch is judged anew. */
+  void requireNoneBefore(SourceTable table, Version version) {
+    for (Step stop : open(table)) {
+      if (stop.version().compareTo(version) < 0
+          && VersionBits.epoch(stop.version()) == VersionBits.epoch(version)) {
+        throw failure(stop);
+      }
+    }
+  }
+
+  /** Whether a person has agreed to whatever follows this shape. */
+  boolean isAgreedAfter(SourceTable table, Shape shape) {
+    return after(table, shape).anyMatch(log::isAgreed);
+  }
+
+  /** Returns what the table waits for agreement to. */
+  List<Step> of(SourceTable table) {
+    return Stream.concat(
+            open(table).stream(),
+            log.pending().stream()
+                .filter(step -> step.needsConsent() && step.table().equals(table)))
+        .toList();
+  }
+
+  /** Returns the stops at a new shape that no shape, statement or person has ended. */
+  private List<Step> open(SourceTable table) {
+    return log.steps(table).stream()
+        .filter(step -> step.kind() == Step.Kind.STOP && isOpen(step))
+        .toList();
+  }
+
+  private boolean isOpen(Step stop) {
+    SourceTable table = stop.table();
+    return Past.of(table, stop.version(), log)
+            .last()
+            .filter(
+                last -> after(table, last).anyMatch(stop::equals) && !isAgreedAfter(table, last))
+            .isPresent()
+        && log.steps(table).stream()
+            .noneMatch(later -> later.endsRows() && Step.ORDER.compare(later, stop) > 0);
+  }
+
+  private Stream<Step> after(SourceTable table, Shape shape) {
+    return log.steps(table).stream()
+        .filter(step -> step.kind() == Step.Kind.STOP)
+        .filter(step -> step.detail(1).equals(shape.version().toString()));
+  }
+
+  TableStoppedException failure(Step step) {
+    return failure(step.table(), step.detail(0), step.detail(2).isEmpty());
+  }
+
+  private TableStoppedException failure(SourceTable table, String cause, boolean needsSnapshot) {
     String mirror = targets.name(table).orElse(table.table());
     return targets.stop(
         mirror,
-        ("%s: %s. The mirror %s is as it was before. To go on, rebuild it with"
+        ("%s: %s. The mirror %s has not followed that. To go on, rebuild it with"
                 + " DebeziumWriter.rebuild or the command \"rebuild\", and resume%s. What the rebuild"
                 + " replaces is kept under another name.")
             .formatted(

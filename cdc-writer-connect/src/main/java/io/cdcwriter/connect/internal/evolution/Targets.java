@@ -30,6 +30,13 @@ public interface Targets {
   /** Whether the table's mirror has been written only in other epochs than this version's. */
   boolean beginsEpoch(SourceTable table, Version version);
 
+  /** Whether the table has a mirror with a row or a tombstone above this version. */
+  default boolean hasChangesAfter(SourceTable table, Version version) {
+    return existing(table)
+        .filter(mirror -> editor(mirror, null).hasChangesAfter(version))
+        .isPresent();
+  }
+
   /** Notes that the mirror belongs to the table, with this key. */
   void claim(String mirror, SourceTable table, List<String> key, Version version);
 

@@ -7,6 +7,7 @@ import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
+import io.cdcwriter.connect.internal.evolution.EventContext;
 import io.cdcwriter.connect.internal.evolution.Evolution;
 import io.cdcwriter.connect.internal.evolution.Layout;
 import io.cdcwriter.connect.internal.position.Orders;
@@ -88,8 +89,8 @@ public final class Mirrors {
     if (settings.versions() == null && stream.goesBack(event, place.version())) {
       rewind();
     }
-    Evolution.Context context =
-        new Evolution.Context(
+    EventContext context =
+        new EventContext(
             place.version(),
             !stream.context().isPartition(),
             oneTable,
@@ -116,13 +117,12 @@ public final class Mirrors {
     StreamContext alone = new StreamContext(stream.isPartition());
     SourcePosition place = orders.place(statement, alone, null, names.mirror("").history(), log);
     log.follow(statement, place);
-    Evolution.Context context =
-        new Evolution.Context(place.version(), !stream.isPartition(), true, false);
+    EventContext context = new EventContext(place.version(), !stream.isPartition(), true, false);
     evolution.follow(statement, context, table -> truncate(statement, table, context, place));
   }
 
   private void truncate(
-      Event event, SourceTable table, Evolution.Context context, SourcePosition place) {
+      Event event, SourceTable table, EventContext context, SourcePosition place) {
     if (names.name(table).isPresent()) {
       Layout layout = evolution.layoutOfTruncate(table, context);
       mirror(layout).ifPresent(mirror -> mirror.truncate(event, layout.table(), place));

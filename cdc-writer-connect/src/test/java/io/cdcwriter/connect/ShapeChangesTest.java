@@ -1,0 +1,188 @@
+package io.cdcwriter.connect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.testkit.ClickHouseExtension;
+import io.cdcwriter.testkit.TestDatabase;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a mirror makes of events whose fields, types or key have changed. */
+@ExtendWith(ClickHouseExtension.class)
+class ShapeChangesTest {
+  private static final String DECIMAL =
+      "'type':'bytes','name':'org.apache.kafka.connect.data.Decimal','parameters':{'connect.decimal.precision':'%s','scale':'%s'}";
+  private static final String V_TEXT = "'field':'v','type':'string'";
+  private static final String V_NUMBER = "'field':'v','type':'int32'";
+
+  private final TestDatabase db;
+  private final Pipeline pipeline;
+  private final Source source = new Source();
+
+  ShapeChangesTest(TestDatabase db) {
+    this.db = db;
+    pipeline = new Pipeline(db);
+  }
+
+  private Source at(long lsn, String... fields) {
+    return source.fields(fields).postgres(lsn).also("'schema':'public'");
+  }
+
+  private static String field(String type) {
+    String[] parts = type.split(" ", -1);
+    return "'field':'v',"
+        + switch (parts[0]) {
+          case "decimal" -> DECIMAL.formatted(parts[1], parts[2]);
+          case "array" -> "'type':'array','items':{'type':'" + parts[1] + "'}";
+          case "time" -> "'type':'" + parts[1] + "','name':'io.debezium.time." + parts[2] + "'";
+          default -> "'type':'" + type + "'";
+        };
+  }
+
+  private List<String> rows(String columns) {
+    return db.rows("SELECT " + columns + " FROM t FINAL ORDER BY id");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          int32        | 7                | string       | '007'  | 7                | 007
+          decimal 10 2 | 19.90            | string       | '1e2'  | 19.90            | 1e2
+          boolean      | true             | string       | 'yes'  | true             | yes
+          int64        | 9007199254740993 | double       | 0.5    | 9007199254740992 | 0.5
+          int64        | 7                | int16        | 8      | 7                | 8
+          int32        | 7                | decimal 12 2 | 0.25   | 7                | 0.25
+          decimal 10 2 | 12345678.25      | decimal 9 4  | 0.0625 | 12345678.25      | 0.0625
+          array int32  | [7]              | array double | [0.5]  | [7]              | [0.5]
+          """)
+  void aChangeOfTypeWithACertainResultIsFollowed(
+      String from, String old, String to, String sent, String oldStored, String stored) {
+    List<JsonEvent> events =
+        List.of(
+            at(10, field(from)).create(1, "'v':" + old),
+            at(20, field(to)).create(2, "'v':" + sent));
+    for (int i = 0; i < 2; i++) {
+      pipeline.run(events);
+      assertThat(rows("v")).containsExactly(oldStored, stored);
+      assertThat(pipeline.reasons()).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          float                     | 1.5   | decimal 20 10              | 1.2345678912
+          decimal 10 4              | 0.125 | decimal 10 2               | 0.25
+          time int64 MicroTimestamp | 1     | time int64 Timestamp       | 1
+          time int64 MicroTimestamp | 1     | time string ZonedTimestamp | '2025-01-01T00:00:00Z'
+          string                    | 'a'   | bytes                      | 'YQ=='
+          int32                     | 1     | array int32                | [1]
+          """)
+  void anyOtherStopsTheTable(String from, String old, String to, String sent) {
+    pipeline.run(at(10, field(from)).create(1, "'v':" + old));
+    List<String> before = rows("*");
+    assertThatThrownBy(() -> pipeline.run(at(20, field(to)).create(2, "'v':" + sent)))
+        .isInstanceOf(TableStoppedException.class)
+        .hasMessageContainingAll("the column v has changed", "rebuild", "snapshot");
+    // Not even when the type has gone back, as the old rows have not.
+    assertThatThrownBy(() -> pipeline.run(at(30, field(from)).create(3, "'v':" + old)))
+        .hasMessageContaining("the column v has changed");
+    assertThat(rows("*")).isEqualTo(before);
+  }
+
+  @Test
+  void otherTablesFlowPastAStopAndARebuildEndsIt() {
+    JsonEvent first = at(10, V_TEXT, Source.TEXT).create(1, "'v':'007','s':'kept'");
+    JsonEvent changed = at(20, V_NUMBER, Source.TEXT).create(2, "'v':3,'s':'new'");
+    try (CdcWriter cdc = pipeline.connect()) {
+      DebeziumWriter debezium = pipeline.start(cdc);
+      debezium.write(first);
+      assertThatThrownBy(() -> debezium.rebuild("t")).hasMessageContaining("has not stopped");
+      assertThatThrownBy(() -> debezium.write(changed)).isInstanceOf(TableStoppedException.class);
+      debezium.write(at(30, V_TEXT).table("other").create(1, "'v':'flows'"));
+      cdc.flush();
+      assertThat(db.rows("SELECT v FROM other")).containsExactly("flows");
+
+      debezium.rebuild("t");
+      debezium.resume();
+      debezium.write(changed);
+      cdc.flush();
+      assertThat(rows("id, v, s")).containsExactly("1\t\\N\tkept", "2\t3\tnew");
+    }
+    JsonEvent snapshot =
+        at(40, V_NUMBER, Source.TEXT).table("t").read("incremental", 1, "'v':7,'s':'kept'");
+    pipeline.run(first, changed, snapshot);
+    assertThat(rows("id, v, s")).containsExactly("1\t7\tkept", "2\t3\tnew");
+  }
+
+  @Test
+  void aStartUpSnapshotEndsAStopByItself() {
+    pipeline.run(at(10, V_TEXT).create(1, "'v':'007'"), at(11, V_TEXT).create(5, "'v':'gone'"));
+    assertThatThrownBy(() -> pipeline.run(at(20, V_NUMBER).create(2, "'v':3")))
+        .isInstanceOf(TableStoppedException.class);
+    source.postgres(null, 30).also("'schema':'public'");
+    pipeline.run(source.read("first", 1, "'v':7"), source.read("last", 2, "'v':3"));
+    assertThat(rows("id, v")).containsExactly("1\t7", "2\t3");
+  }
+
+  @Test
+  void aRebuildUnderANewKeyNeedsNoSnapshot() {
+    List<JsonEvent> events = new Capture("pg-key-changed", "stock").events();
+    assertThatThrownBy(() -> pipeline.run(events))
+        .hasMessageContaining("rebuild")
+        .hasMessageNotContaining("snapshot");
+    pipeline.run(debezium -> debezium.rebuild("stock"));
+    for (int i = 0; i < 2; i++) {
+      pipeline.run(events);
+      Dump.of("pg-key-changed").assertStored(db, "stock");
+    }
+  }
+
+  @Test
+  void postgresShowsRenamedAndReAddedColumnsByTheirOrder() {
+    String a = "'field':'a','type':'string','optional':true";
+    String b = "'field':'b','type':'string','optional':true";
+    String c = "'field':'c','type':'string','optional':true";
+    List<JsonEvent> events =
+        List.of(
+            at(10, a, b, Source.TEXT).create(1, "'a':'a1','b':'b1','s':'s1'"),
+            at(20, c, b, Source.TEXT).create(2, "'c':'c2','b':'b2','s':'s2'"),
+            at(30, c, Source.TEXT, b).create(3, "'c':'c3','s':'s3','b':'b3'"));
+    for (int i = 0; i < 2; i++) {
+      pipeline.run(events);
+      assertThat(rows("c, s, b")).containsExactly("a1\ts1\t\\N", "c2\ts2\t\\N", "c3\ts3\tb3");
+    }
+  }
+
+  @Test
+  void aGeneratedColumnIsNullAfterAPatchAndFilledByEachSnapshot() {
+    pipeline.run(
+        at(10, Source.TEXT, V_NUMBER).read("incremental", 1, "'s':'large','v':1"),
+        source.read("incremental", 2, "'s':'large','v':2"),
+        at(20, Source.TEXT).update(1, "'s':" + Source.LARGE),
+        at(30, Source.TEXT, V_NUMBER).read("incremental", 3, "'s':'small','v':3"),
+        at(40, Source.TEXT).create(4, "'s':'small'"));
+    assertThat(rows("s, v")).containsExactly("large\t\\N", "large\t2", "small\t3", "small\t\\N");
+  }
+
+  @Test
+  void aMirrorThatIsOlderThanItsShapesIsJudgedByItsColumns() {
+    pipeline.run(at(10, V_NUMBER).create(1, "'v':7"));
+    db.execute(
+        "ALTER TABLE _cdc_writer_state DELETE WHERE key LIKE 'debezium.shapes%' SETTINGS mutations_sync = 2");
+    pipeline.run(at(20, V_TEXT).create(2, "'v':'007'"));
+    assertThat(rows("v")).containsExactly("7", "007");
+  }
+}
