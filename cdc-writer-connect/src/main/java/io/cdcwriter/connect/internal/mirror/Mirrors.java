@@ -114,7 +114,7 @@ public final class Mirrors {
   private void follow(Event statement, StreamContext stream) {
     SourceLog log = log(statement);
     // The events of one statement share a position, which would look like a compressed binlog.
-    StreamContext alone = new StreamContext(stream.isPartition());
+    StreamContext alone = new StreamContext(stream.partition());
     SourcePosition place = orders.place(statement, alone, null, names.mirror("").history(), log);
     log.follow(statement, place);
     EventContext context = new EventContext(place.version(), !stream.isPartition(), true, false);
