@@ -12,6 +12,7 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Retry;
@@ -30,7 +31,7 @@ import java.util.function.Supplier;
  */
 public final class Editor implements TableEditor {
   /** A table or column has come or gone since the attempt looked. */
-  private static final Set<Integer> OVERTAKEN = Set.of(10, 15, 16, 47, 57, 60, 218);
+  private static final Set<Integer> OVERTAKEN = Set.of(10, 15, 16, 36, 47, 57, 60, 218);
 
   private static final int MAX_OVERTAKEN = 8;
 
@@ -57,11 +58,16 @@ public final class Editor implements TableEditor {
 
   private static Description describe(EditedTable table) {
     List<SourceSchema.Field> fields = new ArrayList<>();
-    new ColumnEditor(table)
-        .byField()
+    table
+        .fields()
+        .all()
         .forEach(
-            (field, column) -> fields.add(new SourceSchema.Field(field, column.type().text())));
-    return new Description(fields, table.isOurs());
+            (field, column) -> {
+              if (column.isWritable()) {
+                fields.add(new SourceSchema.Field(field, table.fields().typeOf(column).text()));
+              }
+            });
+    return new Description(fields, table.definition().isCreatedByWriter());
   }
 
   @Override
@@ -69,6 +75,7 @@ public final class Editor implements TableEditor {
     return call(
         () ->
             load()
+                .filter(table -> table.schema().isKeyed())
                 .filter(
                     table ->
                         !table
@@ -102,7 +109,7 @@ public final class Editor implements TableEditor {
   public void renameColumn(String from, String to) {
     edit(
         table -> {
-          change(table, new ColumnEditor(table).rename(from, to));
+          change(table, table.fields().rename(from, to), List.of());
           // Until its files are renamed, a new column of the old name could show its values.
           table.awaitMutations();
         });
@@ -110,15 +117,21 @@ public final class Editor implements TableEditor {
 
   @Override
   public void changeTypes(List<SourceSchema.Field> fields) {
-    edit(table -> change(table, new ColumnEditor(table).retype(fields)));
+    edit(table -> changeTypes(table, fields));
   }
 
-  private void change(EditedTable table, List<ColumnChange> changes) {
+  private void changeTypes(EditedTable table, List<SourceSchema.Field> fields) {
+    change(table, table.fields().retype(fields), table.fields().flagsFor(fields));
+  }
+
+  private void change(EditedTable table, List<ColumnChange> changes, List<Column> flags) {
+    ColumnEditor columns = new ColumnEditor(table);
+    flags.forEach(columns::checkFlag);
     if (!changes.isEmpty()) {
-      ColumnEditor columns = new ColumnEditor(table);
       columns.check(changes);
       writers.whileClosed(name, () -> columns.apply(changes));
     }
+    flags.forEach(flag -> writers.whileClosed(name, () -> columns.addFlag(flag)));
   }
 
   @Override
@@ -167,8 +180,7 @@ public final class Editor implements TableEditor {
     load()
         .ifPresent(
             table -> {
-              change(
-                  table, new ColumnEditor(table).retype(new RowCopier(from, table).widerTypes()));
+              changeTypes(table, new RowCopier(from, table).widerTypes());
               new RowCopier(from, table.load(name)).copy(above);
             });
   }

@@ -7,6 +7,7 @@ import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
@@ -14,11 +15,10 @@ import java.util.function.Consumer;
 /**
  * Gives a table the rows of another that it lacks, so that doing it again adds nothing.
  *
- * @param columns each column of {@code from} that is taken, as the column of {@code to} that gets
- *     it
+ * @param values the columns of {@code to} that are filled, each with its SQL over {@code from}
  * @param condition picks the rows of {@code from}
  */
-record MissingRows(EditedTable from, EditedTable to, List<ColumnChange> columns, String condition) {
+record MissingRows(EditedTable from, EditedTable to, Map<Column, String> values, String condition) {
   /** Bounds the server's memory, which holds a hash for each row of a pass. */
   private static final long ROWS_PER_PASS = 10_000_000;
 
@@ -56,7 +56,7 @@ record MissingRows(EditedTable from, EditedTable to, List<ColumnChange> columns,
   }
 
   private String names() {
-    return Sql.names(columns.stream().map(ColumnChange::name).toList());
+    return Sql.names(values.keySet().stream().map(Column::name).toList());
   }
 
   private void insertInto(TableName table, boolean withTombstones) {
@@ -99,10 +99,10 @@ record MissingRows(EditedTable from, EditedTable to, List<ColumnChange> columns,
     List<Column> aliases = new ArrayList<>();
     List<String> offered = new ArrayList<>();
     List<String> present = new ArrayList<>();
-    for (ColumnChange column : columns) {
+    for (Column column : values.keySet()) {
       String alias = "_cdc_column" + aliases.size();
       aliases.add(new Column(alias, column.type(), Column.Kind.ORDINARY, ""));
-      offered.add(column.value() + " AS " + alias);
+      offered.add(values.get(column) + " AS " + alias);
       present.add(Sql.name(column.name()) + " AS " + alias);
     }
     String names = Sql.names(aliases.stream().map(Column::name).toList());
@@ -113,9 +113,9 @@ record MissingRows(EditedTable from, EditedTable to, List<ColumnChange> columns,
             ? hash
             : "(%1$s, row_number() OVER (PARTITION BY %1$s))".formatted(hash);
     BinaryOperator<String> rows =
-        (values, clauses) ->
+        (items, clauses) ->
             "(SELECT *, %s AS _cdc_id FROM (SELECT %s FROM %s) WHERE %s %% %s = %s)"
-                .formatted(id, values, clauses, hash, passes, pass);
+                .formatted(id, items, clauses, hash, passes, pass);
     return "SELECT %s FROM %s WHERE _cdc_id NOT IN (SELECT _cdc_id FROM %s)"
         .formatted(
             names,

@@ -10,7 +10,6 @@ import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Rebuild;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +18,9 @@ import java.util.UUID;
 /**
  * Changes columns by exchanging the table with a converted copy, while others may write to it.
  *
- * <p>The copy's name notes which table it was made from, and what rows that had. The exchange gives
- * the old table that name. So whoever comes next can tell that it has happened, and whether the old
- * table has rows that came too late for the copy.
+ * <p>The copy's name notes which table it was made from, how many columns that had and what rows.
+ * The exchange gives the old table that name. So whoever comes next can tell that it has happened,
+ * and whether the old table has rows that came too late for the copy.
  */
 record Rebuilder(EditedTable table) {
   private static final String UUID = "toString(uuid)";
@@ -40,7 +39,9 @@ record Rebuilder(EditedTable table) {
     }
     table.requireCopyable();
     String mutation = table.awaitMutations();
-    EditedTable copy = copies().create(origin(table) + contents(table), changes, purpose);
+    String note =
+        "%s_%s_%s".formatted(origin(table), table.definition().columns().size(), contents(table));
+    EditedTable copy = copies().create(note, changes, purpose);
     copies()
         .fill(
             copy.name(),
@@ -135,28 +136,30 @@ record Rebuilder(EditedTable table) {
   }
 
   /** A rebuild keeps the order of the columns, by which one that it has renamed is found. */
-  private List<ColumnChange> counterparts(EditedTable old) {
+  private Map<Column, String> counterparts(EditedTable old) {
     Map<String, Column> now = table.definition().columns();
     List<Column> inOrder = List.copyOf(now.values());
     List<Column> before = List.copyOf(old.definition().columns().values());
-    List<ColumnChange> columns = new ArrayList<>();
+    int copied = Integer.parseInt(copies().noteOf(old.name()).split("_", -1)[1]);
+    Map<Column, String> values = new LinkedHashMap<>();
     for (Column column : old.audited().storedColumns()) {
       Column same = now.get(column.name());
       int place = before.indexOf(column);
-      if (same == null && old.fixedColumns().contains(column.name()) && place < inOrder.size()) {
+      if (same == null && place < Math.min(inOrder.size(), copied)) {
         same = inOrder.get(place);
       }
       if (same == null
           || (column.type().holdsAllOf(same.type()) && !same.type().holdsAllOf(column.type()))) {
-        String declaration = new ColumnChange(column, column.name(), column.type()).declaration();
         table.alter(
-            List.of((same == null ? "ADD COLUMN IF NOT EXISTS " : "MODIFY COLUMN ") + declaration),
+            List.of(
+                (same == null ? "ADD COLUMN IF NOT EXISTS " : "MODIFY COLUMN ")
+                    + column.definition()),
             "repeat an ALTER that came during its rebuild");
         throw EditedTable.notYet(table.name() + " was altered while it was exchanged");
       }
-      columns.add(new ColumnChange(column, same.name(), same.type()));
+      values.put(same, Conversion.sql(Sql.name(column.name()), column.type(), same.type()));
     }
-    return columns;
+    return values;
   }
 
   private boolean isOriginOf(TableName work, EditedTable candidate) {

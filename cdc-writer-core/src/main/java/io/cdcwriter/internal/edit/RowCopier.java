@@ -5,11 +5,14 @@ import io.cdcwriter.Version;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.audit.migrate.MigrationChecks;
 import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.TypeText;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.sql.Sql;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -20,89 +23,129 @@ record RowCopier(EditedTable from, EditedTable to) {
   List<SourceSchema.Field> widerTypes() {
     List<SourceSchema.Field> wider = new ArrayList<>();
     Set<String> key = to.schema().storage().sortingColumns();
-    for (ColumnChange column : fields()) {
-      ColumnType theirs = column.old().type();
-      if (Conversion.typeFor(theirs, column.type()).filter(theirs::equals).isPresent()) {
-        ColumnType needed = key.contains(column.name()) ? Conversion.value(theirs) : theirs;
-        wider.add(new SourceSchema.Field(column.name(), needed.text()));
-      }
-    }
+    shared()
+        .forEach(
+            (target, source) -> {
+              ColumnType theirs = Conversion.value(source.type());
+              ColumnType ours = Conversion.value(target.type());
+              ColumnType needed = theirs.holdsAllOf(ours) ? theirs : ours;
+              boolean takesNull =
+                  from.schema().fields().takesNull(source.name()) && !key.contains(target.name());
+              wider.add(
+                  new SourceSchema.Field(
+                      to.schema().fields().nameOf(target),
+                      (takesNull ? needed.orNull() : needed).text()));
+            });
     return wider;
   }
 
-  private List<ColumnChange> fields() {
-    ColumnEditor target = new ColumnEditor(to);
-    List<ColumnChange> columns = new ArrayList<>();
-    new ColumnEditor(from)
-        .byField()
+  /** Returns the source's column for each of the target's that holds the same field. */
+  private Map<Column, Column> shared() {
+    Map<Column, Column> shared = new LinkedHashMap<>();
+    from.fields()
+        .all()
         .forEach(
             (field, source) ->
-                target
+                to.fields()
                     .columnOf(field)
-                    .filter(column -> column.isStored() && source.isStored())
-                    .ifPresent(
-                        column ->
-                            columns.add(new ColumnChange(source, column.name(), column.type()))));
-    return columns;
+                    .filter(target -> target.isStored() && source.isStored())
+                    .ifPresent(target -> shared.put(target, source)));
+    return shared;
+  }
+
+  /** A column and its flag are converted as the tuple that they make. */
+  private Map<Column, String> values() {
+    Map<Column, String> values = new LinkedHashMap<>();
+    shared()
+        .forEach(
+            (target, source) -> {
+              Optional<Column> sourceFlag = from.fields().flagOf(source);
+              Optional<Column> targetFlag = to.fields().flagOf(target);
+              String value =
+                  Conversion.sql(
+                      sourceFlag
+                          .map(flag -> "(" + Sql.names(List.of(flag.name(), source.name())) + ")")
+                          .orElse(Sql.name(source.name())),
+                      withFlag(source, sourceFlag),
+                      withFlag(target, targetFlag));
+              values.put(target, targetFlag.isPresent() ? "tupleElement(" + value + ", 2)" : value);
+              targetFlag.ifPresent(flag -> values.put(flag, "tupleElement(" + value + ", 1)"));
+            });
+    return values;
+  }
+
+  private static ColumnType withFlag(Column column, Optional<Column> flag) {
+    return flag.isPresent() ? ColumnType.parse(TypeText.orNull(column.type())) : column.type();
   }
 
   void copy(Version above) {
-    Optional<Column> version = from.schema().versionColumn();
     boolean all = above.equals(Version.of(0));
-    if (version.isEmpty() && !all) {
-      return;
-    }
+    Map<Column, String> values = values();
+    from.versionColumn()
+        .ifPresent(
+            source ->
+                to.versionColumn().ifPresent(target -> values.put(target, cast(source, target))));
+    boolean sameKey =
+        from.schema().isKeyed() && to.schema().isKeyed() && keyOf(from).equals(keyOf(to));
+    Optional<Column> deleted = from.schema().deleteColumn().filter(flag -> sameKey);
+    deleted.ifPresent(
+        source ->
+            to.schema()
+                .deleteColumn()
+                .ifPresent(target -> values.put(target, cast(source, target))));
+    String condition = (all ? "1" : from.above(above)) + " AND " + to.survivors(from);
     if (from.schema().isDistributed() || to.schema().isDistributed()) {
-      String names = Sql.names(fields().stream().map(ColumnChange::name).toList());
       throw new Stop(
-          "it takes a person to copy rows behind a Distributed table. With the version and delete columns added, run: INSERT INTO %s (%s) SELECT %2$s FROM %s%s"
+          "it takes a person to copy rows behind a Distributed table. Run: INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s"
               .formatted(
                   to.name().sql(),
-                  names,
-                  from.name().sql(),
-                  all ? "" : " WHERE " + from.above(above)));
+                  Sql.names(values.keySet().stream().map(Column::name).toList()),
+                  String.join(", ", values.values()),
+                  deleted.isPresent() ? from.name().sql() : from.audited().visibleRows(),
+                  condition));
     }
     new MigrationChecks(from.audited()).requireAllRowsVisible();
     from.awaitMutations();
-    List<ColumnChange> columns = new ArrayList<>(fields());
-    pair(version, to.schema().versionColumn()).ifPresent(columns::add);
-    Optional<ColumnChange> flag = pair(from.schema().deleteColumn(), to.schema().deleteColumn());
-    boolean sameKey =
-        from.schema().isKeyed()
-            && from.definition().sortingKey().equals(to.definition().sortingKey());
-    if (sameKey) {
-      flag.ifPresent(columns::add);
-    }
-    String condition = (all ? "1" : from.above(above)) + " AND " + to.survivors(from);
     if (!sameKey && to.schema().isKeyed()) {
-      requireKey(columns, condition);
+      requireKey(condition);
     }
-    new MissingRows(from, to, columns, condition).insert(sameKey && flag.isPresent());
+    new MissingRows(from, to, values, condition)
+        .insert(deleted.isPresent() && to.schema().deleteColumn().isPresent());
     if (all && !sameKey) {
       to.audited().truncates().carry(from.schema(), to.schema());
     }
   }
 
-  private static Optional<ColumnChange> pair(Optional<Column> source, Optional<Column> target) {
-    return source.flatMap(
-        old -> target.map(column -> new ColumnChange(old, column.name(), column.type())));
+  private static Set<String> keyOf(EditedTable table) {
+    return Set.copyOf(table.schema().storage().sortingKey());
+  }
+
+  /** A row of an append-only table may have no version, and then any change replaces it. */
+  private static String cast(Column source, Column target) {
+    String name = Sql.name(source.name());
+    boolean needsOne = source.type().acceptsNull() && !target.type().acceptsNull();
+    return "accurateCast(%s, %s)"
+        .formatted(needsOne ? "ifNull(" + name + ", 0)" : name, Sql.text(target.type().text()));
   }
 
   /** Rows that share the new key would replace each other. */
-  private void requireKey(List<ColumnChange> columns, String condition) {
+  private void requireKey(String condition) {
     Definition target = to.definition();
     Set<String> key = target.withInputs(target.sortingColumns());
     key.removeAll(target.derivedColumns());
-    List<ColumnChange> given =
-        columns.stream().filter(column -> key.contains(column.name())).toList();
+    key.removeIf(name -> to.schema().fields().flagged(name).isPresent());
+    Map<Column, Column> given = shared();
+    given.keySet().removeIf(column -> !key.contains(column.name()));
     List<String> faults = new ArrayList<>(List.of(given.size() < key.size() ? "1" : "count() > 1"));
     List<String> values = new ArrayList<>();
-    for (ColumnChange column : given) {
-      values.add(Sql.name(column.old().name()));
-      if (!column.type().acceptsNull()) {
-        faults.add("isNull(" + Sql.name(column.old().name()) + ")");
-      }
-    }
+    given.forEach(
+        (column, source) -> {
+          values.add(Sql.name(source.name()));
+          from.fields().flagOf(source).ifPresent(flag -> values.add(Sql.name(flag.name())));
+          if (!column.type().acceptsNull()) {
+            faults.add("isNull(" + Sql.name(source.name()) + ")");
+          }
+        });
     String sql =
         "SELECT 1 FROM %s WHERE %s GROUP BY %s HAVING %s LIMIT 1"
             .formatted(
