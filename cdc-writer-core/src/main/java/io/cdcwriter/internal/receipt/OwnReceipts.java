@@ -96,6 +96,10 @@ final class OwnReceipts {
     }
   }
 
+  synchronized void forgetSize() {
+    rows = -1;
+  }
+
   private long rowsWith(Insert insert, Schema schema) {
     long now = services.clock().nanos();
     long known;

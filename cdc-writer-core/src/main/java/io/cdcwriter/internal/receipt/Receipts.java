@@ -243,6 +243,11 @@ public final class Receipts {
     own.mark(insert.id(), State.STORED);
   }
 
+  /** Later receipts must not give the table's former size, or it would seem to have lost rows. */
+  public void truncated() {
+    own.forgetSize();
+  }
+
   /** Comes when smaller inserts take its place. */
   public void withdraw(Insert insert) {
     own.mark(insert.id(), State.WITHDRAWN);

@@ -72,6 +72,7 @@ final class CommandRunner {
         Version version = Objects.requireNonNull(batch.changes().version(batch.from()));
         losing.truncating(schema.table().schema(), version);
         truncation.apply(schema.table().schema(), version);
+        receipts.truncated();
         report.accept(new Event.Delivered());
       }
       case SEND -> send(batch, report);
