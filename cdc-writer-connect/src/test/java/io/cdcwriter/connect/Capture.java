@@ -38,7 +38,7 @@ record Capture(String name, String table) {
       Map.of(
           "blob", "'\\\\x' || lower(hex(blob))",
           "c_bytea", "'\\\\x' || lower(hex(c_bytea))",
-          "blobs", "arrayMap(b -> '\\\\x' || lower(hex(b)), blobs::Array(Nullable(String)))",
+          "blobs", "arrayMap(b -> '\\\\x' || lower(hex(b)), blobs)",
           "c_bit1", "toString(toUInt8(c_bit1))",
           "c_bit12", "right('00000000' || bin(c_bit12), 12)",
           "c_point", "replaceRegexpOne(" + point("c_point") + ", '(.*) (.*)', '(\\\\1,\\\\2)')");
@@ -96,13 +96,7 @@ record Capture(String name, String table) {
     StringJoiner columns = new StringJoiner(", ", "SELECT id, ", " FROM " + table);
     for (String line : db.rows("DESCRIBE " + table)) {
       String column = line.substring(0, line.indexOf('\t'));
-      String spelling = spellings.getOrDefault(column, column);
-      if (line.contains("is_not_null Bool")) {
-        // Before 26.11 a tuple stands in for a Variant.
-        spelling = spelling.replaceAll("\\b" + column + "\\b", column + ".value");
-        columns.add(column + ".is_not_null AS _" + column + HAS_VALUE);
-      }
-      columns.add(spelling + " AS _" + column);
+      columns.add(spellings.getOrDefault(column, column) + " AS _" + column);
     }
     return db.rows(
         columns
@@ -123,6 +117,10 @@ record Capture(String name, String table) {
     }
     if (expected.isNull() || stored.isNull() || stored.isMissingNode()) {
       return expected.isNull() && stored.isNull();
+    }
+    if (expected.asText().matches("-?infinity")) {
+      String end = expected.asText().startsWith("-") ? "(0000|1900)-01-01.*" : "(99|22)99-12-31.*";
+      return stored.asText().matches(end);
     }
     if (column.equals("c_f4") || column.equals("c_float")) {
       return expected.isNumber()

@@ -32,11 +32,14 @@ class CapturesTest {
       // Shifted to UTC; a month is 30.4375 days; a bit string is a number; composites are omitted.
       "1.c_timetz 2.c_timetz 3.c_timetz 1.c_interval 2.c_interval 3.c_interval"
           + " 1.c_varbit 2.c_varbit 3.c_varbit"
-          + " 1.c_composite 2.c_composite 3.c_composite 6.c_composite";
+          + " 1.c_composite 2.c_composite 3.c_composite 6.c_composite"
+          + " 4.c_interval 4.c_composite 5.c_composite"
+          // Debezium sends NULL for a numeric NaN and for an inner array.
+          + " 4.c_dec 4.c_num 5.c_num 4.c_dec_arr 4.c_int_arr";
 
   private static final Case PG_TYPES =
-      // Rows 4, 5 and 7 hold infinite and BC dates, which ClickHouse cannot.
-      new Case("pg-types", "samples", bothCopies(POSTGRES_SPELLS_OTHERWISE + " 4 5 7"));
+      // Row 7 holds BC dates, which ClickHouse cannot.
+      new Case("pg-types", "samples", bothCopies(POSTGRES_SPELLS_OTHERWISE + " 7"));
 
   private static final Case MYSQL_TYPES =
       new Case(
@@ -223,7 +226,7 @@ class CapturesTest {
     strict.run(PG_TYPES.capture.events());
     boolean fewYears = PG_TYPES.refusesYears(db);
     assertThat(strict.reasons())
-        .hasSize(fewYears ? 10 : 6)
+        .hasSize(fewYears ? 6 : 2)
         .allMatch(reason -> reason.contains("c_date"));
 
     String[] dates = {"c_date", "c_ts", "c_ts3", "c_tstz"};
@@ -237,11 +240,7 @@ class CapturesTest {
                         + (fewYears
                             ? " 2.c_date 2.c_ts 2.c_ts3 2.c_tstz 3.c_date 3.c_ts 3.c_ts3 3.c_tstz 7.c_ts"
                             : "")
-                        + " 4.c_interval 4.c_composite 5.c_composite 7.c_composite"
-                        + " 4.c_date 4.c_ts 4.c_ts3 4.c_tstz 5.c_date 5.c_ts 5.c_ts3 5.c_tstz"
-                        + " 7.c_date 7.c_tstz"
-                        // Debezium sends NULL for a numeric NaN and for an inner array.
-                        + " 4.c_dec 4.c_num 5.c_num 4.c_dec_arr 4.c_int_arr")));
+                        + " 7.c_composite 7.c_date 7.c_tstz")));
     assertThat(db.value("SELECT c_timetz, c_interval, c_varbit FROM samples FINAL WHERE id = 1"))
         .isEqualTo("07:04:56.5Z\t37091106789000\t5");
     assertThat(db.value("SELECT c_f8 FROM samples FINAL WHERE id = 2")).isEqualTo("-0");

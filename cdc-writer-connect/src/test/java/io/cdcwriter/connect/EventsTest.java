@@ -115,7 +115,9 @@ class EventsTest {
         List.of(
             source.postgres(10).create(1, values + "{'a':null,'b':'c'}"),
             source.postgres(20).update(1, values + "{" + LARGE + ":" + LARGE + "}")));
-    assertThat(db.value("SELECT * EXCEPT (id, _version, _deleted, time, kv) FROM t FINAL"))
+    assertThat(
+            db.value(
+                "SELECT * EXCEPT (id, _version, _deleted, time, kv, kv_is_not_null) FROM t FINAL"))
         .isEqualTo(
             "1969-12-31\t1969-12-31 23:59:59.999\t00:00:00.000000001"
                 + "\t12345678901234567890.12\t700\t100000101");

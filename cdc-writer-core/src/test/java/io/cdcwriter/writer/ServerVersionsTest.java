@@ -48,11 +48,11 @@ class ServerVersionsTest extends WriterTestBase {
     return select("SELECT " + columns + " FROM t FINAL ORDER BY id");
   }
 
-  /** Gives one spelling to Time64 and its text, and to a Variant and its tuple. */
+  /** Gives one spelling to Time64 and its text, and reads an array with its flag. */
   private List<String> values(String columns) {
-    return byId(columns).stream()
+    return byId(columns.replaceAll("tags|times", "if($0_is_not_null, toString($0), NULL)")).stream()
         .map(row -> row.replaceAll("(:\\d\\d)(?:\\.0+\\b|(\\.\\d*?[1-9])0*\\b)", "$1$2"))
-        .map(row -> row.replace("(false,[])", "\\N").replaceAll("\\(true,(.*?])\\)", "$1"))
+        .map(row -> row.replace("\\'", "'"))
         .toList();
   }
 
@@ -113,7 +113,7 @@ class ServerVersionsTest extends WriterTestBase {
                     Arrays.asList("30:00:00.500", null))));
 
     assertThat(cdc.audit(t()).verify(source).differences())
-        .map(Object::toString)
+        .map(difference -> difference.toString().replace("_is_not_null", ""))
         .containsExactly("DIFFERING {id=1} in tags", "DIFFERING {id=2} in t, tags");
     cdc.audit(t()).repair(source, Repair.preview().apply());
 

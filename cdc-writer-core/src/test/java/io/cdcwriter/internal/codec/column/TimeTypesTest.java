@@ -40,7 +40,7 @@ class TimeTypesTest extends Examples {
     refuses("Date", LocalDate.of(1969, 12, 31), "1970-01-01 to 2149-06-06");
     refuses("Date", "2200-01-01", "range");
     refuses("Date32", LocalDate.of(10000, 1, 1), "range");
-    refuses("Date32", LocalDate.MIN, "range");
+    refuses("Date32", LocalDate.MIN.plusDays(1), "range");
     refuses(UTC, "1960-01-01", "range");
     refuses(UTC, "2106-02-07 06:28:16", "2106-02-07T06:28:15Z");
     refuses(NANOS, "2299-01-01", "2262-04-11T23:47:16.854775807Z");
