@@ -141,8 +141,9 @@ final class TableMemory {
       table.add(schema, changes);
       return true;
     } catch (Stop | ServerFault refusal) {
-      if (refusal instanceof ServerFault fault && fault.mayPass()) {
-        throw fault;
+      Throwable cause = refusal instanceof Stop ? refusal.getCause() : refusal;
+      if (cause instanceof ServerFault fault && (fault.mayPass() || fault.isBadLogin())) {
+        throw refusal;
       }
       mayCreate = false;
       events.warn(
