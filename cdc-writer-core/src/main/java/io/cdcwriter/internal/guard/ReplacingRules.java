@@ -201,8 +201,12 @@ record ReplacingRules(
       report.warning(
           table.name(),
           Code.MUTABLE_PARTITION_KEY,
-          "The partition key reads %s, outside the key. So that a row which changes partition leaves no twin, each batch reads back where its rows are."
-              .formatted(Sql.names(mutable)),
+          "The partition key reads %s, outside the key. %s"
+              .formatted(
+                  Sql.names(mutable),
+                  table.engine().deleteColumn().isPresent()
+                      ? "So that a row which changes partition leaves no twin, each batch reads back where its rows are."
+                      : "With no delete column, a row that changes partition leaves a twin, which only a FINAL across partitions hides. Each batch reads back where its rows are, to refuse a tie."),
           "-- If the value never changes, the table option immutable spares that read. Otherwise:\n"
               + fixes.withKeys("", table.sortingKey()));
     }
