@@ -67,7 +67,9 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     /** A replay cannot be told from new changes, so it may be stored and counted again. */
     REPLAY_MAY_REPEAT,
     /** A whole row came after a later patch of its key, so the stored row lacks its values. */
-    LATE_ROW
+    LATE_ROW,
+    /** The user may not do what a check needs, so the writer goes on without that check. */
+    MISSING_GRANT
   }
 
   @Override

@@ -3,6 +3,8 @@ package io.cdcwriter.internal;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.internal.transport.ServerFault;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Thrown by any stage that finds that its table cannot go on. */
@@ -33,6 +35,14 @@ public final class Stop extends CdcException {
     String message =
         "%s are in doubt: %s. Compare the table and its views with the source before replaying them.";
     return new Stop(message.formatted(rows, reason), true, null, cause);
+  }
+
+  /** Returns the failed request that this is, or that is behind this stop. */
+  public static Optional<ServerFault> faultOf(@Nullable Throwable failure) {
+    if (failure instanceof Stop) {
+      return faultOf(failure.getCause());
+    }
+    return failure instanceof ServerFault fault ? Optional.of(fault) : Optional.empty();
   }
 
   /** Returns this stop as one after which the table cannot be resumed. */

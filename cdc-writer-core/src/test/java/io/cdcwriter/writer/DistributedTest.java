@@ -77,6 +77,11 @@ class DistributedTest extends WriterTestBase {
                     + " SETTINGS do_not_merge_across_partitions_select_final = 1"))
         .containsExactly("1 1 5 new", "2 2 0 ");
     assertThat(letterVersions()).containsExactly(4L, 6L);
+
+    onShards("TRUNCATE TABLE %s");
+    write(cdc, upsert(2, "id", 2, "g", 2, "s", "loaded"));
+    write(cdc, Change.patch(7, row("id", 2, "n", 7)));
+    assertThat(finalRows("id, n, s")).containsExactly("2 7 loaded");
   }
 
   @Test

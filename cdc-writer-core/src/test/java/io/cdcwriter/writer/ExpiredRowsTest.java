@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A patch whose row is missing is skipped if a TTL explains that, and is otherwise bad. */
 @Tag("lts")
@@ -78,5 +80,27 @@ class ExpiredRowsTest extends WriterTestBase {
     write(cdc, Change.patch(3, row("id", 1, "s", "b")));
 
     assertThat(letterVersions()).containsExactly(3L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRowThatWasSetAsideHasNotExpired(boolean oneBatch) {
+    createVersioned("day Date, n UInt8", "ORDER BY id TTL day + INTERVAL 30 DAY");
+    Change[] log = {
+      upsert(0, "id", 1, "day", NEW, "n", 999),
+      Change.patch(2, row("id", 1, "n", 2)),
+      Change.patch(3, row("id", 2, "n", 3)),
+      Change.patch(4, row("id", 2, "n", 4)),
+      Change.patch(5, row("id", 2, "day", NEW)),
+      Change.patch(6, row("id", 2, "n", 6))
+    };
+
+    if (oneBatch) {
+      write(writerWithSink(), log);
+    } else {
+      List.of(log).forEach(change -> write(writerWithSink(), change));
+    }
+
+    assertThat(letterVersions()).containsExactly(0L, 2L, 5L, 6L);
   }
 }

@@ -174,6 +174,21 @@ class LaggingReplicaTest extends ReplicasTestBase {
     assertOnBoth(LIVE, "1 new 9");
   }
 
+  @Test
+  void aTableThatIsEmptiedAndLoadedAgainForgetsWhatWasSetAside() {
+    createWithOldRow();
+    CdcWriter cdc = writerWithSink();
+    write(cdc, upsert(2, "id", 1, "n", "bad"));
+    write(cdc, Change.patch(3, row("id", 1, "s", "stale")));
+    db.execute("TRUNCATE TABLE t SETTINGS alter_sync = 2");
+
+    write(cdc, upsert(1, "id", 1, "s", "loaded"));
+    write(cdc, Change.patch(4, row("id", 1, "n", 9)));
+
+    assertOnBoth(LIVE, "1 loaded 9");
+    assertThat(letterVersions()).containsExactly(2L, 3L);
+  }
+
   private void createDistributed() {
     createWithOldRow();
     onEach("CREATE TABLE d AS t ENGINE = Distributed(main, %s, t, id)".formatted(db.name()));

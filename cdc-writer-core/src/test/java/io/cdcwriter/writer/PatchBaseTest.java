@@ -117,6 +117,40 @@ class PatchBaseTest extends WriterTestBase {
   }
 
   @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aTableThatIsEmptiedAndLoadedAgainStartsClean(boolean mayRecord) {
+    createVersioned("s String, n UInt8", "PARTITION BY id ORDER BY id");
+    CdcWriter cdc = open(builder().allowDdl(mayRecord).deadLetters(letters::addAll));
+    write(cdc, STALE[0], STALE[1]);
+    write(cdc, upsert(2, "id", 2));
+    write(cdc, STALE[0]);
+    db.execute("OPTIMIZE TABLE t FINAL", "ALTER TABLE t DROP PARTITION 2");
+    write(cdc, STALE[2]);
+    assertThat(letterVersions()).containsExactly(2L, 3L);
+
+    db.execute("TRUNCATE TABLE t", "INSERT INTO t VALUES (1, 'loaded', 1, 1, 0)");
+    write(cdc, Change.patch(4, row("id", 1, "n", 4)));
+    assertThat(finalRows("s, n")).containsExactly("loaded 4");
+
+    db.execute("TRUNCATE TABLE t");
+    write(cdc, STALE[0], STALE[1]);
+    write(cdc, STALE[2]);
+    assertThat(finalRows("s, n")).containsExactly("old 1");
+  }
+
+  @Test
+  void aColumnThatWasRenamedSinceMayBeAnyColumn() {
+    createVersioned("s String, n UInt8");
+    write("batch", STALE[0], Change.patch(2, row("id", 1, "n", 999)));
+    db.execute("ALTER TABLE t RENAME COLUMN n TO m");
+
+    write("batch", Change.patch(3, row("id", 1, "s", "new")));
+    assertThat(finalRows("s, m")).containsExactly("old 1");
+    write("batch", Change.patch(4, row("id", 1, "s", "all", "m", 4)));
+    assertThat(finalRows("s, m")).containsExactly("all 4");
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       quoteCharacter = '"',

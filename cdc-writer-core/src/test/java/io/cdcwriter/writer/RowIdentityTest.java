@@ -153,22 +153,57 @@ class RowIdentityTest extends WriterTestBase {
     assertThat(letters).singleElement().asString().contains("higher version");
   }
 
-  @Test
-  void withoutADeleteColumnOnlyARowThatChangesPartitionIsBad() {
+  @ParameterizedTest
+  @ValueSource(strings = {"DEFAULT today()", "MATERIALIZED today()"})
+  void aReplayStaysInThePartitionThatTheClockGaveIt(String expression) {
+    createVersioned("s String, day Date " + expression, BY_MONTH);
     db.execute(
-        "CREATE TABLE t (id UInt64, day Date, _v UInt64) ENGINE = ReplacingMergeTree(_v) "
-            + BY_MONTH);
-    CdcWriter cdc = writerWithSink();
+        "INSERT INTO t (id, s, day, _v) SETTINGS insert_allow_materialized_columns = 1"
+            + " VALUES (1, 'a', '2020-01-10', 1), (2, 'a', '2020-01-10', 2)");
+
+    write(
+        writer(),
+        upsert(1, "id", 1, "s", "a"),
+        upsert(2, "id", 2, "s", "b"),
+        Change.patch(3, row("id", 2, "s", "c")));
+
+    assertThat(partitionRows("id, s, day")).containsExactly("1 a 2020-01-10", "2 c 2020-01-10");
+  }
+
+  @Test
+  void aReplayOfATieAcrossPartitionsIsNotBad() {
+    createVersioned("day Date", BY_MONTH);
+    db.execute("INSERT INTO t VALUES (2, '2026-01-10', 5, 0), (2, '2026-02-10', 5, 0)");
+    CdcWriter cdc = writer();
+    Change[] tie = {
+      Change.patch(5, row("id", 1, "day", FEBRUARY)), upsert(5, "id", 1, "day", JANUARY)
+    };
 
     write(cdc, upsert(1, "id", 1, "day", FEBRUARY));
-    write(
-        cdc,
-        upsert(2, "id", 1, "day", "2026-02-11"),
-        upsert(3, "id", 1, "day", JANUARY),
-        upsert(4, "id", 1, "day", "2026-02-12"));
+    write(cdc, tie);
+    write(cdc, tie);
+    write(cdc, false, upsert(5, "id", 2, "day", JANUARY), upsert(5, "id", 2, "day", FEBRUARY));
 
-    assertThat(partitionRows("id, day")).containsExactly("1 2026-02-12");
-    assertThat(letterVersions()).containsExactly(3L);
+    assertThat(finalRows("id, day")).containsExactly("1 " + JANUARY, "2 " + FEBRUARY);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void withoutADeleteColumnFinalHidesTheRowInTheOldPartition(boolean oneBatch) {
+    db.execute(
+        "CREATE TABLE t (id UInt64, day Date, s String, _v UInt64) ENGINE = ReplacingMergeTree(_v) "
+            + BY_MONTH);
+
+    write(
+        writer(),
+        oneBatch,
+        upsert(1, "id", 1, "day", FEBRUARY),
+        upsert(2, "id", 1, "day", JANUARY, "s", "a"),
+        Change.patch(3, row("id", 1, "day", "2025-12-01")),
+        upsert(4, "id", 2, "day", FEBRUARY),
+        Change.update(5, row("id", 2, "day", FEBRUARY), row("id", 2, "day", JANUARY, "s", "b")));
+
+    assertThat(finalRows("id, day, s")).containsExactly("1 2025-12-01 a", "2 " + JANUARY + " b");
   }
 
   @ParameterizedTest

@@ -5,17 +5,15 @@ import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.resolve.History.Known;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, change by change, what each does to the row that its key has by then. No I/O. */
+/** Decides, change by change, what each does to the row that its key has by then. */
 final class ChangeMerger {
   private final Binding binding;
   private final Keys keys;
@@ -24,10 +22,10 @@ final class ChangeMerger {
   private final Inheritance inheritance;
   private final Defaults defaults;
   private final Partitions partitions;
+  private final Expiry expiry;
   private final Staleness staleness;
   private final PatchOrder order;
   private final Map<Integer, String> refused = new HashMap<>();
-  private final List<Edit> rowless = new ArrayList<>();
   private int superseded;
 
   ChangeMerger(
@@ -45,13 +43,11 @@ final class ChangeMerger {
     inheritance = new Inheritance(binding, table);
     defaults = answers.defaults();
     partitions = answers.partitions();
+    expiry = answers.expiry();
   }
 
-  /** Takes what picks, of the patches whose key has no row or tombstone, those to skip. */
-  Resolver.Resolution result(Function<List<Edit>, Set<Edit>> expiry) {
-    Set<Edit> expired = rowless.isEmpty() ? Set.of() : expiry.apply(rowless);
-    expired.forEach(patch -> refused.remove(patch.change()));
-    return new Resolver.Resolution(table.rows(), refused, superseded + expired.size(), order);
+  Resolver.Resolution result() {
+    return new Resolver.Resolution(table.rows(), refused, superseded, order);
   }
 
   /**
@@ -75,7 +71,9 @@ final class ChangeMerger {
 
   private boolean wouldTieAcrossPartitions(Edit edit, Edit replacement) {
     Known place = edit.isWholeRow() ? own(edit) : table.history(edit.to()).current();
-    return place == null || partitions.differ(edit.change(), place, own(replacement));
+    return place == null
+        || partitions.differ(edit.change(), place, own(replacement))
+        || (!edit.isWholeRow() && edit.to().differs(replacement.to(), keys.partition()));
   }
 
   private Known own(Edit wholeRow) {
@@ -107,8 +105,10 @@ final class ChangeMerger {
 
   /** Its tombstone would hide from the patch that follows how old the values are. */
   private void vacate(Edit edit) {
-    Known row = table.history(edit.from()).current();
+    History history = table.history(edit.from());
+    Known row = history.current();
     if (row == null
+        || history.isAfter(edit.version())
         || !row.live()
         || !refuse(
             edit,
@@ -119,10 +119,15 @@ final class ChangeMerger {
 
   private void upsert(Edit edit) {
     History history = table.history(edit.to());
-    Known row = own(edit);
+    DerivedRow pinned =
+        partitions.pins(history, edit) ? partitions.pin(history, table.newRow(edit)) : null;
+    Known row =
+        pinned == null
+            ? own(edit)
+            : new Known(edit.to(), edit.version(), edit.live(), () -> pinned);
     if (history.current() == null
         && !edit.changesKey()
-        && !edit.needsReadBack(keys)
+        && !table.wasRead(edit)
         && edit.from().differs(edit.to(), keys.position())) {
       history.addStored(new Known(edit.from(), null, true, () -> table.oldRow(edit)));
     }
@@ -136,7 +141,7 @@ final class ChangeMerger {
       order.replaced(edit);
     }
     if (!history.isAfter(edit.version())) {
-      put(edit, row, null);
+      put(edit, row, pinned);
     } else if (keys.isWide()
         || partitions.differ(edit.change(), Objects.requireNonNull(history.current()), row)) {
       skip();
@@ -159,11 +164,13 @@ final class ChangeMerger {
       if (edit.changesKey() && !source.live().isEmpty()) {
         table.remove(edit, null);
       }
+    } else if (source.current() == null
+        && target.current() == null
+        && !staleness.hasAnyBefore(edit)
+        && expiry.accountsFor(edit)) {
+      skip();
     } else if (base == null || !hasValues) {
       refuse(edit, Optional.of("the table has no row for this patch to build on"));
-      if (source.current() == null && target.current() == null) {
-        rowless.add(edit);
-      }
     } else {
       patch(edit, base);
     }
@@ -176,6 +183,9 @@ final class ChangeMerger {
     }
     Position to = edit.to().over(base.position());
     DerivedRow values = patched(edit, base, to);
+    if (partitions.pins(table.history(to), edit)) {
+      partitions.pin(table.history(to), values);
+    }
     Known row = new Known(to, edit.version(), edit.live(), () -> values);
     if (refuse(edit, partitions.obstacle(edit.change(), table.history(to), row))) {
       return;

@@ -128,17 +128,24 @@ record Edit(
     return version instanceof Long || version instanceof BigInteger;
   }
 
-  /** Whether it cannot be applied without the stored row. */
+  /** Whether the stored row is read for it. */
   boolean needsReadBack(Keys keys) {
+    return keys.mayMove() || needsStoredValues(keys, from.isKnown());
+  }
+
+  /**
+   * Whether it cannot be applied at all without the stored row.
+   *
+   * @param placed whether it says where its old row is
+   */
+  boolean needsStoredValues(Keys keys, boolean placed) {
     // The stored values were accepted once. Those that a delete repeats may be the refused ones.
-    boolean tombstoneNeedsIt = keys.tombstonesNeedValues() || !from.isKnown();
-    return keys.mayMove()
-        || switch (operation) {
-          case PATCH, VACATE -> true;
-          case DELETE -> tombstoneNeedsIt;
-          case UPDATE ->
-              (tombstoneNeedsIt || !hasVersionBefore()) && from.differs(to, keys.position());
-          case UPSERT, TRUNCATE -> false;
-        };
+    boolean tombstoneNeedsIt = keys.tombstonesNeedValues() || !placed;
+    return switch (operation) {
+      case PATCH, VACATE -> true;
+      case DELETE -> tombstoneNeedsIt;
+      case UPDATE -> (tombstoneNeedsIt || !hasVersionBefore()) && from.differs(to, keys.position());
+      case UPSERT, TRUNCATE -> false;
+    };
   }
 }

@@ -13,8 +13,10 @@ import io.cdcwriter.internal.sql.Fragment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToIntFunction;
@@ -32,6 +34,8 @@ public final class Expiry {
   private final Binding binding;
   private final Definition table;
   private final DryRun dryRun;
+  private final Map<Edit, Boolean> answers = new HashMap<>();
+  private final List<Edit> asked = new ArrayList<>();
 
   public Expiry(RowEncoder encoder, DryRun dryRun) {
     this.encoder = encoder;
@@ -40,16 +44,31 @@ public final class Expiry {
     table = binding.schema().storage();
   }
 
-  Set<Edit> among(List<Edit> patches) {
+  /** Answers yes until the answer is {@linkplain #fetch fetched}. */
+  boolean accountsFor(Edit patch) {
+    if (!answers.containsKey(patch)) {
+      asked.add(patch);
+    }
+    return answers.getOrDefault(patch, true);
+  }
+
+  /** Returns whether any answer was wrong. */
+  boolean fetch() {
+    if (asked.isEmpty()) {
+      return false;
+    }
     Set<Edit> expired = new HashSet<>();
     for (List<String> rule : rules(table, "now()")) {
-      List<Edit> left = patches;
+      List<Edit> left = asked;
       for (String condition : rule) {
         left = mayMeet(condition, left);
       }
       expired.addAll(left);
     }
-    return expired;
+    asked.forEach(patch -> answers.put(patch, expired.contains(patch)));
+    boolean wrong = !expired.containsAll(asked);
+    asked.clear();
+    return wrong;
   }
 
   /**

@@ -37,10 +37,14 @@ record Mutations(List<String> conditions, boolean mayBeApplied, boolean seen) {
 
   private static final String ANY_ROW = "1";
 
-  static Mutations pending(Server server, Schema schema) {
+  static Mutations pending(Server server, Schema schema, PatchMemory memory) {
     boolean applies = server.version().atLeast(25, 8);
     List<Row> commands = new ArrayList<>();
     if (Catalog.isDenied(() -> commands.addAll(commands(server, schema)))) {
+      memory.lacksGrant(
+          "The user may not see pending mutations, so a patch can undo %s."
+              .formatted(applies ? "a CLEAR COLUMN or a MATERIALIZE COLUMN" : "one"),
+          "GRANT SELECT ON system.mutations TO <user>;");
       // Where the server can, it applies whatever there is, and fails if that is not possible.
       return applies ? new Mutations(List.of(ANY_ROW), true, false) : NONE;
     }

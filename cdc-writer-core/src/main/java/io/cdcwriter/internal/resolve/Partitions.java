@@ -2,14 +2,17 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.resolve.History.Known;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -23,6 +26,9 @@ final class Partitions {
   /** If not, a DEFAULT column is judged by its inputs, though a row may hold any value in it. */
   private final boolean followFromPosition;
 
+  /** The inputs that the server may fill differently each time, as from its clock. */
+  private final List<Slot> unstable;
+
   Partitions(RowEncoder encoder, Server server) {
     binding = encoder.binding();
     keys = binding.keys();
@@ -34,6 +40,27 @@ final class Partitions {
         table.columnsIn(expression).stream()
             .flatMap(name -> Stream.ofNullable(binding.slot(name)))
             .allMatch(keys.position()::contains);
+    unstable =
+        partition.inputs().stream()
+            .filter(slot -> slot != binding.version())
+            .filter(
+                slot ->
+                    binding.isOnlyCopied(slot)
+                        || Expressions.callsUnstable(slot.column().expression()))
+            .toList();
+  }
+
+  /** Whether the change may be a replay that the server would now put in another partition. */
+  boolean pins(History history, Edit edit) {
+    return !unstable.isEmpty() && history.isAt(edit.version());
+  }
+
+  /** Gives the row what the server filled in for its key's row, and returns it. */
+  DerivedRow pin(History history, DerivedRow row) {
+    row.copy(
+        inputsOf(Objects.requireNonNull(history.current())),
+        unstable.stream().filter(slot -> !row.has(slot)).toList());
+    return row;
   }
 
   /** Answers no until the partitions are {@linkplain #fetch fetched}. */
@@ -70,12 +97,17 @@ final class Partitions {
       return Optional.empty();
     }
     // FINAL settles a tie between partitions by their order, so no tombstone can decide it.
-    if (history.isAt(row.version()) && differ(change, current, row)) {
+    if (history.isAt(row.version())
+        && differ(change, current, row)
+        // With a twin in its place, the tie is there already.
+        && history.live().stream()
+            .noneMatch(twin -> history.isAt(twin.version()) && !differ(change, twin, row))) {
       return Optional.of(
           "its key has a row of the same version in another partition, and ClickHouse would not"
               + " pick the later one. Give it a higher version, or delete that row with SQL");
     }
-    if (!canBeLeft() && current.live() && differ(change, current, row)) {
+    // With a version, FINAL hides the old row even where no tombstone can be written.
+    if (binding.schema().versionColumn().isEmpty() && differ(change, current, row)) {
       return Optional.of(
           "the row moves to another partition, so the old one has to be deleted. "
               + ChangeValidator.NEEDS_TOMBSTONES.replaceFirst("\\.$", ""));

@@ -32,6 +32,7 @@ final class PendingRows {
   private final Partitions partitions;
   private final TombstoneTimes times;
   private final List<Slot> patchable;
+  private final boolean read;
   private final Map<List<@Nullable Object>, History> histories = new HashMap<>();
   private final IdentityHashMap<@Nullable Object, Slot> inexact = new IdentityHashMap<>();
   private final Rows rows = new Rows(0);
@@ -50,6 +51,7 @@ final class PendingRows {
     times = answers.times();
     binding = encoder.binding();
     keys = binding.keys();
+    read = !stored.columns().isEmpty();
     patchable =
         binding.slots().stream()
             .filter(slot -> slot != binding.version() && slot != binding.deleted())
@@ -94,6 +96,11 @@ final class PendingRows {
 
   History history(Position position) {
     return histories.computeIfAbsent(position.key(), key -> new History());
+  }
+
+  /** Whether the stored rows of the change's keys are known. */
+  boolean wasRead(Edit edit) {
+    return read && edit.needsReadBack(keys);
   }
 
   List<Slot> patchable() {
@@ -178,7 +185,7 @@ final class PendingRows {
       Supplier<DerivedRow> values =
           () -> binding.buffer().hasBefore(edit.change()) ? oldRow(edit) : newRow(edit);
       DerivedRow.Kind kind =
-          edit.needsReadBack(keys) ? DerivedRow.Kind.OPTIONAL_TOMBSTONE : DerivedRow.Kind.TOMBSTONE;
+          wasRead(edit) ? DerivedRow.Kind.OPTIONAL_TOMBSTONE : DerivedRow.Kind.TOMBSTONE;
       DerivedRow tombstone =
           bury(
               edit,

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.resolve;
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.buffer.ChangeRange;
@@ -101,7 +102,7 @@ public record ReadBack(Server server) {
     encoder.limitTo(bytes);
   }
 
-  StoredRows read(RowEncoder encoder, List<Edit> edits) {
+  StoredRows read(RowEncoder encoder, List<Edit> edits, PatchMemory memory) {
     Binding binding = encoder.binding();
     if (binding.hasHiddenKey() && !edits.isEmpty()) {
       throw new Stop(
@@ -115,21 +116,40 @@ public record ReadBack(Server server) {
     List<String> columns = columns(binding);
     NativeBlock block = encoder.encode(keys, binding.keys().key());
     try {
-      return read(binding, block, columns, encoder.maxBytes());
-    } catch (ServerFault fault) {
-      if (fault.isDenied() && binding.keys().mayMove() && !carriesValues(binding.buffer())) {
-        throw fault.in(
-            "A row may have moved, so the stored one is read. Allow that, or name the table's"
-                + " sorting and partition columns in the immutable option");
+      return read(binding, block, columns, encoder.maxBytes(), memory);
+    } catch (Stop | ServerFault failure) {
+      ServerFault fault = Stop.faultOf(failure).orElseThrow(() -> failure);
+      if (fault.isDenied() && onlyLooksForTwins(binding, edits)) {
+        memory.lacksGrant(
+            "The user may not read where a key's row is. If a sorting or partition column changes"
+                + " without an old image, the old row stays in its place.",
+            ("GRANT SELECT%s ON %s TO <user>;\n"
+                    + "-- Or name those columns in the table option immutable, if they never change.")
+                .formatted(
+                    binding.schema().hasReplicas() ? ", SYSTEM SYNC REPLICA" : "",
+                    binding.schema().name().sql()));
+        return StoredRows.NONE;
       }
       boolean halves = fault.code() == TOO_MANY_ROWS_OR_BYTES && encoder.range().size() > 1;
-      throw halves ? new RowEncoder.TooLarge() : fault;
+      throw halves ? new RowEncoder.TooLarge() : failure;
     } finally {
       block.release();
     }
   }
 
-  private StoredRows read(Binding binding, NativeBlock keys, List<String> columns, long maxBytes) {
+  /** A caller who opens a table with a key that it sorts by more than has asked for the read. */
+  private static boolean onlyLooksForTwins(Binding binding, List<Edit> edits) {
+    Keys keys = binding.keys();
+    List<String> named =
+        binding.plan().config().withKeyOfChanges(List.of()).keyColumns(binding.schema());
+    List<Slot> place =
+        keys.position().stream().filter(slot -> !binding.isOnlyCopied(slot)).toList();
+    return (named.isEmpty() || !keys.isWide())
+        && edits.stream().noneMatch(edit -> edit.needsStoredValues(keys, edit.from().knows(place)));
+  }
+
+  private StoredRows read(
+      Binding binding, NativeBlock keys, List<String> columns, long maxBytes, PatchMemory memory) {
     Statement query =
         Statement.of("read-back", sql(binding, columns))
             .with(NULLS_MATCH)
@@ -139,7 +159,7 @@ public record ReadBack(Server server) {
     // Asked first, so that none can end unseen between the two queries.
     Mutations pending =
         carriesValues(binding.buffer())
-            ? Mutations.pending(server, binding.schema())
+            ? Mutations.pending(server, binding.schema(), memory)
             : Mutations.NONE;
     if (pending.mayBeApplied()) {
       try {

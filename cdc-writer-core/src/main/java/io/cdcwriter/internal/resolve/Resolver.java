@@ -41,18 +41,18 @@ public final class Resolver {
   private final Binding binding;
   private final PatchMemory memory;
   private final Function<Rows, List<Long>> sortingKeyHashes;
-  private final Expiry expiry;
   private final Answers answers;
   private final List<Edit> edits;
   private final StoredRows stored;
-  private final Staleness.Earlier setAside = new Staleness.Earlier();
+  private final Staleness.Earlier setAside;
   private final Map<Integer, Integer> rejectedTombstones = new HashMap<>();
 
   /** What the passes need the server to compute. */
-  record Answers(Partitions partitions, Defaults defaults, TombstoneTimes times) {
+  record Answers(Partitions partitions, Defaults defaults, TombstoneTimes times, Expiry expiry) {
     /** Returns whether the last pass has lacked any. */
     boolean fetch() {
-      return Stream.of(partitions.fetch(), defaults.fetch(), times.fetch()).anyMatch(any -> any);
+      return Stream.of(partitions.fetch(), defaults.fetch(), times.fetch(), expiry.fetch())
+          .anyMatch(any -> any);
     }
   }
 
@@ -71,17 +71,18 @@ public final class Resolver {
     this.memory = memory;
     this.sortingKeyHashes = sortingKeyHashes;
     binding = encoder.binding();
+    setAside = new Staleness.Earlier(memory);
     Server server = readBack.server();
-    expiry = new Expiry(encoder, new DryRun(server, binding.schema()));
     answers =
         new Answers(
             new Partitions(encoder, server),
             new Defaults(encoder, server),
-            new TombstoneTimes(encoder, server));
+            new TombstoneTimes(encoder, server),
+            new Expiry(encoder, new DryRun(server, binding.schema())));
     // First, so that no bad value spreads to the patches that would build on it.
     encoder.check(Rows.of(encoder.range()));
     edits = Edit.all(encoder);
-    stored = earlier != null ? earlier : readBack.read(encoder, included());
+    stored = earlier != null ? earlier : readBack.read(encoder, included(), memory);
     readSetAside();
   }
 
@@ -102,7 +103,7 @@ public final class Resolver {
     if (column >= 0) {
       stored.rows().forEach(row -> versions.add(History.rank(row.values().get(column))));
     }
-    setAside.read(memory, keys, versions);
+    setAside.read(keys, versions);
   }
 
   public StoredRows stored() {
@@ -120,7 +121,7 @@ public final class Resolver {
       ChangeMerger merger = pass(tombstones);
       if (!answers.fetch()) {
         tombstones.settleVersions(sortingKeyHashes);
-        return merger.result(expiry::among);
+        return merger.result();
       }
     }
   }

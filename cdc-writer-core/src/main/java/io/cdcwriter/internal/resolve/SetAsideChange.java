@@ -29,8 +29,10 @@ import org.jspecify.annotations.Nullable;
  * @param key a hash of the key
  * @param columns those that it would have set, or else {@link #ALL}
  * @param wholeRow it was an upsert or an update, which comes before a patch of the same version
+ * @param parts marks what the table held at the time; empty if that is not known
  */
-public record SetAsideChange(UUID key, BigDecimal version, List<String> columns, boolean wholeRow) {
+public record SetAsideChange(
+    UUID key, BigDecimal version, List<String> columns, boolean wholeRow, String parts) {
   public static final List<String> ALL = List.of("*");
 
   /**
@@ -54,8 +56,12 @@ public record SetAsideChange(UUID key, BigDecimal version, List<String> columns,
         operation == Operation.PATCH && keys.size() == 1 ? columns(binding, change) : ALL;
     return keys.stream()
         .flatMap(Optional::stream)
-        .map(key -> new SetAsideChange(key, version.get(), columns, wholeRow))
+        .map(key -> new SetAsideChange(key, version.get(), columns, wholeRow, ""))
         .toList();
+  }
+
+  public SetAsideChange withParts(String others) {
+    return new SetAsideChange(key, version, columns, wholeRow, others);
   }
 
   private static Optional<BigDecimal> version(Binding binding, Change change) {
@@ -108,11 +114,12 @@ public record SetAsideChange(UUID key, BigDecimal version, List<String> columns,
 
   /** Whether the patch sets all that this change would have. */
   boolean isOverwrittenBy(Edit patch, Binding binding) {
+    // A column that has gone may live on under any other name.
+    boolean all =
+        columns.equals(ALL) || columns.stream().anyMatch(name -> binding.slot(name) == null);
     return binding.slots().stream()
         .filter(slot -> slot != binding.version() && slot != binding.deleted())
-        .filter(
-            slot ->
-                columns.equals(ALL) ? slot.column().isWritable() : columns.contains(slot.name()))
+        .filter(slot -> all ? slot.column().isWritable() : columns.contains(slot.name()))
         .allMatch(slot -> slot.inRow(patch.change()));
   }
 }

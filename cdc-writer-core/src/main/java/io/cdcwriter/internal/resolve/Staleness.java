@@ -23,9 +23,11 @@ import org.jspecify.annotations.Nullable;
  * be cleared.
  */
 final class Staleness {
+  private static final BigDecimal BEFORE_ALL = new BigDecimal("-1e80");
+
   /** Those of earlier batches. */
   static final class Earlier {
-    /** Changes that no version of the batch tells apart. One of them stands for all. */
+    /** Changes that no version of the batch tells apart. The latest stands for all. */
     private record Kind(
         UUID key,
         @Nullable BigDecimal floor,
@@ -33,10 +35,24 @@ final class Staleness {
         boolean wholeRow,
         List<String> columns) {}
 
+    private final PatchMemory memory;
     private final ByKey changes = new ByKey();
+    private final Map<String, Boolean> emptied = new HashMap<>();
+
+    Earlier(PatchMemory memory) {
+      this.memory = memory;
+    }
+
+    /**
+     * Rows that were loaded into an emptied table owe nothing to its past. Asks the server once.
+     */
+    private boolean holds(SetAsideChange change) {
+      return change.parts().isEmpty()
+          || !emptied.computeIfAbsent(change.parts(), memory::wasEmptiedOf);
+    }
 
     /** Takes the versions of the batch's changes and stored rows. */
-    void read(PatchMemory memory, Set<UUID> keys, NavigableSet<BigDecimal> versions) {
+    void read(Set<UUID> keys, NavigableSet<BigDecimal> versions) {
       Set<Kind> kinds = new HashSet<>();
       memory.readSetAside(
           keys,
@@ -66,14 +82,14 @@ final class Staleness {
   }
 
   private final Binding binding;
-  private final ByKey earlier;
+  private final Earlier earlier;
 
   /** Their order is known, so they count also where versions tie. */
   private final ByKey inBatch = new ByKey();
 
   Staleness(Binding binding, Earlier earlier) {
     this.binding = binding;
-    this.earlier = earlier.changes;
+    this.earlier = earlier;
   }
 
   void setAside(int change) {
@@ -92,15 +108,20 @@ final class Staleness {
     }
   }
 
+  /** Whether any change of its key was set aside before the edit. */
+  boolean hasAnyBefore(Edit edit) {
+    return between(BEFORE_ALL, edit).findAny().isPresent();
+  }
+
   /** Whether the row of this version lacks any change from before the edit. */
   boolean lacksAny(@Nullable Object rowVersion, Edit edit) {
-    return between(rowVersion, edit).findAny().isPresent();
+    return between(History.rank(rowVersion), edit).filter(earlier::holds).findAny().isPresent();
   }
 
   /** Returns why the edit must not take over the values of the row of this version. */
   Optional<String> obstacle(@Nullable Object rowVersion, Edit edit) {
-    return between(rowVersion, edit)
-        .filter(change -> !change.isOverwrittenBy(edit, binding))
+    return between(History.rank(rowVersion), edit)
+        .filter(change -> !change.isOverwrittenBy(edit, binding) && earlier.holds(change))
         .findFirst()
         .map(
             change ->
@@ -108,16 +129,15 @@ final class Staleness {
                     + " letters in order, or have the source send the whole row");
   }
 
-  private Stream<SetAsideChange> between(@Nullable Object rowVersion, Edit edit) {
-    BigDecimal from = History.rank(rowVersion);
+  private Stream<SetAsideChange> between(BigDecimal from, Edit edit) {
     BigDecimal to = History.rank(edit.version());
-    if ((earlier.all.isEmpty() && inBatch.all.isEmpty()) || from.compareTo(to) > 0) {
+    if ((earlier.changes.all.isEmpty() && inBatch.all.isEmpty()) || from.compareTo(to) > 0) {
       return Stream.empty();
     }
     UUID key = edit.from().keyHash();
     // At the edit's own version, a patch may be the letter of the edit itself.
     return Stream.concat(
-        earlier.of(key).subMap(from, false, to, true).values().stream()
+        earlier.changes.of(key).subMap(from, false, to, true).values().stream()
             .flatMap(List::stream)
             .filter(change -> change.wholeRow() || change.version().compareTo(to) < 0),
         inBatch.of(key).subMap(from, true, to, true).values().stream().flatMap(List::stream));

@@ -13,9 +13,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Blocks that a table held at its truncate. {@code TRUNCATE TABLE} changes no definition, so only
- * their absence shows it. A merge, a mutation, a rename and a fetch all keep a block's number in
- * the name of its part.
+ * Blocks that a table held at some moment, such as its truncate. {@code TRUNCATE TABLE} changes no
+ * definition, so only their absence shows it. A merge, a mutation, a rename and a fetch all keep a
+ * block's number in the name of its part.
  */
 record PartMarks(List<Block> blocks) {
   static final PartMarks NONE = new PartMarks(List.of());
@@ -55,6 +55,37 @@ record PartMarks(List<Block> blocks) {
                             row.number(2),
                             new BigInteger(row.text(3)).min(tombstones)))
                 .toList());
+  }
+
+  /** Returns the last block of the partitions with the highest ones. It reads no whole part. */
+  static PartMarks latest(Server server, Schema schema) {
+    String sql =
+        """
+        SELECT toInt64(%s) AS _mark_shard, toString(_partition_id) AS _mark_partition,
+          max(%s) AS _mark_block FROM %s WHERE _part_offset < 1024
+        GROUP BY _mark_shard, _mark_partition ORDER BY _mark_block DESC LIMIT %s\
+        """
+            .formatted(shard(schema), LAST_BLOCK, schema.name().sql(), PARTITIONS);
+    return new PartMarks(
+        new ConsistentReads(server, schema)
+            .select(Statement.of("state", sql)).stream()
+                .map(row -> new Block(row.number(0), row.text(1), row.number(2), BigInteger.ZERO))
+                .toList());
+  }
+
+  /** Whether the table may still have a part from when these were its {@link #latest}. */
+  boolean orOlderAreIn(Server server, Schema schema) {
+    String parts =
+        anyBlock(
+            block ->
+                "_partition_id = %s AND %s <= %s"
+                    .formatted(Sql.text(block.partition), FIRST_BLOCK, block.number));
+    if (blocks.size() == PARTITIONS) {
+      // The partitions that were left out had no block above the lowest of these.
+      parts += " OR %s <= %s".formatted(FIRST_BLOCK, blocks.get(PARTITIONS - 1).number);
+    }
+    String sql = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(schema.name().sql(), parts);
+    return !new ConsistentReads(server, schema).select(Statement.of("state", sql)).isEmpty();
   }
 
   /** Whether the table still holds any of them. */

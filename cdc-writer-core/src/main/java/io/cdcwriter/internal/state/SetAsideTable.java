@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.state;
 
+import io.cdcwriter.CdcException;
+import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.codec.column.Blocks;
 import io.cdcwriter.internal.codec.column.NativeBlock;
@@ -14,7 +16,6 @@ import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigDecimal;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -27,6 +28,8 @@ import java.util.stream.Collectors;
  * A database's record of which changes were set aside, since a dead-letter sink cannot be asked. It
  * is a table of its own, because each row of the state table has every table read its truncates
  * again. Users store it, so its form must not change. Each call is one attempt.
+ *
+ * <p>An entry's {@code version} may go on with a space and its {@link PartMarks}.
  */
 public final class SetAsideTable {
   private static final String NAME = Catalog.STATE_TABLE + "_set_aside";
@@ -35,7 +38,7 @@ public final class SetAsideTable {
 
   /** An entry of no key, by which a new table shows that it has started clean. */
   private static final SetAsideChange CLAIM =
-      new SetAsideChange(new UUID(0, 0), BigDecimal.ZERO, List.of(), false);
+      new SetAsideChange(new UUID(0, 0), BigDecimal.ZERO, List.of(), false, "");
 
   private final TableName name;
   private final Ddl ddl;
@@ -44,6 +47,10 @@ public final class SetAsideTable {
   public SetAsideTable(String database, Ddl ddl) {
     name = new TableName(database, NAME);
     this.ddl = ddl;
+  }
+
+  public TableName name() {
+    return name;
   }
 
   public boolean exists() {
@@ -88,7 +95,8 @@ public final class SetAsideTable {
                                 List.of(
                                     owner,
                                     change.key().toString(),
-                                    change.version().toPlainString())),
+                                    (change.version().toPlainString() + " " + change.parts())
+                                        .strip())),
                             Sql.texts(change.columns()),
                             change.wholeRow() ? "1" : "0",
                             Sql.text(schema.name().table())))
@@ -119,10 +127,11 @@ public final class SetAsideTable {
     }
     if (continues(schema)) {
       String copy =
-          "%s SELECT %s, key, version, columns, whole_row, %s FROM %s WHERE owner = %s"
+          "%s SELECT %s, key, concat(splitByChar(' ', version)[1], %s), columns, whole_row, %s FROM %s WHERE owner = %s"
               .formatted(
                   insertInto(),
                   Sql.text(schema.stateId()),
+                  Sql.text(" " + parts(schema)),
                   table,
                   name.sql(),
                   Sql.text(last.get(0).text(0)));
@@ -135,19 +144,51 @@ public final class SetAsideTable {
   /** Whether a table that has just taken a name has rows, as a rebuilt one does, or may have. */
   public boolean continues(Schema schema) {
     Statement anyRow = Statement.of(PURPOSE, "SELECT 1 FROM " + schema.name().sql() + " LIMIT 1");
-    List<Row> rows = new ArrayList<>();
-    return Catalog.isDenied(
-            () -> new ConsistentReads(ddl.server(), schema).select(anyRow, rows::add))
-        || !rows.isEmpty();
+    try {
+      return !new ConsistentReads(ddl.server(), schema).select(anyRow).isEmpty();
+    } catch (Stop | ServerFault failure) {
+      requireLasting(failure);
+      return true;
+    }
   }
 
+  /**
+   * Marks what the table holds now. Returns an empty text if the user may not see that, or if a
+   * rebuilt table, whose parts are others, would pass for this one.
+   */
+  public String parts(Schema schema) {
+    try {
+      return schema.sharesIdentity() ? "" : PartMarks.latest(ddl.server(), schema).text();
+    } catch (Stop | ServerFault failure) {
+      requireLasting(failure);
+      return "";
+    }
+  }
+
+  /** Throws the failure if it may pass, or if no other request would fare better. */
+  public static void requireLasting(CdcException failure) {
+    if (Stop.faultOf(failure).filter(fault -> fault.mayPass() || fault.isBadLogin()).isPresent()) {
+      throw failure;
+    }
+  }
+
+  public boolean wasEmptiedOf(Schema schema, String parts) {
+    try {
+      return !PartMarks.parse(parts).orOlderAreIn(ddl.server(), schema);
+    } catch (ServerFault fault) {
+      requireLasting(fault);
+      return false;
+    }
+  }
+
+  /** Hands over the entries of these keys, latest first. */
   public void read(Schema schema, Set<UUID> keys, Consumer<SetAsideChange> changes) {
     Optional<String> engine = engine();
     if (engine.isEmpty()) {
       return;
     }
     String sql =
-        "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND key IN (SELECT key FROM %s)"
+        "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND key IN (SELECT key FROM %s) ORDER BY stored_at DESC"
             .formatted(name.sql(), Sql.text(schema.stateId()), Statement.BATCH);
     Statement query = Statement.of(PURPOSE, sql).withBatch(block(keys));
     ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine.get());
@@ -155,11 +196,13 @@ public final class SetAsideTable {
   }
 
   private static SetAsideChange parse(Row row) {
+    String[] version = row.text(1).split(" ", 2);
     return new SetAsideChange(
         UUID.fromString(row.text(0)),
-        new BigDecimal(row.text(1)),
+        new BigDecimal(version[0]),
         row.texts(2),
-        row.number(3) == 1);
+        row.number(3) == 1,
+        version.length > 1 ? version[1] : "");
   }
 
   private static NativeBlock block(Set<UUID> keys) {

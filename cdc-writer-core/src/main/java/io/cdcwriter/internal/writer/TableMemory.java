@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.writer;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.Finding;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
@@ -10,14 +11,17 @@ import io.cdcwriter.internal.resolve.PatchMemory;
 import io.cdcwriter.internal.resolve.PatchOrder;
 import io.cdcwriter.internal.resolve.RecentPatches;
 import io.cdcwriter.internal.resolve.SetAsideChange;
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.state.SetAsideTable;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.lang.ref.SoftReference;
 import java.math.BigDecimal;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -37,6 +41,7 @@ final class TableMemory {
   private final SetAsideTable table;
   private final int limit;
   private boolean mayCreate = true;
+  private boolean toldOfTable;
   private String owner = "";
 
   /** The changes that the table could not take, oldest first. */
@@ -44,6 +49,8 @@ final class TableMemory {
 
   /** The highest version of those that had to be dropped. Any key may lack that change. */
   private @Nullable BigDecimal forgotten;
+
+  private String forgottenParts = "";
 
   /** Soft, since many idle tables could otherwise hold much more than the budget between them. */
   private SoftReference<@Nullable RecentPatches> patches = new SoftReference<>(null);
@@ -62,13 +69,28 @@ final class TableMemory {
     return new PatchMemory() {
       @Override
       public void readSetAside(Set<UUID> keys, Consumer<SetAsideChange> changes) {
-        table.read(schema, keys, changes);
-        unrecorded.stream().filter(change -> keys.contains(change.key())).forEach(changes);
+        Deque<SetAsideChange> own = new ArrayDeque<>();
+        unrecorded.stream().filter(change -> keys.contains(change.key())).forEach(own::push);
+        own.forEach(changes);
+        denial(() -> table.read(schema, keys, changes))
+            .ifPresent(refusal -> doWithoutTable(schema, refusal));
         BigDecimal version = forgotten;
         if (version != null) {
           keys.forEach(
-              key -> changes.accept(new SetAsideChange(key, version, SetAsideChange.ALL, true)));
+              key ->
+                  changes.accept(
+                      new SetAsideChange(key, version, SetAsideChange.ALL, true, forgottenParts)));
         }
+      }
+
+      @Override
+      public boolean wasEmptiedOf(String parts) {
+        return table.wasEmptiedOf(schema, parts);
+      }
+
+      @Override
+      public void lacksGrant(String loss, String fix) {
+        events.found(missingGrant(schema, loss, fix));
       }
 
       @Override
@@ -87,10 +109,14 @@ final class TableMemory {
       return;
     }
     // A user who may not see the entries is told once a patch needs them.
-    Catalog.isDenied(() -> table.claim(schema));
-    if (!unrecorded.isEmpty() && !table.continues(schema)) {
+    denial(() -> table.claim(schema));
+    if (!unrecorded.isEmpty()) {
+      boolean continues = table.continues(schema);
+      forgottenParts = table.parts(schema);
+      List<SetAsideChange> kept = continues ? List.copyOf(unrecorded) : List.of();
+      forgotten = continues ? forgotten : null;
       unrecorded.clear();
-      forgotten = null;
+      kept.forEach(change -> unrecorded.add(change.withParts(forgottenParts)));
     }
     patches.clear();
     owner = now;
@@ -116,12 +142,12 @@ final class TableMemory {
     if (!schema.isKeyed() || binding.version() == null) {
       return;
     }
+    Set<Integer> changes = encoder.range().bad().keySet();
+    String parts = changes.isEmpty() ? "" : table.parts(schema);
     Set<SetAsideChange> bad = new LinkedHashSet<>();
-    encoder
-        .range()
-        .bad()
-        .keySet()
-        .forEach(change -> bad.addAll(SetAsideChange.of(binding, change)));
+    for (int change : changes) {
+      SetAsideChange.of(binding, change).forEach(entry -> bad.add(entry.withParts(parts)));
+    }
     if (!bad.isEmpty() && !record(schema, bad)) {
       bad.forEach(this::remember);
     }
@@ -130,6 +156,7 @@ final class TableMemory {
     }
   }
 
+  /** Returns whether this writer will find them in the table. */
   private boolean record(Schema schema, Set<SetAsideChange> changes) {
     try {
       if (!table.exists()) {
@@ -139,18 +166,43 @@ final class TableMemory {
         table.create();
       }
       table.add(schema, changes);
+      table.read(schema, Set.of(changes.iterator().next().key()), change -> {});
       return true;
     } catch (Stop | ServerFault refusal) {
-      Throwable cause = refusal instanceof Stop ? refusal.getCause() : refusal;
-      if (cause instanceof ServerFault fault && (fault.mayPass() || fault.isBadLogin())) {
-        throw refusal;
-      }
+      SetAsideTable.requireLasting(refusal);
       mayCreate = false;
-      events.warn(
-          "{}: after a restart, a patch may build on a row that lacks a dead letter's values: {}",
-          String.valueOf(refusal.getMessage()));
+      doWithoutTable(schema, refusal);
       return false;
     }
+  }
+
+  private void doWithoutTable(Schema schema, CdcException refusal) {
+    if (!toldOfTable) {
+      toldOfTable = true;
+      events.found(
+          missingGrant(
+              schema,
+              "A patch may build on a row that lacks a dead letter of an earlier or another writer: "
+                  + refusal.getMessage(),
+              "GRANT CREATE TABLE, INSERT, SELECT ON %s TO <user>;".formatted(table.name().sql())));
+    }
+  }
+
+  private static Optional<CdcException> denial(Runnable request) {
+    try {
+      request.run();
+      return Optional.empty();
+    } catch (Stop | ServerFault failure) {
+      if (Stop.faultOf(failure).filter(ServerFault::isDenied).isEmpty()) {
+        throw failure;
+      }
+      return Optional.of(failure);
+    }
+  }
+
+  private static Finding missingGrant(Schema schema, String loss, String fix) {
+    return new Finding(
+        schema.name().toString(), Finding.Code.MISSING_GRANT, Finding.Severity.WARNING, loss, fix);
   }
 
   private void remember(SetAsideChange change) {
@@ -159,6 +211,7 @@ final class TableMemory {
       SetAsideChange oldest = unrecorded.iterator().next();
       unrecorded.remove(oldest);
       forgotten = forgotten == null ? oldest.version() : forgotten.max(oldest.version());
+      forgottenParts = oldest.parts();
     }
   }
 
