@@ -106,8 +106,7 @@ class MysqlStatementsTest {
         delivery,
         () -> {
           assertThat(rows("id, a + 1", "t")).containsExactly("3\t4");
-          assertThat(
-                  db.rows("SELECT DISTINCT a FROM merge('^t_old') WHERE id = 1 AND NOT _deleted"))
+          assertThat(db.rows("SELECT DISTINCT a FROM merge('^t_old') WHERE id = 1 AND a != ''"))
               .containsExactly("old");
         });
   }

@@ -26,6 +26,7 @@ public final class Layout {
   private final SourceSchema schema;
   private final List<String> generated = new ArrayList<>();
   private final SourceSchema patchSchema;
+  private final Optional<Version> dropped;
   private SourceTable table;
   private String suffix = "";
   private boolean converts;
@@ -35,6 +36,7 @@ public final class Layout {
    */
   Layout(Event event, Shape shape, Past past, SchemaLog log) {
     table = event.table();
+    dropped = past.dropped();
     postgres = event.connector().equals(Event.POSTGRES);
     shape
         .fields()
@@ -64,6 +66,7 @@ public final class Layout {
   Layout(SourceTable table, Map<String, SourceType> fields, Version version, SchemaLog log) {
     this.table = table;
     postgres = false;
+    dropped = Optional.empty();
     fields.forEach((name, type) -> targets.put(name, new Target(name, type, value -> value)));
     follow(version, step -> step.version().compareTo(version) > 0, log);
     schema =
@@ -156,6 +159,11 @@ public final class Layout {
   /** Returns what follows the mirror's name if the rows belong to one that has been replaced. */
   public String suffix() {
     return suffix;
+  }
+
+  /** Returns the version below which all rows are of a dropped table. */
+  public Optional<Version> dropped() {
+    return dropped;
   }
 
   public SourceSchema schema() {

@@ -23,6 +23,7 @@ final class Past {
   private final Set<String> streamed;
   private final Map<String, Step> additions;
   private @Nullable Shape last;
+  private @Nullable Version dropped;
   private boolean altered;
   private boolean emptied;
 
@@ -87,6 +88,7 @@ final class Past {
     switch (step.kind()) {
       case DROP -> {
         emptied = true;
+        dropped = step.version();
         present.clear();
         additions.clear();
       }
@@ -130,6 +132,11 @@ final class Past {
   /** Whether the table has been dropped since its last shape. */
   boolean isEmptied() {
     return emptied;
+  }
+
+  /** Returns when a table of this name was last dropped. */
+  Optional<Version> dropped() {
+    return Optional.ofNullable(dropped);
   }
 
   /** Whether the table is known to be there under this name. */

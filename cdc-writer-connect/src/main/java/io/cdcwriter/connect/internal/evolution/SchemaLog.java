@@ -149,6 +149,9 @@ final class SchemaLog {
   }
 
   void markSubscribed(String server) {
+    if (!read) {
+      refresh();
+    }
     add(SUBSCRIBED, Version.of(0), List.of(server));
   }
 

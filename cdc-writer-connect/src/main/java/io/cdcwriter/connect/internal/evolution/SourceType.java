@@ -137,8 +137,9 @@ record SourceType(String declared, String kind) {
           same;
       case "decimal to decimal", "timestamp to timestamp", "time to time", "decimal to integer" ->
           to.scale() >= scale() ? same : null;
-      case "integer to real" -> value -> ((Number) value).floatValue();
-      case "integer to double", "real to double" -> value -> ((Number) value).doubleValue();
+      case "integer to real", "decimal to real" -> value -> Float.valueOf(value.toString());
+      case "integer to double", "decimal to double" -> value -> Double.valueOf(value.toString());
+      case "real to double" -> value -> ((Number) value).doubleValue();
       case "integer to text" -> Object::toString;
       case "decimal to text" ->
           value -> new BigDecimal(value.toString()).setScale(scale()).toPlainString();

@@ -69,6 +69,10 @@ final class Mirror {
         applyEarlyCut(writer);
         unclaimed = false;
       }
+      if (layout.dropped().isPresent()) {
+        // Another task may not yet know of the drop, and still send the old table's rows.
+        writer.write(Change.truncate(layout.dropped().get()));
+      }
       owner = claimant;
     }
     if (earlyCut != null
