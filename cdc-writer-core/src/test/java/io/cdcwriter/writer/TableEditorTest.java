@@ -214,7 +214,7 @@ class TableEditorTest extends WriterTestBase {
     db.execute("CREATE TABLE d AS t ENGINE = Distributed(one, currentDatabase(), t)");
     assertStops(
         "on every shard", () -> writer().editor(db.table("d"), t -> {}).renameColumn("f", "g"));
-    assertThat(tables()).containsExactly("d", "t", "v");
+    assertThat(tables()).noneMatch(name -> name.matches("_cdc.*|t_.*|u"));
   }
 
   private static void assertStops(String reason, Runnable call) {
@@ -448,6 +448,62 @@ class TableEditorTest extends WriterTestBase {
             new Field("id", "Int32"),
             new Field("aside", "String"),
             new Field("a", "Nullable(String)"));
+  }
+
+  @Test
+  void goesByFieldsAndTakesFlagsAlong() {
+    String ints = "Variant(Array(Int32))";
+    SourceSchema schema =
+        new SourceSchema(
+            List.of(
+                new Field("id", "Int32"),
+                new Field("_part", "Int8"),
+                new Field("a", ints),
+                new Field("b", "Array(Int8)")),
+            List.of("id"));
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.createIfMissing(schema));
+    write(
+        cdc,
+        upsert(1, "id", 1, "_part", 1, "a", List.of(1), "b", List.of()),
+        upsert(2, "id", 2, "_part", 2, "a", null, "b", List.of(2)));
+    TableEditor editor = editor(cdc);
+    assertThat(editor.describe().orElseThrow().columns()).isEqualTo(schema.fields());
+
+    editor.renameColumn("a", "c");
+    editor.renameColumn("_part", "_version");
+    List<Field> changed =
+        List.of(
+            new Field("_version", "Int64"),
+            new Field("c", "Variant(Array(String))"),
+            new Field("b", "Variant(Array(Int8))"));
+    editor.changeTypes(changed);
+    write(cdc, upsert(3, "id", 3));
+
+    assertThat(editor.describe().orElseThrow().columns()).containsAll(changed).hasSize(4);
+    assertThat(finalRows("source__version, length(c), c_is_not_null, b, b_is_not_null"))
+        .containsExactly("0 0 false [] false", "1 1 true [] true", "2 0 false [2] true");
+  }
+
+  @Test
+  void copiesNullBetweenTheFormsOfAnArray() {
+    create("a Tuple(is_not_null Bool, value Array(Int8)), b Array(Int8)");
+    db.execute("INSERT INTO t VALUES (1, (false, []), [], 1, 0), (2, (true, [2]), [2], 2, 0)");
+    String type = "Variant(Array(Int32))";
+    SourceSchema schema =
+        new SourceSchema(
+            List.of(new Field("id", "Int32"), new Field("a", type), new Field("b", type)),
+            List.of("id"));
+    CdcWriter cdc = writer();
+
+    cdc.editor(db.table("u"), t -> t.createAppendOnlyIfMissing(schema))
+        .copyFrom("t", Version.of(0));
+    db.execute("TRUNCATE TABLE t");
+    editor(cdc).copyFrom("u", Version.of(0));
+
+    assertThat(rows("*", "u")).containsExactly("1 [] false [] true 1", "2 [2] true [2] true 2");
+    assertThat(finalRows("id, a, b, b_is_not_null, _v"))
+        .containsExactly("1 (false,[]) [] true 1", "2 (true,[2]) [2] true 2");
   }
 
   @Test

@@ -10,14 +10,39 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** A column's new name and type. */
-record ColumnChange(Column old, String name, ColumnType type) {
+/** A column's new name, type and comment. */
+record ColumnChange(Column old, String name, ColumnType type, String comment) {
+  private static final Set<String> BEFORE_OPERAND =
+      Set.of(
+          "BY",
+          "KEY",
+          "TTL",
+          "DEFAULT",
+          "MATERIALIZED",
+          "ALIAS",
+          "EPHEMERAL",
+          "CHECK",
+          "ASSUME",
+          "SELECT",
+          "WHERE",
+          "SET",
+          "AND",
+          "OR",
+          "NOT",
+          "IN",
+          "LIKE",
+          "ILIKE");
+
   boolean renames() {
     return !name.equals(old.name());
   }
 
+  boolean changesComment() {
+    return !comment.equals(old.comment());
+  }
+
   Column column() {
-    return new Column(name, type, old.kind(), expression());
+    return new Column(name, type, old.kind(), expression(), comment);
   }
 
   /** Returns SQL for the new value of a row. */
@@ -29,20 +54,11 @@ record ColumnChange(Column old, String name, ColumnType type) {
    * Returns the column's new expression. Parts that are older than the column compute it when they
    * are read, so it has to give what the old one gave, converted.
    */
-  String expression() {
+  private String expression() {
     boolean same =
         type.bare().equals(old.type().bare()) || (type.isInteger() && old.type().isInteger());
     String before = "CAST(%s, %s)".formatted(old.expression(), Sql.text(old.type().text()));
     return same || !old.isComputed() ? old.expression() : Conversion.sql(before, old.type(), type);
-  }
-
-  /** Returns the start of the column's declaration, up to its comment. */
-  String declaration() {
-    return "%s %s%s"
-        .formatted(
-            Sql.name(name),
-            type,
-            old.kind() == Column.Kind.ORDINARY ? "" : " " + old.kind() + " " + expression());
   }
 
   /** Returns the text that the change makes of a {@link Rebuild#definition}. */
@@ -52,11 +68,12 @@ record ColumnChange(Column old, String name, ColumnType type) {
     for (Fragment element : sql.inside(0).split()) {
       if (element.tokens().get(0).kind() == Token.Kind.QUOTED_NAME
           && element.value(0).equals(old.name())) {
-        int head =
+        int end =
             endOfType(element)
                 + Fragment.of(old.expression()).size()
-                + (old.kind() == Column.Kind.ORDINARY ? 0 : 1);
-        elements.add(declaration() + " " + element.slice(head, element.size()));
+                + (old.isComputed() ? 1 : 0)
+                + (old.comment().isEmpty() ? 0 : 2);
+        elements.add(column().definition() + " " + element.slice(end, element.size()));
       } else {
         elements.add(element.toString());
       }
@@ -103,25 +120,4 @@ record ColumnChange(Column old, String name, ColumnType type) {
         : (at == 2 && sql.has(0, "INDEX"))
             || (before.is(before.value()) && BEFORE_OPERAND.contains(before.value()));
   }
-
-  private static final Set<String> BEFORE_OPERAND =
-      Set.of(
-          "BY",
-          "KEY",
-          "TTL",
-          "DEFAULT",
-          "MATERIALIZED",
-          "ALIAS",
-          "EPHEMERAL",
-          "CHECK",
-          "ASSUME",
-          "SELECT",
-          "WHERE",
-          "SET",
-          "AND",
-          "OR",
-          "NOT",
-          "IN",
-          "LIKE",
-          "ILIKE");
 }
