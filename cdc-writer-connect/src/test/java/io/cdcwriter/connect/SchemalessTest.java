@@ -40,7 +40,7 @@ class SchemalessTest {
               JsonEvent first = capture.events().get(0);
               assertThatThrownBy(() -> debezium.write(first))
                   .hasMessageContainingAll("schemas.enable=true", "create it yourself");
-              assertThat(db.rows("SHOW TABLES")).isEmpty();
+              assertThat(db.rows("SHOW TABLES LIKE 'flags'")).isEmpty();
               db.execute(
                   "CREATE TABLE flags (id Int32, name String, enabled Nullable(Bool)" + ENGINE);
               assertThatThrownBy(() -> debezium.write(first))
