@@ -106,8 +106,8 @@ public final class Schemaless {
       return TEXT;
     } else if (value instanceof String text) {
       return text(kind, text, ours);
-    } else if (value instanceof Number number) {
-      return number(kind, number);
+    } else if (value instanceof Number) {
+      return number(kind);
     } else if (value instanceof Boolean && (isNumeric(kind) || kind.equals("String"))) {
       return shape(Schema.Type.BOOLEAN, "");
     } else if (value instanceof List<?> elements && kind.equals("Array")) {
@@ -128,7 +128,7 @@ public final class Schemaless {
     return Set.of("Int", "UInt", "Float", "BFloat", "Decimal", "Bool").contains(kind);
   }
 
-  private static ConnectSchema number(String kind, Number number) {
+  private static ConnectSchema number(String kind) {
     if (isNumeric(kind)) {
       return NUMBER;
     }
