@@ -49,6 +49,10 @@ record Shape(
     return new Shape(other, emitted, origin, key, fields);
   }
 
+  Shape withKey(List<String> other) {
+    return new Shape(version, emitted, origin, other, fields);
+  }
+
   boolean hasKey(List<String> other) {
     return Set.copyOf(key).equals(Set.copyOf(other));
   }

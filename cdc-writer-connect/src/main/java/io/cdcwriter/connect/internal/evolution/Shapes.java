@@ -53,6 +53,16 @@ final class Shapes {
     // A shape is noted where it is first seen, which may be after it began.
     List<Shape> later =
         all.stream().filter(other -> other.version().compareTo(shape.version()) > 0).toList();
+    if (context.ordered() && !later.isEmpty() && !snapshot) {
+      // A replay. PostgreSQL's connector gives it the key that the table has today.
+      Optional<Shape> replayed = past.last().map(last -> shape.withKey(last.key()));
+      if (!past.isAltered()
+          && replayed
+              .filter(then -> then.isSameAs(past.last().get(), field -> false))
+              .isPresent()) {
+        return replayed.get();
+      }
+    }
     Optional<Shape> next = later.stream().findFirst().filter(other -> isNext(table, shape, other));
     Optional<Shape> seen = (snapshot ? later.stream() : next.stream()).filter(matches).findFirst();
     if (seen.isPresent() && same.isEmpty()) {
