@@ -58,9 +58,13 @@ public final class Evolution {
         event.table(),
         context,
         () -> {
-          Shape shape = shapes.place(event, context);
-          Layout layout =
-              new Layout(event, shape, Past.of(event.table(), shape.version(), log), log);
+          Layout layout;
+          if (event.declared()) {
+            Shape shape = shapes.place(event, context);
+            layout = new Layout(event, shape, Past.of(event.table(), shape.version(), log), log);
+          } else {
+            layout = new Layout(event.table(), Map.of(), context.version(), log);
+          }
           layouts.put(event, context.version(), layout);
           return layout;
         });
