@@ -6,8 +6,8 @@ import java.util.Optional;
 /**
  * Changes a table as its source has changed, for adapters such as the Debezium writer.
  *
- * <p>A call that changes something first flushes the table's writer and closes it, so open the
- * table again afterwards. No call loses a value: what it replaces is kept under another name. A
+ * <p>Each call first flushes the table's writer. One that changes something also closes it, so open
+ * the table again afterwards. No call loses a value: what it replaces is kept under another name. A
  * call that failed, or whose process died, may be repeated. One for a missing table or column does
  * nothing.
  *
@@ -31,7 +31,7 @@ public interface TableEditor {
   /** Returns nothing if the table is missing. */
   Optional<Description> describe();
 
-  /** Whether any row or tombstone has a higher version. Includes this writer's queued changes. */
+  /** Whether any row or tombstone has a higher version. False for an append-only table. */
   boolean hasChangesAfter(Version version);
 
   /** Renames the table within its database. Does nothing if a table has the new name. */
@@ -42,7 +42,8 @@ public interface TableEditor {
 
   /**
    * Gives each field's column the declared type and casts the stored values, unless the column
-   * holds that type's values as they are. A column that takes NULL goes on doing so.
+   * holds that type's values as they are. A column that takes NULL goes on doing so, and none is
+   * narrowed. A String column holds any type.
    */
   void changeTypes(List<SourceSchema.Field> fields);
 
@@ -52,7 +53,8 @@ public interface TableEditor {
   /**
    * Adds the rows and tombstones that another table of the same database has above a version, with
    * the columns that both have. If this table is missing, its options say how to create it. If it
-   * has another key, only live rows are taken.
+   * has another key, only live rows are taken, and they need a value of their own for it. Version 0
+   * takes every row.
    */
   void copyFrom(String name, Version above);
 }

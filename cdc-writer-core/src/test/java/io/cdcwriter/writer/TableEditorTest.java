@@ -17,7 +17,9 @@ import io.cdcwriter.Version;
 import io.cdcwriter.clickhouse.CdcMeters;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
+import io.cdcwriter.testkit.Feature;
 import io.cdcwriter.testkit.Request;
+import io.cdcwriter.testkit.Requires;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -193,6 +195,7 @@ class TableEditorTest extends WriterTestBase {
   }
 
   @Test
+  @Requires({Feature.INSERTER_USER, Feature.CLUSTER_ONE})
   void refusesBeforeAnyDamage() {
     db.execute(
         "CREATE TABLE t (id Int32, n Int32, f Float64, at DateTime64(3, 'UTC')) ENGINE = ReplacingMergeTree ORDER BY cityHash64(id)",
@@ -211,6 +214,8 @@ class TableEditorTest extends WriterTestBase {
     assertStops(
         "MODIFY COLUMN `n` Int64",
         () -> editor(open(builder().allowDdl(false))).changeTypes(wider));
+    assertStops(
+        ".* TO <user>", () -> editor(open(builder().credentials("inserter", "pw"))).copyTo("u"));
     db.execute("CREATE TABLE d AS t ENGINE = Distributed(one, currentDatabase(), t)");
     assertStops(
         "on every shard", () -> writer().editor(db.table("d"), t -> {}).renameColumn("f", "g"));

@@ -61,6 +61,15 @@ record ColumnChange(Column old, String name, ColumnType type, String comment) {
     return same || !old.isComputed() ? old.expression() : Conversion.sql(before, old.type(), type);
   }
 
+  /** Returns the change as a part of an ALTER. */
+  String clause() {
+    if (renames()) {
+      return "RENAME COLUMN %s TO %s".formatted(Sql.name(old.name()), Sql.name(name));
+    }
+    boolean typeAlone = expression().equals(old.expression()) && !changesComment();
+    return "MODIFY COLUMN " + (typeAlone ? Sql.name(name) + " " + type : column().definition());
+  }
+
   /** Returns the text that the change makes of a {@link Rebuild#definition}. */
   String applyTo(String definition) {
     Fragment sql = Fragment.of(renames() ? renameInExpressions(definition) : definition);

@@ -6,6 +6,7 @@ import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.dryrun.Widenings;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import java.util.ArrayList;
@@ -129,6 +130,7 @@ record ColumnEditor(EditedTable table) {
     boolean keepsEmptyValue =
         old.type().acceptsNull() || !(change.type().acceptsNull() || change.type().isText());
     return Conversion.isPlain(old.type(), change.type())
+        && !Expressions.hasSecret(change.clause())
         && new ServerTypes(table.schema().serverVersion()).widensExactly(old.type())
         && !widenings().needsRebuild(old, change.column())
         && (keepsEmptyValue || old.isComputed() || isInEveryPart(old));
@@ -147,14 +149,7 @@ record ColumnEditor(EditedTable table) {
   }
 
   private static List<String> clauses(List<ColumnChange> changes) {
-    return changes.stream()
-        .map(
-            change ->
-                change.renames()
-                    ? "RENAME COLUMN %s TO %s"
-                        .formatted(Sql.name(change.old().name()), Sql.name(change.name()))
-                    : "MODIFY COLUMN " + change.column().definition())
-        .toList();
+    return changes.stream().map(ColumnChange::clause).toList();
   }
 
   private static String purpose(List<ColumnChange> changes) {

@@ -14,6 +14,7 @@ import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Retry;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -24,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs each call as attempts that start from the catalogue. So a passing fault, a crash and another
@@ -192,6 +194,9 @@ public final class Editor implements TableEditor {
   /** Returns a table with all its rows, so it first ends a rebuild that was broken off. */
   private Optional<EditedTable> load(TableName which) {
     Optional<EditedTable> found = EditedTable.load(services, which, config, ddl);
+    if (found.isEmpty() && !services.topology().tablesOnEachServer("1", List.of(which)).isEmpty()) {
+      throw services.topology().onlyElsewhere(which);
+    }
     found
         .map(Rebuilder::new)
         .ifPresent(rebuilder -> rebuilder.unfinished().forEach(rebuilder::finish));
@@ -215,16 +220,25 @@ public final class Editor implements TableEditor {
       } catch (TableStoppedException e) {
         throw e;
       } catch (CdcException e) {
-        if (e.isRetriable()) {
+        if (e.isRetriable() || Thread.currentThread().isInterrupted()) {
           throw e;
         }
         Throwable cause = e instanceof ServerFault ? e : e.getCause();
         if (overtaken == MAX_OVERTAKEN
             || !(cause instanceof ServerFault fault && OVERTAKEN.contains(fault.code()))) {
-          throw new Stop(String.valueOf(e.getMessage()), e).of(name.toString());
+          throw new Stop(reason(e, cause), e).of(name.toString());
         }
         Threads.sleep(retry.delayNanos(overtaken, ThreadLocalRandom.current().nextDouble()));
       }
     }
+  }
+
+  /** A grant on a work table would be of no use, since the next attempt makes another. */
+  private String reason(CdcException failure, @Nullable Throwable cause) {
+    String message = String.valueOf(failure.getMessage());
+    return cause instanceof ServerFault fault && fault.isDenied() && WorkTables.areNamedIn(message)
+        ? "it has to be copied, which the user may not do. Allow that: GRANT SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE ON %s.* TO <user>"
+            .formatted(Sql.name(name.database()))
+        : message;
   }
 }

@@ -10,6 +10,7 @@ import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Rebuild;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,7 @@ record Rebuilder(EditedTable table) {
               .formatted(purpose, engine.name()));
     }
     table.requireCopyable();
+    requireAllReplicas(table.name());
     String mutation = table.awaitMutations();
     String note =
         "%s_%s_%s".formatted(origin(table), table.definition().columns().size(), contents(table));
@@ -47,6 +49,7 @@ record Rebuilder(EditedTable table) {
             copy.name(),
             () -> {
               fill(copy, changes);
+              requireAllReplicas(copy.name());
               // A second exchange would undo the first, or a later change.
               copies().list().stream()
                   .filter(other -> !other.equals(copy.name()))
@@ -65,6 +68,26 @@ record Rebuilder(EditedTable table) {
     if (!isOriginOf(old.name(), old)) {
       throw EditedTable.notYet("no replica has yet exchanged " + table.name());
     }
+  }
+
+  /**
+   * A replica that comes back cannot create a copy that has been altered since. It would miss the
+   * exchange, and go on showing the old table.
+   */
+  private void requireAllReplicas(TableName which) {
+    String sql =
+        "SELECT 1 FROM system.replicas WHERE database = %s AND table IN (%s) GROUP BY database HAVING min(active_replicas) < max(total_replicas)"
+            .formatted(
+                Sql.text(which.database()),
+                Sql.texts(List.of(table.name().table(), which.table())));
+    Catalog.isDenied(
+        () -> {
+          if (table.definition().engine().hasReplicas() && !table.select(sql).isEmpty()) {
+            throw ServerFault.notYet(
+                "a rebuild of %s waits for a replica that is down. Start it, or remove it with SYSTEM DROP REPLICA"
+                    .formatted(table.name()));
+          }
+        });
   }
 
   private void requireUnaltered(String mutation) {

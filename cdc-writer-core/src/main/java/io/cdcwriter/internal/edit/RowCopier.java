@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.edit;
 
+
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.Stop;

@@ -23,6 +23,10 @@ import java.util.UUID;
  * @param kind tells the tables of one purpose from the others
  */
 record WorkTables(EditedTable table, String kind) {
+  static boolean areNamedIn(String text) {
+    return text.matches("(?s).*_cdc_writer_[a-z]+_[0-9a-f]{8}_.*");
+  }
+
   private String prefix() {
     return "_cdc_writer_%s_%s_".formatted(kind, Copies.hash(table.name().table()));
   }

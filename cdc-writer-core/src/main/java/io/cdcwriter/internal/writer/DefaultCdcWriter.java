@@ -221,8 +221,9 @@ public final class DefaultCdcWriter implements CdcWriter {
 
     @Override
     public void create(TableName name, TableConfig config, TableEvents events) {
-      loadOrCreate(name, config, events);
+      // Another process may have renamed the table that is cached.
       services.schemas().forget(name);
+      loadOrCreate(name, config, events);
     }
   }
 
