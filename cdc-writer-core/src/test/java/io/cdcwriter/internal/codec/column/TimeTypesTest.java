@@ -46,8 +46,8 @@ class TimeTypesTest extends Examples {
     refuses(NANOS, "2299-01-01", "2262-04-11T23:47:16.854775807Z");
     refuses(NANOS, "2262-04-11 23:47:16.854775808", "range");
     refuses(NANOS, "1600-01-01", "range");
-    refuses(MILLIS, Instant.MAX, "range");
-    refuses(MILLIS, LocalDateTime.MIN, "range");
+    refuses(MILLIS, Instant.MAX.minusNanos(1), "range");
+    refuses(MILLIS, LocalDateTime.MIN.plusNanos(1), "range");
     refuses(MILLIS, "infinity", "range");
     refuses("DateTime64(3, 'Asia/Tokyo')", "9999-12-31T23:59:59Z", "range");
     stores("Date", "2149-06-06", "2149-06-06");
