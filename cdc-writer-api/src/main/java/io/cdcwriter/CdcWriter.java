@@ -30,6 +30,9 @@ public interface CdcWriter extends AutoCloseable {
   /** Returns a new tracker of source positions. Trackers are independent of each other. */
   <T> Offsets<T> offsets();
 
+  /** Returns a new, empty group, for a source whose parts commit their positions separately. */
+  WriteGroup writeGroup();
+
   /**
    * Waits until every change written before this call is stored or in the dead-letter store.
    *

@@ -10,6 +10,7 @@ import io.cdcwriter.Stats;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
+import io.cdcwriter.WriteGroup;
 import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.internal.audit.Auditor;
 import io.cdcwriter.internal.bind.TableConfig;
@@ -139,6 +140,11 @@ public final class DefaultCdcWriter implements CdcWriter {
   @Override
   public <T> Offsets<T> offsets() {
     return offsets.tracker();
+  }
+
+  @Override
+  public WriteGroup writeGroup() {
+    return offsets.group();
   }
 
   @Override

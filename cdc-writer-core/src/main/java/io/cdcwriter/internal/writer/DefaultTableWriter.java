@@ -136,6 +136,7 @@ final class DefaultTableWriter implements TableWriter {
         queue.seal();
         queue.append(open);
       }
+      offsets.wrote(name, open.ticket);
       if (charge(open) || alone) {
         queue.seal();
         advance();

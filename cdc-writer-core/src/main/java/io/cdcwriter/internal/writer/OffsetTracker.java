@@ -1,10 +1,12 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.Offsets;
+import io.cdcwriter.WriteGroup;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +20,12 @@ final class OffsetTracker {
     private final Map<Offsets<?>, Runnable> marks = new HashMap<>();
     private @Nullable Ticket older;
     private @Nullable Ticket newer;
+    private volatile boolean settled;
   }
+
+  /** The group that each thread is adding to. */
+  @SuppressWarnings("ThreadLocalUsage") // A group belongs to one writer.
+  private final ThreadLocal<@Nullable Group> adding = new ThreadLocal<>();
 
   private @Nullable Ticket newest;
 
@@ -32,7 +39,16 @@ final class OffsetTracker {
     return ticket;
   }
 
+  /** Hears of each change that a table accepts, on the thread that wrote it. */
+  void wrote(String table, Ticket ticket) {
+    Group group = adding.get();
+    if (group != null) {
+      group.newest.put(table, ticket);
+    }
+  }
+
   synchronized void settle(Ticket ticket) {
+    ticket.settled = true;
     if (ticket.older == null) {
       ticket.marks.values().forEach(Runnable::run);
     } else {
@@ -44,6 +60,9 @@ final class OffsetTracker {
     } else {
       ticket.newer.older = ticket.older;
     }
+    // A group may keep the ticket, which must not keep all later ones.
+    ticket.older = null;
+    ticket.newer = null;
   }
 
   private synchronized void whenSettled(Offsets<?> tracker, Runnable makeSafe) {
@@ -56,6 +75,34 @@ final class OffsetTracker {
 
   <T> Offsets<T> tracker() {
     return new Tracker<>();
+  }
+
+  WriteGroup group() {
+    return new Group();
+  }
+
+  private final class Group implements WriteGroup {
+    /** A table's batches settle in order, so its newest stands for all. */
+    private final Map<String, Ticket> newest = new HashMap<>();
+
+    @Override
+    public void add(Runnable writes) {
+      if (adding.get() != null) {
+        throw new IllegalStateException("This thread is adding to a group already");
+      }
+      adding.set(this);
+      try {
+        writes.run();
+      } finally {
+        adding.remove();
+      }
+    }
+
+    @Override
+    public Set<String> unsettledTables() {
+      newest.values().removeIf(ticket -> ticket.settled);
+      return Set.copyOf(newest.keySet());
+    }
   }
 
   private final class Tracker<T> implements Offsets<T> {
