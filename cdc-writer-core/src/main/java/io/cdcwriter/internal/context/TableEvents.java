@@ -32,6 +32,7 @@ public final class TableEvents {
   private final Map<Integer, Long> retries = new HashMap<>();
   private final Set<Finding> findings = new LinkedHashSet<>();
   private final Map<String, Long> lastLogged = new HashMap<>();
+  private volatile String lastStop = "";
   private long rows;
   private long bytes;
   private long batches;
@@ -102,20 +103,29 @@ public final class TableEvents {
   }
 
   public void stopped(TableStoppedException cause) {
-    LOG.error("{}", cause.getMessage());
+    String message = String.valueOf(cause.getMessage());
+    // A table that is resumed every few seconds stops as often.
+    if (isDue("stop") || !message.equals(lastStop)) {
+      LOG.error("{}", message);
+    }
+    lastStop = message;
     tell(listener -> listener.onStop(cause));
   }
 
   /** Logs a line about this table, at most every 30 seconds for each format. */
   public void warn(String format, Object detail) {
-    long now = clock.nanos();
-    synchronized (this) {
-      if (now - lastLogged.getOrDefault(format, now - LOG_INTERVAL) < LOG_INTERVAL) {
-        return;
-      }
-      lastLogged.put(format, now);
+    if (isDue(format)) {
+      LOG.warn(format, table, detail);
     }
-    LOG.warn(format, table, detail);
+  }
+
+  private synchronized boolean isDue(String kind) {
+    long now = clock.nanos();
+    if (now - lastLogged.getOrDefault(kind, now - LOG_INTERVAL) < LOG_INTERVAL) {
+      return false;
+    }
+    lastLogged.put(kind, now);
+    return true;
   }
 
   private void tell(Consumer<CdcListener> event) {
