@@ -71,6 +71,28 @@ class SinkValidationTest {
     assertThat(errors()).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "io.confluent.connect.protobuf.ProtobufConverter, optional.for.nullables",
+    "Protobuf, wrapper.for.nullables"
+  })
+  void protobufMustHaveAWayToSendNull(String converter, String setting) {
+    settings.put("key.converter", converter);
+    settings.put("value.converter", converter);
+    assertThat(errors())
+        .singleElement()
+        .asString()
+        .contains(setting, "ignore.default.for.nullables", "source");
+    settings.put("value.converter." + setting, "true");
+    assertThat(errors()).isEmpty();
+  }
+
+  @Test
+  void avroNeedsNoSettingOnTheSink() {
+    settings.put("value.converter", "io.confluent.connect.avro.AvroConverter");
+    assertThat(errors()).isEmpty();
+  }
+
   @Test
   void everySettingIsDocumented() throws Exception {
     assertThat(Files.readString(Path.of("../docs/kafka-connect.md")))

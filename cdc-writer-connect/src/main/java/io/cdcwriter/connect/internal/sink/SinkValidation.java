@@ -7,9 +7,15 @@ import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigValue;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Checks the sink's settings, and those of Connect that would lose or change data silently. */
 public final class SinkValidation {
+  private static final Logger LOG = LoggerFactory.getLogger(SinkValidation.class);
+  private static final String KEEP_NULLS = "value.converter.ignore.default.for.nullables";
+  private static final String OPTIONALS = "value.converter.optional.for.nullables";
+  private static final String WRAPPERS = "value.converter.wrapper.for.nullables";
   private static final String OWN_PREFIXES = "(clickhouse|input|table|columns|json|debezium)\\..*";
   private static final String USE_BYTES =
       "For JSON topics, use org.apache.kafka.connect.converters.ByteArrayConverter.";
@@ -28,6 +34,7 @@ public final class SinkValidation {
       SinkSettings parsed = new SinkSettings(settings);
       validation.checkWriter(parsed);
       validation.checkConverter("value.converter", parsed);
+      validation.checkConfluentConverter(parsed);
       if (parsed.isDebezium() || parsed.versionsByOffset()) {
         validation.checkConverter("key.converter", parsed);
       }
@@ -79,6 +86,33 @@ public final class SinkValidation {
                 .formatted(setting));
       }
     }
+  }
+
+  /** Confluent's converters replace NULL as they write, so the source's settings decide. */
+  private void checkConfluentConverter(SinkSettings parsed) {
+    String converter = text("value.converter");
+    if (converter.matches("(io.confluent.connect.\\w+.)?(Avro|Protobuf|JsonSchema)(Converter)?")
+        && !isTrue(KEEP_NULLS)) {
+      LOG.warn(
+          "NULL arrives as the column's default unless the source connector has {}=true. Set it"
+              + " there, and then here to end this warning.",
+          KEEP_NULLS);
+    }
+    // The reader needs the writer's choice too, to unwrap fields and to tell which take NULL.
+    if (converter.matches("(io.confluent.connect.protobuf.)?Protobuf(Converter)?")
+        && parsed.isDebezium()
+        && !isTrue(OPTIONALS)
+        && !isTrue(WRAPPERS)) {
+      error(
+          SinkSettings.FORMAT,
+          ("Set %s=true or %s=true, the same here and on the source connector, or NULL becomes 0 or"
+                  + " empty text. The source also needs %s=true.")
+              .formatted(OPTIONALS, WRAPPERS, KEEP_NULLS));
+    }
+  }
+
+  private boolean isTrue(String setting) {
+    return "true".equalsIgnoreCase(text(setting));
   }
 
   private void checkTolerance() {
