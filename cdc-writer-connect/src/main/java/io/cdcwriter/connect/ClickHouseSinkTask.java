@@ -31,7 +31,7 @@ public final class ClickHouseSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     Position.requireKnown(SinkRecord.class);
-    sink = new Sink(new SinkSettings(settings), context.errantRecordReporter());
+    sink = new Sink(new SinkSettings(settings), context);
   }
 
   @Override

@@ -47,7 +47,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The plugin archive in a real Connect cluster, one of whose workers dies in mid-stream. */
+/**
+ * The plugin archive in a real Connect cluster, one of whose workers dies in mid-stream. One table
+ * is stopped all the while.
+ */
 @ExtendWith(ClickHouseExtension.class)
 class KafkaConnectIT {
   private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
@@ -72,6 +75,7 @@ class KafkaConnectIT {
         "CREATE TABLE readings (id UInt32, value Decimal(38, 20), v UInt64, d UInt8)"
             + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id",
         "CREATE TABLE clicks (n UInt8) ENGINE = MergeTree ORDER BY n" + WINDOW,
+        "CREATE TABLE notes (id UInt32) ENGINE = MergeTree ORDER BY id" + WINDOW,
         "CREATE TABLE totals (source String, copies UInt64, total UInt64) ENGINE = SummingMergeTree ORDER BY source"
             + WINDOW,
         "CREATE MATERIALIZED VIEW of_readings TO totals AS SELECT 'readings' AS source, count() AS copies, sum(id) AS total FROM readings",
@@ -87,7 +91,11 @@ class KafkaConnectIT {
         admin
             .createTopics(
                 List.of(
-                    topic("shop.t", 4), topic("readings", 2), topic("clicks", 3), topic("docs", 1)))
+                    topic("shop.t", 4),
+                    topic("readings", 2),
+                    topic("clicks", 3),
+                    topic("notes", 2),
+                    topic("docs", 1)))
             .all()
             .get();
         admin.createAcls(documentedAcls()).all().get();
@@ -110,13 +118,13 @@ class KafkaConnectIT {
         for (int i = 0; i < KILLS; i++) {
           killAWorkerInMidStream(cluster, admin);
         }
-        Await.until(
-            "every offset is committed",
-            () ->
-                !cluster.runningTasks("mirror").isEmpty()
-                    && !cluster.runningTasks("plain").isEmpty()
-                    && committed(admin, "mirror") == sent
-                    && committed(admin, "plain") == 2L * readings + 1);
+        awaitCommitted(cluster, admin, "mirror", sent);
+        awaitCommitted(cluster, admin, "plain", 2L * readings + 1);
+        assertThat(db.rows("SELECT id FROM notes")).isEmpty();
+        db.execute("ALTER TABLE notes ADD COLUMN n UInt8");
+        awaitCommitted(cluster, admin, "plain", 3L * readings + 1);
+        assertThat(db.rows("SELECT id, n FROM notes ORDER BY id"))
+            .isEqualTo(IntStream.range(0, readings).mapToObj(id -> id + "\t1").toList());
         assertThat(db.rows("SELECT id, n, s FROM t FINAL ORDER BY id"))
             .isEqualTo(
                 model.entrySet().stream()
@@ -136,6 +144,13 @@ class KafkaConnectIT {
         assertThat(deadLetters(client)).containsExactly("not an event", "{\"id\":-1}");
       }
     }
+  }
+
+  private static void awaitCommitted(
+      KafkaCluster cluster, Admin admin, String connector, long records) {
+    Await.until(
+        connector + " has committed " + records,
+        () -> !cluster.runningTasks(connector).isEmpty() && committed(admin, connector) == records);
   }
 
   /** The new worker takes tasks over, so each round has two rebalances. */
@@ -179,6 +194,7 @@ class KafkaConnectIT {
         allow(TOPIC, "docs", READ),
         allow(TOPIC, "readings", READ),
         allow(TOPIC, "clicks", READ),
+        allow(TOPIC, "notes", READ),
         allow(GROUP, "connect-mirror", READ),
         allow(GROUP, "connect-plain", READ),
         allow(TOPIC, "dead", WRITE),
@@ -214,7 +230,8 @@ class KafkaConnectIT {
     Await.until(
         "both workers run it", () -> Set.copyOf(cluster.runningTasks("mirror")).size() == 2);
     settings.putAll(
-        Map.of("topics", "readings,clicks", "input.format", "json", "json.version", "offset"));
+        Map.of(
+            "topics", "readings,clicks,notes", "input.format", "json", "json.version", "offset"));
     Await.until("plain exists", () -> cluster.putConnector("plain", settings).statusCode() < 300);
   }
 
@@ -242,6 +259,7 @@ class KafkaConnectIT {
       String row = "{\"id\":" + readings + ",\"value\":" + reading(readings) + "}";
       send(
           new ProducerRecord<>("clicks", String.valueOf(readings), "{\"n\":" + readings % 2 + "}"));
+      send(new ProducerRecord<>("notes", "" + readings, "{\"id\":" + readings + ",\"n\":1}"));
       send(new ProducerRecord<>("readings", String.valueOf(readings++), row));
     }
     producer.flush();

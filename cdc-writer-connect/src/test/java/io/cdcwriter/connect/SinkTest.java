@@ -11,9 +11,7 @@ import io.cdcwriter.connect.internal.sink.Position;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
-import io.cdcwriter.testkit.Feature;
 import io.cdcwriter.testkit.Reply;
-import io.cdcwriter.testkit.Requires;
 import io.cdcwriter.testkit.TestDatabase;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
@@ -82,7 +80,11 @@ class SinkTest {
       settings.put("clickhouse.database", db.name());
       InvocationHandler context =
           (self, method, args) ->
-              method.getName().equals("timeout") ? (Object) pauses.add((Long) args[0]) : reporter;
+              switch (method.getName()) {
+                case "timeout" -> pauses.add((Long) args[0]);
+                case "errantRecordReporter" -> reporter;
+                default -> throw new NoSuchMethodError(method.getName());
+              };
       Class<?>[] types = {SinkTaskContext.class};
       sink.initialize(
           (SinkTaskContext) Proxy.newProxyInstance(getClass().getClassLoader(), types, context));
@@ -175,6 +177,7 @@ class SinkTest {
       List<SinkRecord> batch = List.of(task.row("{'id':1,'s':'a'}"));
       proxy.always(FaultProxy.any(), Fault.reset());
       assertThatThrownBy(() -> task.sink.put(batch)).isInstanceOf(RetriableException.class);
+      assertThat(task.pauses).containsExactly(100L);
 
       proxy.heal();
       task.sink.put(batch);
@@ -264,56 +267,10 @@ class SinkTest {
     }
   }
 
-  @Test
-  void aTableThatLacksAColumnGoesOnOnceItIsAdded() {
-    createLog();
-    Task task = new Task(PLAIN, null);
-    task.sink.put(List.of(task.row("{'id':1,'s':'a'}"), task.row("{'id':2,'s':'b','n':7}")));
-    assertThat(task.commit()).isZero();
-    List<SinkRecord> batch = List.of(task.row("{'id':3,'s':'c','n':8}"));
-    for (int attempt = 0; attempt < 9; attempt++) {
-      assertWaits(task, batch, "ADD COLUMN");
-    }
-
-    db.execute("ALTER TABLE t ADD COLUMN n UInt8");
-    Await.until("the batch is taken", () -> accepts(task, batch));
-    task.settle();
-
-    assertThat(db.rows("SELECT * FROM t ORDER BY id"))
-        .containsExactly("1\ta\t0", "2\tb\t7", "3\tc\t8");
-    assertThat(task.pauses).startsWith(100L, 200L, 400L).endsWith(10_000L);
-  }
-
   private static void assertWaits(Task task, List<SinkRecord> batch, String reason) {
     assertThatThrownBy(() -> task.sink.put(batch))
         .isInstanceOf(RetriableException.class)
         .hasMessageContaining(reason);
-  }
-
-  @Test
-  @Requires(Feature.FULL_SERVER)
-  void aMirrorGoesOnOnceAGrantIsRestored() {
-    String user = db.name();
-    db.execute(
-        "CREATE USER " + user,
-        "GRANT SELECT, INSERT, CREATE, ALTER ON %s.* TO %1$s".formatted(user));
-    try {
-      Task task = new Task(Map.of("clickhouse.user", user, "clickhouse.password", ""), null);
-      task.put(source.postgres(10).create(1, "'s':'large'")).settle();
-      db.execute("REVOKE INSERT ON %s FROM %s".formatted(db.table("t"), user));
-      List<JsonEvent> halves = source.postgres(30).move(1, 2, "'s':" + LARGE);
-      task.put(source.postgres(20).create(3, "'s':'held'"), halves.get(0));
-      assertThat(task.commit()).isEqualTo(1);
-      List<SinkRecord> batch = List.of(task.record(halves.get(1)));
-      assertWaits(task, batch, "INSERT");
-
-      db.execute("GRANT INSERT ON %s TO %s".formatted(db.table("t"), user));
-      Await.until("the batch is taken", () -> accepts(task, batch));
-      task.settle();
-      assertThat(rows()).containsExactly("2\tlarge", "3\theld");
-    } finally {
-      db.execute("DROP USER " + user);
-    }
   }
 
   @Test
@@ -495,6 +452,23 @@ class SinkTest {
         .settle();
     assertThat(rows()).containsExactly("1\tstale");
     assertThat(queue.get(0L)).contains("another Kafka partition", "REPLICA IDENTITY FULL");
+  }
+
+  @Test
+  void theSchemaChangeTopicPassesWhateverTheTablesAreNamed() {
+    Task task =
+        new Task(Map.of("table.name", "m_{table}", "clickhouse.bad.rows.tolerated", "0"), reporter);
+    task.put(source.mysql(1, null, 1, 100, 0).databaseDdl());
+    task.put(source.mysql(1, null, 1, 200, 0).create(1, "'s':'a'")).settle();
+    assertThat(queue).isEmpty();
+    assertThat(db.rows("SHOW TABLES NOT LIKE '\\_%'")).containsExactly("m_t");
+  }
+
+  @Test
+  void aWrongLoginFailsTheTask() {
+    Task task = new Task(Map.of("input.format", "json", "clickhouse.user", "nobody"), null);
+    assertThatThrownBy(() -> task.sink.put(List.of(task.row("{'id':1}"))))
+        .isExactlyInstanceOf(ConnectException.class);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.cdcwriter.connect.internal.sink;
 
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.mirror.EventStream;
@@ -19,9 +20,6 @@ final class DebeziumRecords implements RecordWriter {
 
   /** Where a change of key began, since its second half is taken only right after its first. */
   private final Map<TopicPartition, Long> keyChanges = new HashMap<>();
-
-  /** The same as of the last whole batch. A batch that is partly written is replayed whole. */
-  private final Map<TopicPartition, Long> held = new HashMap<>();
 
   DebeziumRecords(Mirrors mirrors) {
     this.mirrors = mirrors;
@@ -46,14 +44,22 @@ final class DebeziumRecords implements RecordWriter {
   }
 
   @Override
-  public void batchTaken() {
-    held.clear();
-    held.putAll(keyChanges);
+  public void resume() {
+    try {
+      mirrors.resume();
+    } catch (TableStoppedException e) {
+      // The mirror says so again when it is offered its event.
+    }
+  }
+
+  @Override
+  public boolean isOutdated() {
+    return mirrors.isOutdated();
   }
 
   @Override
   public OptionalLong held(TopicPartition partition) {
-    Long offset = held.get(partition);
+    Long offset = keyChanges.get(partition);
     return offset == null ? OptionalLong.empty() : OptionalLong.of(offset);
   }
 
@@ -61,7 +67,6 @@ final class DebeziumRecords implements RecordWriter {
   public void release(Collection<TopicPartition> partitions) {
     partitions.forEach(streams::remove);
     partitions.forEach(keyChanges::remove);
-    partitions.forEach(held::remove);
     mirrors.rewind();
     mirrors.saveLogs();
   }

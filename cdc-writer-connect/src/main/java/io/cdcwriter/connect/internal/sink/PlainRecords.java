@@ -2,9 +2,11 @@ package io.cdcwriter.connect.internal.sink;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
@@ -93,10 +95,19 @@ final class PlainRecords implements RecordWriter {
 
   private TableWriter open(String topic) {
     return tablesByName.computeIfAbsent(
-        settings.tableName(new SourceTable("", "", "", topic)),
-        name ->
-            cdc.table(
-                Names.table(settings.database(), name),
-                options -> settings.applyOptions(name, options)));
+        settings.tableName(new SourceTable("", "", "", topic)), this::openTable);
+  }
+
+  private TableWriter openTable(String name) {
+    try {
+      return cdc.table(
+          Names.table(settings.database(), name), options -> settings.applyOptions(name, options));
+    } catch (CdcException e) {
+      if (e.isRetriable() || e.getCause() != null) {
+        throw e; // A request has failed, as it does for every table after a wrong login.
+      }
+      throw new TableStoppedException(
+          settings.database() + "." + name, String.valueOf(e.getMessage()), false, null, e);
+    }
   }
 }

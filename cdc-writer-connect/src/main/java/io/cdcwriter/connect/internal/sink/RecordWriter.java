@@ -11,11 +11,17 @@ interface RecordWriter {
    * Writes the record. After a failure the call may be repeated.
    *
    * @throws RefusedEventException the record cannot be read
+   * @throws io.cdcwriter.TableStoppedException one table cannot take it for now
    */
   void write(SinkRecord record, TopicPartition partition, Object origin);
 
-  /** Tells that a whole batch is written. Only then do the offsets that Connect offers pass it. */
-  default void batchTaken() {}
+  /** Comes before records that were turned away are offered again. */
+  default void resume() {}
+
+  /** Whether what was written since the last such call has to be written again, by new writers. */
+  default boolean isOutdated() {
+    return false;
+  }
 
   /** Returns the offset from which the partition must be replayed although it has been written. */
   default OptionalLong held(TopicPartition partition) {
