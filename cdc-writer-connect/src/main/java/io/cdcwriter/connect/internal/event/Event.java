@@ -35,6 +35,7 @@ public record Event(
 
   public static final String POSTGRES = "postgresql";
   public static final String MYSQL = "mysql";
+  public static final String MARIADB = "mariadb";
 
   public enum Op {
     READ,
@@ -48,13 +49,35 @@ public record Event(
     DDL
   }
 
+  /** Returns it as an event of another table, or with another key. */
+  public Event with(SourceTable table, Map<String, @Nullable Object> key) {
+    return new Event(
+        op,
+        table,
+        source,
+        type,
+        key,
+        before,
+        after,
+        keyChange,
+        oldKey,
+        emitted,
+        blocking,
+        envelopeName,
+        statement);
+  }
+
   public String connector() {
     return text("connector");
   }
 
   /** Whether the source writes a binlog, with whole rows and its DDL. */
   public boolean hasBinlog() {
-    return connector().equals(MYSQL);
+    return hasBinlog(connector());
+  }
+
+  static boolean hasBinlog(@Nullable Object connector) {
+    return MYSQL.equals(connector) || MARIADB.equals(connector);
   }
 
   public boolean isIncremental() {
