@@ -1,12 +1,15 @@
 package io.cdcwriter.connect.internal.mirror;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
+import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
@@ -150,7 +153,14 @@ final class Mirror {
   }
 
   private TableWriter open(List<String> key, @Nullable SourceSchema schema) {
-    return cdc.table(fullName(), options(key, schema));
+    try {
+      return cdc.table(fullName(), options(key, schema));
+    } catch (CdcException e) {
+      if (e.isRetriable() || e instanceof UnsafeTableException) {
+        throw e;
+      }
+      throw new TableStoppedException(fullName(), String.valueOf(e.getMessage()), false, null, e);
+    }
   }
 
   private Consumer<TableOptions> options(List<String> key, @Nullable SourceSchema schema) {
