@@ -45,12 +45,16 @@ class SinkStopTest {
   }
 
   private void start(Map<String, String> extra, ErrantRecordReporter reporter) {
+    worker = newWorker(extra, reporter);
+  }
+
+  private SinkWorker newWorker(Map<String, String> extra, ErrantRecordReporter reporter) {
     Map<String, String> settings = new HashMap<>(extra);
     settings.put("clickhouse.url", proxy.url());
     settings.put("clickhouse.user", db.user());
     settings.put("clickhouse.password", db.password());
     settings.put("clickhouse.database", db.name());
-    worker = new SinkWorker(settings, reporter);
+    return new SinkWorker(settings, reporter);
   }
 
   private void createLogs(String... tables) {
@@ -163,6 +167,55 @@ class SinkStopTest {
     db.execute("DROP TABLE t");
     worker.drain("t");
     assertThat(db.rows("SELECT id, s FROM t")).containsExactly("1\tt");
+  }
+
+  @Test
+  void aMirrorThatCannotBeCreatedWaitsAlone() {
+    start(Map.of(), null);
+    worker.send("t", new Source(TEXT).keyless().postgres(10).create(1, "'s':'t'"));
+    worker.send("u", source.table("u").postgres(20).create(2, "'s':'u'"));
+    worker.drain("u");
+    assertThat(worker.committed("t")).isZero();
+    assertThat(worker.metric("stop-reasons")).asString().contains("no key");
+  }
+
+  private JsonEvent statement(long position, String sql) {
+    JsonEvent event = source.mysql(1, null, 1, position, 0).also("'db':'db'").databaseDdl();
+    return new JsonEvent(null, event.value().replace("USE db", sql), Map.of());
+  }
+
+  @Test
+  void aRowWaitsForItsStatementInTheSchemaChangeTopic() {
+    start(Map.of(), null);
+    worker.send("shop", statement(50, "CREATE DATABASE other"));
+    worker.send("t", source.mysql(1, null, 1, 100, 0).create(1, "'s':'a'"));
+    worker.drain("shop", "t");
+    JsonEvent rename = statement(200, "ALTER TABLE t RENAME COLUMN s TO name");
+    source.fields("'field':'name','type':'string'");
+    worker.send("t", source.mysql(1, null, 1, 300, 0).create(2, "'name':'b'"));
+    worker.runUntil("t waits", () -> worker.metric("stopped-tables").equals(1));
+
+    worker.send("shop", rename);
+    worker.drain("shop", "t");
+    assertThat(db.rows("SELECT id, name FROM t FINAL ORDER BY id")).containsExactly("1\ta", "2\tb");
+  }
+
+  @Test
+  void whatATaskWroteUnderAnOldNameIsWrittenAgain() {
+    start(Map.of(), null);
+    worker.send("t", source.mysql(1, null, 1, 100, 0).create(1, "'s':'a'"));
+    worker.drain("t");
+    worker.send("t", source.mysql(1, null, 1, 200, 0).create(2, "'s':'b'"));
+    try (SinkWorker other = newWorker(Map.of(), null)) {
+      other.send("shop", statement(300, "ALTER TABLE t RENAME COLUMN s TO name"));
+      other.drain("shop");
+    }
+    worker.poll();
+    worker.commit();
+    assertThat(worker.committed("t")).isEqualTo(1);
+
+    worker.drain("t");
+    assertThat(db.rows("SELECT id, name FROM t FINAL ORDER BY id")).containsExactly("1\ta", "2\tb");
   }
 
   /** The stopped table's changes fill the writer's budget, or the room for original records. */
