@@ -9,7 +9,6 @@ import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
-import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
@@ -156,9 +155,10 @@ final class Mirror {
     try {
       return cdc.table(fullName(), options(key, schema));
     } catch (CdcException e) {
-      if (e.isRetriable() || e instanceof UnsafeTableException) {
+      if (e.isRetriable()) {
         throw e;
       }
+      // It concerns this table alone, so the others may go on.
       throw new TableStoppedException(fullName(), String.valueOf(e.getMessage()), false, null, e);
     }
   }
