@@ -3,7 +3,6 @@ package io.cdcwriter.connect.internal.sink;
 import io.cdcwriter.BufferFullException;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.TableStoppedException;
-import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.connect.RefusedEventException;
 import java.util.Collection;
 import java.util.Collections;
@@ -132,9 +131,6 @@ public final class Sink implements AutoCloseable {
       }
     } catch (RefusedEventException e) {
       setAside(record, position, e);
-    } catch (UnsafeTableException e) {
-      throw new TableStoppedException(
-          e.findings().get(0).table(), String.valueOf(e.getMessage()), false, null, e);
     }
   }
 
