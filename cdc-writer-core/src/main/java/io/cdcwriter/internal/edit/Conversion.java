@@ -106,7 +106,7 @@ final class Conversion {
     String text =
         !takesNull
             ? value.text()
-            : like.shape() instanceof StorageType.Variant
+            : like.shape() instanceof StorageType.Variant && value.isComposite()
                 ? "Variant(" + value + ")"
                 : TypeText.orNull(value);
     boolean dictionary =
@@ -176,8 +176,12 @@ final class Conversion {
       // A cast would take midnight in the server's zone, and wrap or clamp days before 1970.
       return "toDecimal64(toInt64(toInt32(%s)) * 86400, %s)".formatted(x, to.fractionDigits());
     }
-    if (from.shape() instanceof StorageType.Time a && to.shape() instanceof StorageType.Time b) {
-      return "toDecimal64(%s, %s)".formatted(x, Math.max(a.scale(), b.scale()));
+    if (from.fractionDigits() >= 0 && !to.holdsAllOf(from)) {
+      // A cast may clamp a time that is out of range, where this fails.
+      return "toDecimal64(toDecimal128(%1$s, %2$s), %2$s)".formatted(x, to.fractionDigits());
+    }
+    if (to.shape() instanceof StorageType.Time time) {
+      return "toDecimal64(%s, %s)".formatted(x, time.scale());
     }
     return from.shape() instanceof StorageType.Bool ? "toInt8(%s)".formatted(x) : x;
   }

@@ -10,6 +10,7 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.schema.Catalog;
+import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Placement;
 import io.cdcwriter.internal.schema.Schema;
@@ -75,6 +76,10 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
     return schema().root().definition();
   }
 
+  TableFields fields() {
+    return new TableFields(schema(), audited.config());
+  }
+
   TableName name() {
     return schema().name();
   }
@@ -118,13 +123,17 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
         .truncates()
         .latest(schema())
         .flatMap(floor -> other.compare(">=", floor))
-        .map(later -> "(%s OR %s)".formatted(later, deleted))
+        .map(later -> "(ifNull(%s, 1) OR %s)".formatted(later, deleted))
         .orElse("1");
   }
 
+  /** Returns the column that has each row's version, which an append-only table may have too. */
+  Optional<Column> versionColumn() {
+    return schema().versionColumn().or(() -> schema().fields().changeVersion());
+  }
+
   private Optional<String> compare(String operator, Version version) {
-    return schema()
-        .versionColumn()
+    return versionColumn()
         .filter(column -> column.type().isInteger())
         .map(
             column ->
@@ -148,10 +157,6 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
     }
   }
 
-  boolean isOurs() {
-    return definition().comment().equals(Definition.CREATED_BY_WRITER);
-  }
-
   private Placement placement() {
     String database = name().database();
     return definition().engine().hasReplicas()
@@ -173,7 +178,7 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
   void alter(List<String> clauses, String purpose) {
     String cluster = Ddl.onCluster(ddl.topology().clusterForAlter(name().database()));
     ddl.run("ALTER TABLE " + name().sql() + cluster + " " + String.join(", ", clauses), purpose);
-    if (definition().engine().hasReplicas() && isOurs()) {
+    if (definition().engine().hasReplicas() && definition().isCreatedByWriter()) {
       ddl.updateLateReplicas(name());
     }
   }
