@@ -1,6 +1,7 @@
 package io.cdcwriter.audit;
 
 import io.cdcwriter.Change;
+import io.cdcwriter.internal.jdbc.JdbcRows;
 import java.sql.Connection;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -25,6 +26,9 @@ public interface SourceRows {
    * Streams a query's result, whose labels name the columns. Each reading opens and closes a
    * connection, so that it sees the source as it is then. For a repair, do not ask a replica that
    * may be behind the table.
+   *
+   * <p>Values of PostgreSQL, MySQL and MariaDB take the form that Debezium's stream gives them. Pass
+   * the result to the audit as it is, and filter in SQL: a wrapper hides the columns' types.
    *
    * @param connections such as {@code dataSource::getConnection}
    */
