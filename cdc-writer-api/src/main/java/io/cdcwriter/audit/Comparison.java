@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param differingByColumn in how many rows each column differs; the others are left out
  * @param notCompared the columns that the source never sends, that were not asked for, or that are
- *     an ALIAS
+ *     an ALIAS; then a query's fields that have no column since Debezium leaves out their type
  * @param differences some or all of the differences, in the order of their keys
  */
 public record Comparison(
@@ -35,6 +35,7 @@ public record Comparison(
   /**
    * One row that differs.
    *
+   * @param key the whole row, if the table has no key
    * @param columns those that differ; empty for a missing or an extra row
    * @param problem why the table cannot hold the source's row; empty if it can
    */

@@ -208,6 +208,10 @@ final class RepairPlanner {
           .forEach(column -> row.remove(column.name()));
     }
     row.putAll(given);
+    if (stored != null) {
+      // The source may spell the key otherwise, which would make it a second row.
+      row.putAll(Columns.toMap(layout.key(), stored));
+    }
     row.values().removeIf(Computed.class::isInstance);
     rewrites.add(new Rewrite(stamp(row, version, false), version, stored, physical));
   }

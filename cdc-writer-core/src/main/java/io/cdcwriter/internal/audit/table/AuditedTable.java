@@ -1,7 +1,6 @@
 package io.cdcwriter.internal.audit.table;
 
 import io.cdcwriter.CdcException;
-import io.cdcwriter.internal.bind.Names;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
@@ -61,11 +60,13 @@ public record AuditedTable(
     config.requireColumns(schema);
     Set<String> only = new LinkedHashSet<>();
     for (String column : scope.columns()) {
-      List<String> matches = Names.match(column, schema.columns().keySet());
+      List<String> matches = 
+          schema.columns().containsKey(column) ? List.of(column) : schema.fields().match(column);
       if (matches.size() != 1) {
         throw new CdcException("it has no one column named " + Sql.name(column));
       }
       only.addAll(matches);
+      schema.fields().flagOf(matches.get(0)).ifPresent(flag -> only.add(flag.name()));
     }
     return new AuditedTable(services, schema, config, scope, only);
   }
@@ -134,11 +135,15 @@ public record AuditedTable(
     return schema.columns().values().stream().filter(Column::isStored).toList();
   }
 
+  /** Whether rows with equal sorting keys become one. */
+  public boolean merges() {
+    Engine.Family family = schema.storage().engine().family();
+    return family == Engine.Family.REPLACING || family == Engine.Family.COMBINING;
+  }
+
   /** Returns the FROM clause for the rows that a reader sees. */
   public String visibleRows() {
-    Engine.Family family = schema.storage().engine().family();
-    boolean merges = family == Engine.Family.REPLACING || family == Engine.Family.COMBINING;
-    return schema.name().sql() + (merges ? " FINAL" : "");
+    return schema.name().sql() + (merges() ? " FINAL" : "");
   }
 
   /** Returns a condition that the expressions are a row of the attached block. */

@@ -45,7 +45,6 @@ public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseabl
     private final AuditedTable audited;
     private final boolean forRepair;
     private final Set<Column> sent = new LinkedHashSet<>();
-    private List<Column> key = List.of();
     private @Nullable Buckets buckets;
     private long rows;
 
@@ -72,9 +71,8 @@ public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseabl
 
     private void add(SourceBatch batch) {
       sent.addAll(batch.sent());
-      key = key.isEmpty() ? batch.key() : key;
       if (buckets == null) {
-        buckets = new Buckets(audited, ComparedColumns.of(audited, key, sent, forRepair));
+        buckets = new Buckets(audited, ComparedColumns.of(audited, batch, sent, forRepair));
       }
       if (buckets.layout().sent().equals(sent)) {
         buckets.add(batch);
@@ -90,7 +88,7 @@ public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseabl
 
   private static Spill fetchTable(AuditedTable audited, Buckets buckets, boolean forRepair) {
     ComparedColumns layout = buckets.layout();
-    Spill rows = new Spill(layout.key().size(), audited.stageBytes());
+    Spill rows = new Spill(layout, audited.stageBytes());
     if (!buckets.anyDiffers()) {
       return rows;
     }

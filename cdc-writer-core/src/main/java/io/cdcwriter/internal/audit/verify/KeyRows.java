@@ -43,7 +43,7 @@ public record KeyRows(
 
   private static KeyRows read(AuditedTable audited, SourceBatch batch) {
     Schema schema = audited.schema();
-    ComparedColumns layout = ComparedColumns.of(audited, batch.key(), batch.sent(), true);
+    ComparedColumns layout = ComparedColumns.of(audited, batch, batch.sent(), true);
     List<@Nullable Object> given = batch.values(layout.compared(), batch.allRows()).get(0);
     Map<String, @Nullable Object> expected = Columns.toMap(layout.compared(), given);
     Columns.names(layout.key()).forEach(expected::remove);

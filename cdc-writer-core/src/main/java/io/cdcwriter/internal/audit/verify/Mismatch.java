@@ -67,7 +67,9 @@ public record Mismatch(
       ComparedColumns layout, List<@Nullable Object> source, List<@Nullable Object> stored) {
     List<Column> columns = new ArrayList<>();
     for (int i = layout.key().size(); i < layout.compared().size(); i++) {
-      if (!Objects.equals(source.get(i), stored.get(i)) && !(source.get(i) instanceof Computed)) {
+      if (!Objects.equals(source.get(i), stored.get(i))
+          && !(source.get(i) instanceof Computed)
+          && !Objects.equals(layout.normal(source, i), layout.normal(stored, i))) {
         columns.add(layout.compared().get(i));
       }
     }

@@ -7,7 +7,6 @@ import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.ColumnAction;
-import io.cdcwriter.internal.bind.Names;
 import io.cdcwriter.internal.bind.Plan;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.Cells;
@@ -17,13 +16,17 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.codec.value.ValueCopier;
+import io.cdcwriter.internal.jdbc.JdbcRows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,15 +52,18 @@ public final class SourceBatch {
   private final Map<String, Column> columns;
   private final Function<Column, ValueRules> rules;
   private final Map<Column, Row> literals;
+  private final QueryTarget query;
+  private final Coercions coercions;
   private final Map<Column, Cells> sent = new LinkedHashMap<>();
   private final List<Column> key;
 
-  private SourceBatch(
-      AuditedTable audited, ChangeBuffer buffer, long rowsBefore, Map<Column, Row> literals) {
-    this.audited = audited;
-    this.buffer = buffer;
-    this.rowsBefore = rowsBefore;
-    this.literals = literals;
+  private SourceBatch(Reader reader) {
+    audited = reader.audited;
+    buffer = reader.buffer;
+    rowsBefore = reader.rows;
+    literals = reader.literals;
+    query = reader.query;
+    coercions = reader.coercions;
     columns = audited.schema().columns();
     ChangeRange all = new ChangeRange(buffer, 0, buffer.size(), Set.of());
     all.bad()
@@ -76,17 +82,22 @@ public final class SourceBatch {
         sent.put(column, cells);
       }
     }
-    key = binding.keys().key().stream().map(slot -> columns.get(slot.name())).toList();
-    if (key.isEmpty() || !key.stream().allMatch(Column::isStored)) {
+    List<Column> named = binding.keys().key().stream().map(s -> columns.get(s.name())).toList();
+    key = named.stream().allMatch(Column::isStored) ? named : List.of();
+    if (key.isEmpty() && audited.merges()) {
       throw new CdcException("its sorting key does not tell rows apart. Name the source's key.");
     }
   }
 
   /** Reads the source from its start. There is always a batch, which may be empty. */
   static void read(AuditedTable audited, SourceRows source, Consumer<SourceBatch> batches) {
-    Reader reader = new Reader(audited, batches);
+    Reader reader = new Reader(audited, source instanceof JdbcRows, batches);
     try {
-      source.read(reader::add);
+      if (source instanceof JdbcRows query) {
+        query.read(reader.query, reader::add);
+      } else {
+        source.read(reader::add);
+      }
     } catch (RuntimeException e) {
       throw e;
     } catch (InterruptedException e) {
@@ -101,13 +112,17 @@ public final class SourceBatch {
     private final AuditedTable audited;
     private final Consumer<SourceBatch> batches;
     private final Map<Column, Row> literals = new HashMap<>();
+    private final QueryTarget query;
+    private final Coercions coercions;
     private final long maxRows;
     private ChangeBuffer buffer;
     private long rows;
 
-    Reader(AuditedTable audited, Consumer<SourceBatch> batches) {
+    Reader(AuditedTable audited, boolean typed, Consumer<SourceBatch> batches) {
       this.audited = audited;
       this.batches = batches;
+      query = new QueryTarget(audited.schema().fields(), new HashMap<>(), new ArrayList<>());
+      coercions = new Coercions(typed, audited.schema().storage().isCreatedByWriter());
       long width = audited.storedColumns().stream().mapToLong(c -> c.type().minWidth()).sum();
       maxRows =
           Math.min(audited.services().settings().batchRows(), audited.stageBytes() / (width + 1));
@@ -131,7 +146,7 @@ public final class SourceBatch {
     }
 
     void flush() {
-      batches.accept(new SourceBatch(audited, buffer, rows, literals));
+      batches.accept(new SourceBatch(this));
       rows += buffer.size();
       buffer.release();
       buffer = newBuffer();
@@ -140,7 +155,7 @@ public final class SourceBatch {
 
   /** An audit runs no ALTER, and a field that it passed over would make "equal" untrue. */
   private void requirePlace(String field, ColumnAction action) {
-    if (!audited.only().isEmpty() && Names.match(field, audited.only()).isEmpty()) {
+    if (!audited.only().isEmpty() && Collections.disjoint(query.fields().match(field), audited.only())) {
       return;
     }
     if (action instanceof ColumnAction.Halt halt) {
@@ -157,6 +172,11 @@ public final class SourceBatch {
     }
   }
 
+  QueryTarget query() {
+    return query;
+  }
+
+  /** Returns nothing for an append-only table without a key. */
   public List<Column> key() {
     return key;
   }
@@ -212,15 +232,22 @@ public final class SourceBatch {
   /** Encodes a column. Where it has to put a default, it reports the place and a stand-in. */
   public NativeBlock.Column encode(
       Column column, int[] rows, BiConsumer<Integer, Object> standIns) {
+    FieldColumns fields = query.fields();
+    boolean mayRound = audited.config().rounds(fields.nameOf(column), fields.names());
+    ValueRules own = mayRound ? rules.apply(column) : coercions.unrounded(rules.apply(column));
     ColumnEncoder out =
-        ColumnEncoder.create(
-            column.type(), rules.apply(column), rows.length, audited.services().pool());
+        ColumnEncoder.create(column.type(), own, rows.length, audited.services().pool());
+    StorageType leaf = Coercions.leaf(column.type());
+    boolean checked = coercions.appliesTo(leaf, own);
     Cells cells = sent.get(column);
     boolean isKey = key.contains(column);
     boolean isLiteral = column.isComputed() && Expressions.isLiteral(column.expression());
     for (int i = 0; i < rows.length; i++) {
       try {
         if (cells != null && cells.has(rows[i])) {
+          if (checked) {
+            coercions.check(cells.get(rows[i]), leaf, mayRound);
+          }
           cells.encode(rows[i], out);
         } else if (isKey) {
           throw failure(rows[i], "it lacks the key column " + Sql.name(column.name()));

@@ -33,8 +33,13 @@ public final class Spill implements AutoCloseable {
     PHYSICAL
   }
 
-  /** One key's rows. */
-  public record Group(List<@Nullable Object> key, Map<Side, List<List<@Nullable Object>>> sides) {
+  /**
+   * One key's rows.
+   *
+   * @param copies how many rows each one stands for
+   */
+  public record Group(
+      List<@Nullable Object> key, Map<Side, List<List<@Nullable Object>>> sides, long copies) {
     public List<List<@Nullable Object>> rows(Side side) {
       return sides.getOrDefault(side, List.of());
     }
@@ -56,21 +61,37 @@ public final class Spill implements AutoCloseable {
     long heapBytes;
   }
 
-  private final int keySize;
+  /** A key's records. Where the whole row is the key, equal rows cancel and the rest is counted. */
+  private static final class Records {
+    final List<ByteBuffer> kept = new ArrayList<>(3);
+    long copies;
+
+    void count(ByteBuffer record) {
+      if (copies == 0) {
+        kept.add(record);
+      }
+      copies += side(record.duplicate()) == side(kept.get(0).duplicate()) ? 1 : -1;
+      if (copies == 0) {
+        kept.clear();
+      }
+    }
+  }
+
+  private final ComparedColumns layout;
   private final long maxBytes;
   private final List<Partition> partitions =
       Stream.generate(Partition::new).limit(PARTITIONS).toList();
   private long waitingBytes;
   private @Nullable FileChannel file;
 
-  Spill(int keySize, long maxBytes) {
-    this.keySize = keySize;
+  Spill(ComparedColumns layout, long maxBytes) {
+    this.layout = layout;
     this.maxBytes = maxBytes;
   }
 
   /** Adds a row that starts with its key. */
   public void add(Side side, List<@Nullable Object> row) {
-    List<@Nullable Object> key = row.subList(0, keySize);
+    List<@Nullable Object> key = layout.keyOf(row);
     Partition partition = partitions.get((int) (hash(key) % PARTITIONS));
     try {
       ByteArrayOutputStream record = new ByteArrayOutputStream(16 * row.size());
@@ -125,7 +146,7 @@ public final class Spill implements AutoCloseable {
       Partition partition = partitions.get(i);
       long shares = (partition.heapBytes + maxBytes - 1) / maxBytes;
       for (long share = 0; share < shares; share++) {
-        for (Map.Entry<List<@Nullable Object>, List<ByteBuffer>> key :
+        for (Map.Entry<List<@Nullable Object>, Records> key :
             load(partition, share, shares).entrySet()) {
           groups.accept(decode(key.getKey(), key.getValue()));
         }
@@ -136,9 +157,9 @@ public final class Spill implements AutoCloseable {
     }
   }
 
-  private Map<List<@Nullable Object>, List<ByteBuffer>> load(
+  private Map<List<@Nullable Object>, Records> load(
       Partition partition, long share, long shares) {
-    Map<List<@Nullable Object>, List<ByteBuffer>> byKey = new LinkedHashMap<>();
+    Map<List<@Nullable Object>, Records> byKey = new LinkedHashMap<>();
     ByteBuffer run = ByteBuffer.wrap(partition.waiting.toByteArray());
     long place = partition.lastRun;
     int length = partition.lastLength;
@@ -147,9 +168,13 @@ public final class Spill implements AutoCloseable {
         ByteBuffer record = ByteBuffer.wrap(Values.readBytes(run));
         List<@Nullable Object> key = Values.readList(record);
         if (hash(key) / PARTITIONS % shares == share) {
-          List<ByteBuffer> rows = byKey.computeIfAbsent(key, unused -> new ArrayList<>(3));
-          rows.add(record);
-          if (rows.size() > MAX_ROWS_PER_KEY) {
+          Records rows = byKey.computeIfAbsent(key, unused -> new Records());
+          if (layout.keyless()) {
+            rows.count(record);
+          } else {
+            rows.kept.add(record);
+          }
+          if (rows.kept.size() > MAX_ROWS_PER_KEY) {
             throw new CdcException(
                 "one key has more than " + MAX_ROWS_PER_KEY + " rows. Name a key that is unique.");
           }
@@ -178,13 +203,16 @@ public final class Spill implements AutoCloseable {
     return run.flip();
   }
 
-  private static Group decode(List<@Nullable Object> key, List<ByteBuffer> records) {
+  private static Group decode(List<@Nullable Object> key, Records records) {
     Map<Side, List<List<@Nullable Object>>> sides = new EnumMap<>(Side.class);
-    for (ByteBuffer record : records) {
-      Side side = Side.valueOf(String.valueOf(Values.read(record)));
-      sides.computeIfAbsent(side, unused -> new ArrayList<>()).add(Values.readList(record));
+    for (ByteBuffer record : records.kept) {
+      sides.computeIfAbsent(side(record), unused -> new ArrayList<>()).add(Values.readList(record));
     }
-    return new Group(key, sides);
+    return new Group(key, sides, Math.max(1, records.copies));
+  }
+
+  private static Side side(ByteBuffer record) {
+    return Side.valueOf(String.valueOf(Values.read(record)));
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.Columns;
 import io.cdcwriter.internal.audit.verify.Spill.Group;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.FieldColumns;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Counts mismatches, and lists those with the lowest keys. */
@@ -44,17 +46,24 @@ public final class Tally {
   @SuppressWarnings("NullAway") // javac 17 hides the nullness of type arguments in another jar.
   private void add(Group group) {
     for (Mismatch mismatch : Mismatch.in(group, layout, audited.schema().isKeyed())) {
-      List<String> columns = Columns.names(mismatch.columns());
-      byKind.merge(mismatch.kind(), 1L, Long::sum);
+      List<String> columns = names(mismatch.columns());
+      byKind.merge(mismatch.kind(), group.copies(), Long::sum);
       columns.forEach(column -> byColumn.merge(column, 1L, Long::sum));
       Map<String, @Nullable Object> key = Columns.shown(layout.key(), group.key());
-      listed.add(
-          new Listed(
-              group.key(), new Difference(mismatch.kind(), key, columns, mismatch.problem())));
-      if (listed.size() > audited.scope().listed()) {
-        listed.remove();
+      Difference difference = new Difference(mismatch.kind(), key, columns, mismatch.problem());
+      for (long i = 0; i < Math.min(group.copies(), audited.scope().listed()); i++) {
+        listed.add(new Listed(group.key(), difference));
+        if (listed.size() > audited.scope().listed()) {
+          listed.remove();
+        }
       }
     }
+  }
+
+  /** A flag for NULL is a part of its column's value. */
+  private List<String> names(List<Column> columns) {
+    FieldColumns fields = layout.query().fields();
+    return columns.stream().map(c -> fields.flagged(c.name()).orElse(c).name()).distinct().toList();
   }
 
   private Comparison result(Buckets buckets) {
@@ -69,7 +78,7 @@ public final class Tally {
         byKind.getOrDefault(Comparison.Kind.EXTRA, 0L),
         byKind.getOrDefault(Comparison.Kind.DIFFERING, 0L),
         Collections.unmodifiableMap(byColumn),
-        Columns.names(notCompared),
+        Stream.concat(names(notCompared).stream(), layout.query().unsent().stream()).toList(),
         listed.stream().sorted(BY_KEY).map(Listed::difference).toList());
   }
 

@@ -48,7 +48,11 @@ public record Verdicts(KeyRows rows, Schema schema) {
             (column, value) -> {
               if (rows.visible().stream()
                   .noneMatch(row -> Objects.equals(row.get(column), value))) {
-                byStory.computeIfAbsent(whyNot(column, value), v -> new ArrayList<>()).add(column);
+                // A flag for NULL is a part of its column's value.
+                String name = schema.fields().flagged(column).map(Column::name).orElse(column);
+                if (byStory.values().stream().noneMatch(names -> names.contains(name))) {
+                  byStory.computeIfAbsent(whyNot(column, value), v -> new ArrayList<>()).add(name);
+                }
               }
             });
     List<Verdict> verdicts = new ArrayList<>();
