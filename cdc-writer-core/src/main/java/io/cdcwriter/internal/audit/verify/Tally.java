@@ -4,6 +4,8 @@ import io.cdcwriter.audit.Comparison;
 import io.cdcwriter.audit.Comparison.Difference;
 import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.Columns;
+import io.cdcwriter.internal.audit.verify.SourceBatch.Computed;
+import io.cdcwriter.internal.audit.verify.SourceBatch.Unfit;
 import io.cdcwriter.internal.audit.verify.Spill.Group;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.FieldColumns;
@@ -49,7 +51,9 @@ public final class Tally {
       List<String> columns = names(mismatch.columns());
       byKind.merge(mismatch.kind(), group.copies(), Long::sum);
       columns.forEach(column -> byColumn.merge(column, 1L, Long::sum));
-      Map<String, @Nullable Object> key = Columns.shown(layout.key(), group.key());
+      List<@Nullable Object> values = new ArrayList<>(group.key());
+      values.replaceAll(value -> value instanceof Unfit || value instanceof Computed ? null : value);
+      Map<String, @Nullable Object> key = Columns.shown(layout.key(), values);
       Difference difference = new Difference(mismatch.kind(), key, columns, mismatch.problem());
       for (long i = 0; i < Math.min(group.copies(), audited.scope().listed()); i++) {
         listed.add(new Listed(group.key(), difference));
