@@ -8,7 +8,6 @@ import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.Scope;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
-import io.cdcwriter.internal.bind.TableCreator;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
@@ -144,7 +143,7 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
     String cluster = Ddl.onCluster(ddl.topology().clusterForAlter(name().database()));
     ddl.run("ALTER TABLE " + name().sql() + cluster + " " + String.join(", ", clauses), purpose);
     if (definition().engine().hasReplicas()
-        && definition().comment().equals(TableCreator.COMMENT)) {
+        && definition().isCreatedByWriter()) {
       ddl.updateLateReplicas(name());
     }
   }
