@@ -252,7 +252,7 @@ public final class TableConfig implements TableOptions {
     return neverWiden.get(column, columns).isEmpty();
   }
 
-  boolean rounds(String column, Set<String> columns) {
+  public boolean rounds(String column, Set<String> columns) {
     return rounded.get(column, columns).isPresent();
   }
 
