@@ -95,7 +95,7 @@ class VerifyLiveIT {
     LiveDatabase source = LiveDatabase.mariadb();
     source.execute(
         "SET sql_mode = ''",
-        "CREATE TABLE lost (id int PRIMARY KEY, f float, n bigint unsigned, d date)",
+        "CREATE TABLE lost (id INT PRIMARY KEY, f FLOAT, n BIGINT UNSIGNED, d DATE)",
         "INSERT INTO lost VALUES (1, 1.2345678, 0, NULL), (2, 0, 18446744073709551615, '2026-00-15')");
     readTypes("mysql", db, false);
     try (CdcWriter cdc = mirror(source, db)) {
@@ -110,7 +110,8 @@ class VerifyLiveIT {
 
   /**
    * Reads lines of a type and its values. After a ! Debezium sends arrays of it as NULL, and after
-   * a ? the values need a server with a wide range of dates.
+   * a ? the values need a server with a wide range of dates. Debezium misreads MySQL's
+   * types in the tests' Turkish locale unless they are in capitals.
    */
   private void readTypes(String file, TestDatabase db, boolean arrays) throws IOException {
     try (InputStream in = getClass().getResourceAsStream("/verify/" + file + ".txt")) {
@@ -121,11 +122,11 @@ class VerifyLiveIT {
         List<String> parts = List.of(line.replaceFirst("^[!?]", "").split(" \\| "));
         String type = parts.get(0);
         List<String> values = parts.subList(1, parts.size());
-        String name = columns.size() + "_" + type.replaceAll("[^a-z0-9]", "");
+        String name = columns.size() + "_" + type.replaceAll("[^A-Za-z0-9]", "");
         columns.put("c" + name + " " + type, values);
         if (arrays && !line.startsWith("!")) {
           List<String> lists = new ArrayList<>(List.of("'{}'"));
-          values.forEach(value -> lists.add("ARRAY[(%s)::%s, NULL]".formatted(value, type)));
+          values.forEach(value -> lists.add("ARRAY[(%s)::%s, NULL::%2$s]".formatted(value, type)));
           columns.put("a" + name + " " + type + "[]", lists.subList(0, Math.min(ROWS - 1, lists.size())));
         }
       }

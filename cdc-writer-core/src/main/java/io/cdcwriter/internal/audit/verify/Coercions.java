@@ -38,7 +38,7 @@ record Coercions(boolean typed, boolean created) {
   /** Returns the rules of a column that no option allows to round. */
   ValueRules unrounded(ValueRules rules) {
     return typed && created && rules.fallback() instanceof Fallback.Refuse
-        ? rules.with(true, rules.losesNegativeZero())
+        ? rules.with(true, rules.losesNegativeZero(), rules.hasNullFlag())
         : rules;
   }
 
