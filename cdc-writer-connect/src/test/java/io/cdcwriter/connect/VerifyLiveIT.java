@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -110,8 +111,7 @@ class VerifyLiveIT {
 
   /**
    * Reads lines of a type and its values. After a ! Debezium sends arrays of it as NULL, and after
-   * a ? the values need a server with a wide range of dates. Debezium misreads MySQL's
-   * types in the tests' Turkish locale unless they are in capitals.
+   * a ? the values need a server with a wide range of dates.
    */
   private void readTypes(String file, TestDatabase db, boolean arrays) throws IOException {
     try (InputStream in = getClass().getResourceAsStream("/verify/" + file + ".txt")) {
@@ -139,12 +139,17 @@ class VerifyLiveIT {
     insert(source, 0);
     Pipeline pipeline = new Pipeline(db, builder -> builder.appendKeyless(true));
     CdcWriter cdc = pipeline.connect();
+    // In the tests' Turkish locale, Debezium does not know the type POINT.
+    Locale odd = Locale.getDefault();
+    Locale.setDefault(Locale.ROOT);
     try (DebeziumWriter debezium = pipeline.start(cdc);
         LiveEngine engine = new LiveEngine(source, source.debezium(directory), debezium::write)) {
       engine.catchUp();
       insert(source, ROWS);
       engine.catchUp();
       cdc.flush();
+    } finally {
+      Locale.setDefault(odd);
     }
     assertThat(pipeline.reasons()).isEmpty();
     return cdc;
