@@ -20,7 +20,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.TimeZone;
 import java.util.TreeSet;
+import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -51,8 +53,8 @@ class VerifyLiveIT {
           FROM generate_series(1, 300) g;
         CREATE TABLE history (n numeric, at timestamp, tags text[]);
         INSERT INTO history VALUES (1.50, now(), NULL), (1.50, now(), NULL), (1.5, now(), '{}');
-        CREATE TABLE lost (id int PRIMARY KEY, n numeric(9, 2), a int[]);
-        INSERT INTO lost VALUES (1, 'NaN', '{}'), (2, 0, '{{1,2},{3,4}}')
+        CREATE TABLE lost (id int PRIMARY KEY, n numeric(9, 2), a int[], e mood[]);
+        INSERT INTO lost VALUES (1, 'NaN', '{}', '{}'), (2, 0, '{{1,2},{3,4}}', '{sad,NULL}')
         """);
     readTypes("postgres", db, true);
     try (CdcWriter cdc = mirror(source, db)) {
@@ -61,7 +63,7 @@ class VerifyLiveIT {
       assertThat(verify(source, cdc, db, "history").differences()).isEmpty();
       source.execute("INSERT INTO history SELECT * FROM history WHERE tags IS NULL");
       assertThat(verify(source, cdc, db, "history").missing()).isEqualTo(2);
-      assertThat(verify(source, cdc, db, "lost").differingByColumn()).containsOnlyKeys("n", "a");
+      assertThat(verify(source, cdc, db, "lost").differingByColumn()).containsOnlyKeys("n", "a", "e");
       assertThat(verify(source, cdc, db, "t").notCompared()).anyMatch(c -> c.endsWith("tsquery"));
       checkTheSourcesOwnText(source, cdc, db);
     }
@@ -99,13 +101,27 @@ class VerifyLiveIT {
         "CREATE TABLE lost (id INT PRIMARY KEY, f FLOAT, n BIGINT UNSIGNED, d DATE)",
         "INSERT INTO lost VALUES (1, 1.2345678, 0, NULL), (2, 0, 18446744073709551615, '2026-00-15')");
     readTypes("mysql", db, false);
-    try (CdcWriter cdc = mirror(source, db)) {
+    try (CdcWriter cdc = inPlainJvm(() -> mirror(source, db))) {
       checkEveryType(source, cdc, db);
       assertThat(verify(source, cdc, db, "lost").differingByColumn())
           .containsOnlyKeys("f", "n", "d");
       cdc.audit(db.table("lost"))
           .repair(SourceRows.query(source::connect, "SELECT * FROM lost -- all\n;"), APPLY);
       assertThat(db.rows("SELECT f FROM lost FINAL WHERE id = 1")).containsExactly("1.2345678");
+    }
+  }
+
+  /** Debezium knows no POINT in Turkish, and its snapshot shifts a TIMESTAMP by the JVM's zone. */
+  private static <T> T inPlainJvm(Callable<T> work) throws Exception {
+    Locale locale = Locale.getDefault();
+    TimeZone zone = TimeZone.getDefault();
+    Locale.setDefault(Locale.ROOT);
+    TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
+    try {
+      return work.call();
+    } finally {
+      Locale.setDefault(locale);
+      TimeZone.setDefault(zone);
     }
   }
 
@@ -126,7 +142,9 @@ class VerifyLiveIT {
         columns.put("c" + name + " " + type, values);
         if (arrays && !line.startsWith("!")) {
           List<String> lists = new ArrayList<>(List.of("'{}'"));
-          values.forEach(value -> lists.add("ARRAY[(%s)::%s, NULL::%2$s]".formatted(value, type)));
+          // Debezium loses an array of these if it holds a NULL.
+          String more = type.matches("tsvector|mood|other.size") ? "" : ", NULL::" + type;
+          values.forEach(value -> lists.add("ARRAY[(%s)::%s%s]".formatted(value, type, more)));
           columns.put("a" + name + " " + type + "[]", lists.subList(0, Math.min(ROWS - 1, lists.size())));
         }
       }
@@ -135,21 +153,16 @@ class VerifyLiveIT {
 
   /** Has the rows arrive once by a snapshot, and once more by the stream. */
   private CdcWriter mirror(LiveDatabase source, TestDatabase db) throws Exception {
-    source.execute("CREATE TABLE t (id int PRIMARY KEY, " + String.join(", ", columns.keySet()) + ")");
+    execute(source, "CREATE TABLE t (id int PRIMARY KEY, " + String.join(", ", columns.keySet()) + ")");
     insert(source, 0);
     Pipeline pipeline = new Pipeline(db, builder -> builder.appendKeyless(true));
     CdcWriter cdc = pipeline.connect();
-    // In the tests' Turkish locale, Debezium does not know the type POINT.
-    Locale odd = Locale.getDefault();
-    Locale.setDefault(Locale.ROOT);
     try (DebeziumWriter debezium = pipeline.start(cdc);
         LiveEngine engine = new LiveEngine(source, source.debezium(directory), debezium::write)) {
       engine.catchUp();
       insert(source, ROWS);
       engine.catchUp();
       cdc.flush();
-    } finally {
-      Locale.setDefault(odd);
     }
     assertThat(pipeline.reasons()).isEmpty();
     return cdc;
@@ -164,8 +177,12 @@ class VerifyLiveIT {
       }
       rows.add(cells.toString());
     }
-    boolean postgres = source.url().contains("postgres");
-    source.execute(postgres ? "SELECT 1" : "SET sql_mode = ''", rows.toString());
+    execute(source, rows.toString());
+  }
+
+  /** Lets MySQL take zero dates. */
+  private static void execute(LiveDatabase source, String sql) throws Exception {
+    source.execute(source.url().contains("postgres") ? "SELECT 1" : "SET sql_mode = ''", sql);
   }
 
   private static void checkEveryType(LiveDatabase source, CdcWriter cdc, TestDatabase db) {
