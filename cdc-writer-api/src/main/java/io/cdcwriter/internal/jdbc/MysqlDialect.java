@@ -141,8 +141,8 @@ final class MysqlDialect implements JdbcRows.Dialect {
     if (connection.getMetaData().getDatabaseProductVersion().contains("MariaDB")) {
       return ResultSet::getString;
     }
-    target.spelt(field, Spellings::binlogJson);
-    return Getter.ofText(Spellings::binlogJson);
+    target.spelt(field, Spellings::normalJson);
+    return Getter.ofText(Spellings::compactJson);
   }
 
   private Reading bytes(String field, Function<byte[], Object> parse) {

@@ -14,7 +14,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Gives one spelling to values that have several. Each function leaves its own result as it is. */
+/** Gives one spelling to values that have several. */
 final class Spellings {
   private static final String QUOTED = "\"((?:[^\"\\\\]++|\\\\.)*+)\"";
   private static final Pattern TRAILING_ZEROS = Pattern.compile("(?:\\.|(\\.\\d*[1-9]))0+$");
@@ -23,6 +23,8 @@ final class Spellings {
   private static final Pattern ESCAPED = Pattern.compile("\\\\(.)");
   private static final Pattern UNSAFE_IN_JSON = Pattern.compile("[\\x00-\\x1f\"\\\\]");
   private static final Pattern JSON_TOKEN = Pattern.compile(QUOTED + "|\\s+|(-?\\d[-+.\\deE]*)");
+  private static final Pattern JSON_TIME = Pattern.compile("[-\\d ]+:\\d\\d:\\d\\d\\.\\d{6}");
+  private static final Pattern JSON_ESCAPE = Pattern.compile("\\\\(u\\p{XDigit}{4}|\\\\)");
   private static final Pattern BOUND =
       Pattern.compile("\"(\\d{4}-\\d\\d-\\d\\d) ([\\d:.]+)([-+][\\d:]+)\"");
 
@@ -85,23 +87,34 @@ final class Spellings {
         : "\\" + "\"\\bfnrt".charAt(at);
   }
 
-  /** Spells a MySQL document as Debezium does when it reads the binlog. */
-  static String binlogJson(String text) {
+  static String compactJson(String text) {
+    return replace(JSON_TOKEN, text, token -> token.group().strip());
+  }
+
+  /** From MySQL's binlog, Debezium has its own spellings of doubles, times and escapes. */
+  static String normalJson(String text) {
     return replace(
         JSON_TOKEN,
         text,
-        token -> token.group(2) != null ? binlogNumber(token.group()) : token.group().strip());
+        token -> {
+          String string = token.group(1);
+          if (string == null) {
+            return token.group(2) == null ? "" : normalNumber(token.group());
+          }
+          return JSON_TIME.matcher(string).matches()
+              ? '"' + withoutTrailingZeros(string) + '"'
+              : replace(JSON_ESCAPE, token.group(), code -> code.group().toLowerCase(Locale.ROOT));
+        });
   }
 
-  private static String binlogNumber(String text) {
-    if (!text.contains(".") && !text.contains("e")) {
-      return text;
-    }
-    double nearest = Double.parseDouble(text);
-    String plain = Double.toString(nearest);
-    // A DECIMAL can have digits that no double has.
-    boolean isDouble = text.contains("e") || new BigDecimal(plain).compareTo(new BigDecimal(text)) == 0;
-    return isDouble && plain.contains("E") ? new BigDecimal(nearest).toString() : text;
+  /** Gives a double all its digits. Those of a DECIMAL that no double prints as stay. */
+  private static String normalNumber(String text) {
+    BigDecimal number = new BigDecimal(text);
+    double nearest = number.doubleValue();
+    boolean isDouble = 
+        text.contains("e")
+            || (text.contains(".") && number.compareTo(BigDecimal.valueOf(nearest)) == 0);
+    return (isDouble ? new BigDecimal(nearest) : number).stripTrailingZeros().toString();
   }
 
   private static String replace(Pattern pattern, String text, Function<MatchResult, String> with) {
