@@ -1,9 +1,6 @@
 package io.cdcwriter.internal.edit;
 
-import io.cdcwriter.SourceSchema;
 import io.cdcwriter.internal.Stop;
-import io.cdcwriter.internal.bind.Names;
-import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.dryrun.Widenings;
@@ -12,64 +9,13 @@ import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Decides how columns get new names or types, refuses what would do harm, and does the rest. */
+/** Changes columns in place or by a rebuild, and refuses what would do harm. */
 record ColumnEditor(EditedTable table) {
-
-  /** Returns the columns that hold a field of the source, by the field's name. */
-  Map<String, Column> byField() {
-    Map<String, Column> fields = new LinkedHashMap<>(table.schema().columns());
-    fields.values().removeIf(column -> column.kind() == Column.Kind.ALIAS);
-    table.schema().versionColumn().map(Column::name).ifPresent(fields::remove);
-    table.schema().deleteColumn().map(Column::name).ifPresent(fields::remove);
-    return fields;
-  }
-
-  Optional<Column> columnOf(String field) {
-    Map<String, Column> columns = table.schema().columns();
-    List<String> matches = Names.match(field, columns.keySet());
-    return matches.size() != 1
-            || table.audited().config().excludes(matches.get(0), columns.keySet())
-        ? Optional.empty()
-        : Optional.ofNullable(columns.get(matches.get(0)))
-            .filter(column -> column.kind() != Column.Kind.ALIAS);
-  }
-
-  List<ColumnChange> rename(String from, String to) {
-    return columnOf(from)
-        .filter(column -> !table.schema().columns().containsKey(to))
-        .map(column -> new ColumnChange(column, to, column.type()))
-        .stream()
-        .toList();
-  }
-
-  List<ColumnChange> retype(List<SourceSchema.Field> fields) {
-    ServerTypes server = new ServerTypes(table.schema().serverVersion());
-    List<ColumnChange> changes = new ArrayList<>();
-    for (SourceSchema.Field field : fields) {
-      Column column = columnOf(field.name()).orElse(null);
-      if (column == null || field.inferred()) {
-        continue;
-      }
-      ColumnType declared = ColumnType.parse(field.type());
-      ColumnType type =
-          Conversion.typeFor(column.type(), server.created(declared))
-              .orElseThrow(
-                  () ->
-                      new Stop(
-                          "column %s is %s, and its values have no exact cast to %s. Rename the table, and take a new snapshot of the source's."
-                              .formatted(Sql.name(column.name()), column.type(), declared)));
-      if (!type.equals(column.type())) {
-        changes.add(new ColumnChange(column, column.name(), type));
-      }
-    }
-    return changes;
-  }
 
   /** Stops if the changes need a person. It changes nothing. */
   void check(List<ColumnChange> changes) {
@@ -105,7 +51,7 @@ record ColumnEditor(EditedTable table) {
           .findFirst()
           .map(view -> "would break the view " + view.name());
     }
-    return table.audited().config().mayWiden(name, table.schema().columns().keySet())
+    return table.fields().mayWiden(change.old())
         ? widenings().harmInAnyWay(change.old(), change.column())
         : Optional.of("is ruled out by the table option neverWiden");
   }
@@ -132,14 +78,53 @@ record ColumnEditor(EditedTable table) {
     }
   }
 
+  /** Stops if the flag needs a person. It changes nothing. */
+  void checkFlag(Column flag) {
+    String statement =
+        "ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s"
+            .formatted(table.name().sql(), flag.definition());
+    table.requireEditable("add column " + Sql.name(flag.name()), statement);
+    if (table
+        .schema()
+        .fields()
+        .with(flag)
+        .flagged(flag.name())
+        .filter(table.fields()::mayWiden)
+        .isEmpty()) {
+      throw new Stop(
+          "a column has to take NULL, and the table option neverWiden rules that out. Run: "
+              + statement);
+    }
+  }
+
+  /** Makes it true in the stored rows, and false in later ones that leave its field out. */
+  void addFlag(Column flag) {
+    String name = Sql.name(flag.name());
+    String purpose = "add column " + name;
+    table.alter(List.of("ADD COLUMN IF NOT EXISTS " + flag.definition()), purpose);
+    if (!isInEveryPart(flag)) {
+      table.awaitMutations();
+      table.alter(List.of("MATERIALIZE COLUMN " + name), purpose);
+      table.audited().retry().run(table::awaitMutations);
+    }
+    // Without its default, a part that lacks the flag would show NULL.
+    if (isInEveryPart(flag)) {
+      table.alter(List.of("MODIFY COLUMN " + name + " REMOVE DEFAULT"), purpose);
+    }
+  }
+
   private boolean isFixed(ColumnChange change) {
     return table.fixedColumns().contains(change.old().name());
   }
 
   private boolean worksInPlace(ColumnChange change) {
     Column old = change.old();
-    if (isFixed(change) || change.renames()) {
-      return !isFixed(change);
+    // The comment says which field a column holds, so the two have to change at once.
+    if (isFixed(change) || change.changesComment()) {
+      return false;
+    }
+    if (change.renames()) {
+      return true;
     }
     boolean keepsEmptyValue =
         old.type().acceptsNull() || !(change.type().acceptsNull() || change.type().isText());
@@ -149,7 +134,7 @@ record ColumnEditor(EditedTable table) {
         && (keepsEmptyValue || old.isComputed() || isInEveryPart(old));
   }
 
-  /** A part that is older than the column would show the new type's empty value. */
+  /** A part that is older than the column shows its default, or its type's empty value. */
   private boolean isInEveryPart(Column column) {
     String sql =
         "SELECT 1 FROM system.parts_columns WHERE database = %s AND table = %s AND active GROUP BY name HAVING NOT max(column = %s) LIMIT 1"
@@ -168,7 +153,7 @@ record ColumnEditor(EditedTable table) {
                 change.renames()
                     ? "RENAME COLUMN %s TO %s"
                         .formatted(Sql.name(change.old().name()), Sql.name(change.name()))
-                    : "MODIFY COLUMN " + change.declaration())
+                    : "MODIFY COLUMN " + change.column().definition())
         .toList();
   }
 
