@@ -27,8 +27,8 @@ public interface SourceRows {
    * connection, so that it sees the source as it is then. For a repair, do not ask a replica that
    * may be behind the table.
    *
-   * <p>Values of PostgreSQL, MySQL and MariaDB take the form that Debezium's stream gives them. Pass
-   * the result to the audit as it is, and filter in SQL: a wrapper hides the columns' types.
+   * <p>Values of PostgreSQL, MySQL and MariaDB take the form that Debezium's stream gives them.
+   * Pass the result to the audit as it is, and filter in SQL: a wrapper hides the columns' types.
    *
    * @param connections such as {@code dataSource::getConnection}
    */

@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -63,7 +62,8 @@ class VerifyLiveIT {
       assertThat(verify(source, cdc, db, "history").differences()).isEmpty();
       source.execute("INSERT INTO history SELECT * FROM history WHERE tags IS NULL");
       assertThat(verify(source, cdc, db, "history").missing()).isEqualTo(2);
-      assertThat(verify(source, cdc, db, "lost").differingByColumn()).containsOnlyKeys("n", "a", "e");
+      assertThat(verify(source, cdc, db, "lost").differingByColumn())
+          .containsOnlyKeys("n", "a", "e");
       assertThat(verify(source, cdc, db, "t").notCompared()).anyMatch(c -> c.endsWith("tsquery"));
       checkTheSourcesOwnText(source, cdc, db);
     }
@@ -101,7 +101,13 @@ class VerifyLiveIT {
         "CREATE TABLE lost (id INT PRIMARY KEY, f FLOAT, n BIGINT UNSIGNED, d DATE)",
         "INSERT INTO lost VALUES (1, 1.2345678, 0, NULL), (2, 0, 18446744073709551615, '2026-00-15')");
     readTypes("mysql", db, false);
-    try (CdcWriter cdc = inPlainJvm(() -> mirror(source, db))) {
+    // In the tests' Turkish locale, Debezium does not know the lower-case point of a snapshot.
+    String[] streamed = {
+      "CREATE TABLE places (id INT PRIMARY KEY, p POINT)",
+      "INSERT INTO places VALUES (1, POINT(1.5, -2)), (2, ST_GeomFromText('POINT(1 2)', 4326))"
+    };
+    try (CdcWriter cdc = inUtc(() -> mirror(source, db, streamed))) {
+      assertThat(verify(source, cdc, db, "places").differences()).isEmpty();
       checkEveryType(source, cdc, db);
       assertThat(verify(source, cdc, db, "lost").differingByColumn())
           .containsOnlyKeys("f", "n", "d");
@@ -111,16 +117,13 @@ class VerifyLiveIT {
     }
   }
 
-  /** Debezium knows no POINT in Turkish, and its snapshot shifts a TIMESTAMP by the JVM's zone. */
-  private static <T> T inPlainJvm(Callable<T> work) throws Exception {
-    Locale locale = Locale.getDefault();
+  /** Debezium's snapshot of MariaDB shifts a TIMESTAMP by the JVM's zone. */
+  private static <T> T inUtc(Callable<T> work) throws Exception {
     TimeZone zone = TimeZone.getDefault();
-    Locale.setDefault(Locale.ROOT);
     TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
     try {
       return work.call();
     } finally {
-      Locale.setDefault(locale);
       TimeZone.setDefault(zone);
     }
   }
@@ -145,15 +148,18 @@ class VerifyLiveIT {
           // Debezium loses an array of these if it holds a NULL.
           String more = type.matches("tsvector|mood|other.size") ? "" : ", NULL::" + type;
           values.forEach(value -> lists.add("ARRAY[(%s)::%s%s]".formatted(value, type, more)));
-          columns.put("a" + name + " " + type + "[]", lists.subList(0, Math.min(ROWS - 1, lists.size())));
+          columns.put(
+              "a" + name + " " + type + "[]", lists.subList(0, Math.min(ROWS - 1, lists.size())));
         }
       }
     }
   }
 
   /** Has the rows arrive once by a snapshot, and once more by the stream. */
-  private CdcWriter mirror(LiveDatabase source, TestDatabase db) throws Exception {
-    execute(source, "CREATE TABLE t (id int PRIMARY KEY, " + String.join(", ", columns.keySet()) + ")");
+  private CdcWriter mirror(LiveDatabase source, TestDatabase db, String... streamed)
+      throws Exception {
+    execute(
+        source, "CREATE TABLE t (id int PRIMARY KEY, " + String.join(", ", columns.keySet()) + ")");
     insert(source, 0);
     Pipeline pipeline = new Pipeline(db, builder -> builder.appendKeyless(true));
     CdcWriter cdc = pipeline.connect();
@@ -161,6 +167,7 @@ class VerifyLiveIT {
         LiveEngine engine = new LiveEngine(source, source.debezium(directory), debezium::write)) {
       engine.catchUp();
       insert(source, ROWS);
+      source.execute(streamed);
       engine.catchUp();
       cdc.flush();
     }
@@ -203,12 +210,13 @@ class VerifyLiveIT {
       row.columns().forEach(column -> found.add(row.key().get("id") + " " + column));
     }
     Set<String> wrong = new TreeSet<>();
-    cells(db).forEach(
-        (cell, value) -> {
-          if (!value.equals(streamed.get(cell))) {
-            wrong.add(cell.replace("_is_not_null", ""));
-          }
-        });
+    cells(db)
+        .forEach(
+            (cell, value) -> {
+              if (!value.equals(streamed.get(cell))) {
+                wrong.add(cell.replace("_is_not_null", ""));
+              }
+            });
     assertThat(found).isNotEmpty().containsExactlyElementsOf(wrong);
 
     audit.repair(rows, APPLY);

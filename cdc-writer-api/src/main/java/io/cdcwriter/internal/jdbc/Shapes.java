@@ -32,7 +32,10 @@ final class Shapes {
       case "path" ->
           shape(wkb(LINE_STRING, n), "type", type, "closed", String.valueOf(text.startsWith("(")));
       case "box" ->
-          shape(wkb(POLYGON, n[0], n[1], n[0], n[3], n[2], n[3], n[2], n[1], n[0], n[1]), "type", type);
+          shape(
+              wkb(POLYGON, n[0], n[1], n[0], n[3], n[2], n[3], n[2], n[1], n[0], n[1]),
+              "type",
+              type);
       default -> shape(wkb(POLYGON, ring(n)), "type", type);
     };
   }

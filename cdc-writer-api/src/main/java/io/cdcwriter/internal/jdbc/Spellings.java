@@ -82,9 +82,7 @@ final class Spellings {
 
   private static String escape(char c) {
     int at = "\"\\\b\f\n\r\t".indexOf(c);
-    return at < 0
-        ? String.format(Locale.ROOT, "\\u%04X", (int) c)
-        : "\\" + "\"\\bfnrt".charAt(at);
+    return at < 0 ? String.format(Locale.ROOT, "\\u%04X", (int) c) : "\\" + "\"\\bfnrt".charAt(at);
   }
 
   static String compactJson(String text) {
@@ -111,7 +109,7 @@ final class Spellings {
   private static String normalNumber(String text) {
     BigDecimal number = new BigDecimal(text);
     double nearest = number.doubleValue();
-    boolean isDouble = 
+    boolean isDouble =
         text.contains("e")
             || (text.contains(".") && number.compareTo(BigDecimal.valueOf(nearest)) == 0);
     return (isDouble ? new BigDecimal(nearest) : number).stripTrailingZeros().toString();

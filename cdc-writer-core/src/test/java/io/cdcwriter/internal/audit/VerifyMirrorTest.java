@@ -141,8 +141,7 @@ class VerifyMirrorTest extends AuditTestBase {
                 new Field("dropped", "Nullable(Int32)")),
             List.of("id"));
     Map<String, Object> row = row("id", 1, "_version", "v", "m.a", null, "m.b", List.of());
-    cdc.table(db.table("t"), t -> t.createIfMissing(schema))
-        .write(Change.upsert(5, row));
+    cdc.table(db.table("t"), t -> t.createIfMissing(schema)).write(Change.upsert(5, row));
     cdc.flush();
     assertThat(lines(audit().verify(source(row)))).isEmpty();
 

@@ -60,7 +60,7 @@ public record AuditedTable(
     config.requireColumns(schema);
     Set<String> only = new LinkedHashSet<>();
     for (String column : scope.columns()) {
-      List<String> matches = 
+      List<String> matches =
           schema.columns().containsKey(column) ? List.of(column) : schema.fields().match(column);
       if (matches.size() != 1) {
         throw new CdcException("it has no one column named " + Sql.name(column));

@@ -155,7 +155,8 @@ public final class SourceBatch {
 
   /** An audit runs no ALTER, and a field that it passed over would make "equal" untrue. */
   private void requirePlace(String field, ColumnAction action) {
-    if (!audited.only().isEmpty() && Collections.disjoint(query.fields().match(field), audited.only())) {
+    if (!audited.only().isEmpty()
+        && Collections.disjoint(query.fields().match(field), audited.only())) {
       return;
     }
     if (action instanceof ColumnAction.Halt halt) {

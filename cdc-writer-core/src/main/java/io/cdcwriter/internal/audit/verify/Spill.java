@@ -157,8 +157,7 @@ public final class Spill implements AutoCloseable {
     }
   }
 
-  private Map<List<@Nullable Object>, Records> load(
-      Partition partition, long share, long shares) {
+  private Map<List<@Nullable Object>, Records> load(Partition partition, long share, long shares) {
     Map<List<@Nullable Object>, Records> byKey = new LinkedHashMap<>();
     ByteBuffer run = ByteBuffer.wrap(partition.waiting.toByteArray());
     long place = partition.lastRun;

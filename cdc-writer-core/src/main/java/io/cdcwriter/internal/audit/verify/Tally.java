@@ -52,7 +52,8 @@ public final class Tally {
       byKind.merge(mismatch.kind(), group.copies(), Long::sum);
       columns.forEach(column -> byColumn.merge(column, 1L, Long::sum));
       List<@Nullable Object> values = new ArrayList<>(group.key());
-      values.replaceAll(value -> value instanceof Unfit || value instanceof Computed ? null : value);
+      values.replaceAll(
+          value -> value instanceof Unfit || value instanceof Computed ? null : value);
       Map<String, @Nullable Object> key = Columns.shown(layout.key(), values);
       Difference difference = new Difference(mismatch.kind(), key, columns, mismatch.problem());
       for (long i = 0; i < Math.min(group.copies(), audited.scope().listed()); i++) {
