@@ -101,13 +101,14 @@ class VerifyLiveIT {
         "CREATE TABLE lost (id INT PRIMARY KEY, f FLOAT, n BIGINT UNSIGNED, d DATE)",
         "INSERT INTO lost VALUES (1, 1.2345678, 0, NULL), (2, 0, 18446744073709551615, '2026-00-15')");
     readTypes("mysql", db, false);
-    // In the tests' Turkish locale, Debezium does not know the lower-case point of a snapshot.
+    // In the tests' Turkish locale, Debezium's snapshot misreads these types' lower-case names.
     String[] streamed = {
-      "CREATE TABLE places (id INT PRIMARY KEY, p POINT)",
-      "INSERT INTO places VALUES (1, POINT(1.5, -2)), (2, ST_GeomFromText('POINT(1 2)', 4326))"
+      "CREATE TABLE late (id INT PRIMARY KEY, p POINT, t TINYINT UNSIGNED, i INT(5) ZEROFILL, u UUID)",
+      "INSERT INTO late VALUES (1, POINT(1.5, -2), 255, 4294967295, 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11')",
+      "INSERT INTO late VALUES (2, ST_GeomFromText('POINT(1 2)', 4326), 0, 7, NULL)"
     };
     try (CdcWriter cdc = inUtc(() -> mirror(source, db, streamed))) {
-      assertThat(verify(source, cdc, db, "places").differences()).isEmpty();
+      assertThat(verify(source, cdc, db, "late").differences()).isEmpty();
       checkEveryType(source, cdc, db);
       assertThat(verify(source, cdc, db, "lost").differingByColumn())
           .containsOnlyKeys("f", "n", "d");
