@@ -158,6 +158,21 @@ class MysqlStatementsTest {
   }
 
   @Test
+  void aTableIsCreatedAgainWithAnotherKeyAndTruncatedAfterARestart() {
+    events.add(keyedBy("'a':'old'", next().create(1, "'a':'old'")));
+    run("DROP TABLE t");
+    source.fields("'field':'a','type':'int32'");
+    events.add(keyedBy("'a':2", next().create(2, "'a':2")));
+    new Pipeline(db).run(events);
+    new Pipeline(db).run(next().truncate(), keyedBy("'a':3", next().create(3, "'a':3")));
+    assertThat(rows("id, a", "t")).containsExactly("3\t3");
+  }
+
+  private static JsonEvent keyedBy(String key, JsonEvent event) {
+    return new JsonEvent(Source.json("{" + key + "}"), event.value(), event.headers());
+  }
+
+  @Test
   void aDroppedTableThatAPersonMadeKeepsItsDefinition() {
     db.execute(
         "CREATE TABLE t (id Int64, a LowCardinality(String), v UInt128, gone UInt8)"

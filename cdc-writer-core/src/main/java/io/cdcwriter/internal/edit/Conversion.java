@@ -69,7 +69,7 @@ final class Conversion {
     boolean number = old instanceof StorageType.Int || old instanceof StorageType.Decimal;
     return to.holdsAllOf(from)
         || (number && (to.isFloat() || to.isText()))
-        || (old instanceof StorageType.Date && to.isText())
+        || ((old instanceof StorageType.Date || old instanceof StorageType.Bool) && to.isText())
         || isTimeFor(to, from);
   }
 
@@ -183,7 +183,7 @@ final class Conversion {
     if (to.shape() instanceof StorageType.Time time) {
       return "toDecimal64(%s, %s)".formatted(x, time.scale());
     }
-    return from.shape() instanceof StorageType.Bool ? "toInt8(%s)".formatted(x) : x;
+    return from.shape() instanceof StorageType.Bool && !to.isText() ? "toInt8(%s)".formatted(x) : x;
   }
 
   private static String cast(String value, ColumnType type) {

@@ -196,7 +196,7 @@ public final class Evolution {
     refusals.clear();
     if (!log.pending().isEmpty()) {
       log.refresh();
-      runner.run();
+      runner.retry();
     }
   }
 

@@ -6,7 +6,6 @@ import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
-import io.cdcwriter.connect.internal.event.RowType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,7 +43,7 @@ public final class Layout {
     follow(shape.version(), step -> step.version().compareTo(shape.version()) > 0, log);
     List<Field> fields = new ArrayList<>();
     for (Field field : event.type().declare(shape.key(), event.hasBinlog()).fields()) {
-      fields.add(declared(field, event.type(), past));
+      fields.add(declared(field, event, past));
     }
     List<String> key =
         shape.key().stream()
@@ -136,14 +135,12 @@ public final class Layout {
         });
   }
 
-  private Field declared(Field field, RowType type, Past past) {
+  private Field declared(Field field, Event event, Past past) {
     Target target = target(field.name());
-    Object older =
-        past.addition(field.name())
-            .map(step -> Optional.ofNullable(OlderRows.value(step, field, type)))
-            .orElse(Optional.ofNullable(field.constantDefault()))
-            .map(value -> value.equals(Field.NULL) ? value : target.conversion.apply(value))
-            .orElse(null);
+    Object older = OlderRows.value(field, event, past);
+    if (older != null && !older.equals(Field.NULL)) {
+      older = target.conversion.apply(older);
+    }
     return new Field(target.name, target.type.declaredLike(field.type()), older, field.inferred());
   }
 

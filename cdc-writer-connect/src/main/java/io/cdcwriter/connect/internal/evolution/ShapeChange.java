@@ -146,13 +146,15 @@ final class ShapeChange {
   }
 
   void plan(SourceTable table, Step.Builder steps) {
+    if (rekeyed && !keepsKeyValues()) {
+      steps.add(Step.Kind.RETIRE, table);
+      return;
+    }
     stale.forEach(field -> steps.retireColumn(table, field));
     renamed.forEach((to, from) -> steps.add(Step.Kind.RENAME_COLUMN, table, from, to));
     if (rekeyed) {
       steps.add(Step.Kind.RETIRE, table);
-      if (keepsKeyValues()) {
-        steps.add(Step.Kind.REKEY, table, after.key().toArray(String[]::new));
-      }
+      steps.add(Step.Kind.REKEY, table, after.key().toArray(String[]::new));
     }
   }
 

@@ -20,8 +20,10 @@ final class StepRunner {
   private final Targets targets;
   private final Stops stops;
 
-  /** Why each pending step could not be taken. */
   private final Map<Step, TableStoppedException> failures = new HashMap<>();
+
+  /** For each pending step, its own failure or that of a step before it. */
+  private final Map<Step, TableStoppedException> heldBack = new HashMap<>();
 
   StepRunner(SchemaLog log, Targets targets, Stops stops) {
     this.stops = stops;
@@ -29,22 +31,32 @@ final class StepRunner {
     this.targets = targets;
   }
 
+  /** Tries again the steps that have failed. */
+  void retry() {
+    failures.clear();
+    run();
+  }
+
   /** A step that cannot be taken holds back the later ones of its tables, and no others. */
   void run() {
-    failures.clear();
     Map<SourceTable, TableStoppedException> held = new HashMap<>();
+    heldBack.clear();
     for (Step step : log.pending()) {
       TableStoppedException failure = held.getOrDefault(step.table(), held.get(step.other()));
+      if (failure == null && !(step.needsConsent() && hasConsent(step))) {
+        failure = failures.get(step);
+      }
       if (failure == null) {
         try {
           take(step);
           log.markDone(step);
         } catch (TableStoppedException e) {
           failure = e;
+          failures.put(step, e);
         }
       }
       if (failure != null) {
-        failures.put(step, failure);
+        heldBack.put(step, failure);
         held.put(step.table(), failure);
         if (!step.needsConsent()) {
           held.put(step.other(), failure);
@@ -61,7 +73,7 @@ final class StepRunner {
 
   void requireTaken(SourceTable table, Version version) {
     for (Step step : log.steps(table)) {
-      TableStoppedException failure = failures.get(step);
+      TableStoppedException failure = heldBack.get(step);
       if (failure != null && step.version().compareTo(version) <= 0) {
         throw failure;
       }
@@ -69,7 +81,10 @@ final class StepRunner {
   }
 
   private void take(Step step) {
-    if (step.needsConsent() && !hasConsent(step)) {
+    // It needs none once the rows that it waits for have come.
+    if (step.needsConsent()
+        && !hasConsent(step)
+        && (step.other().equals(step.table()) || targets.existing(step.other()).isEmpty())) {
       throw stops.failure(step);
     }
     String suffix = Step.suffix(step.version());
@@ -95,10 +110,9 @@ final class StepRunner {
     }
   }
 
-  /** It needs none once the rows that it waits for have come, or the source has emptied it. */
+  /** A source that drops the table has consented too. */
   private boolean hasConsent(Step step) {
     return log.isAgreed(step)
-        || (!step.other().equals(step.table()) && targets.existing(step.other()).isPresent())
         || log.steps(step.table()).stream()
             .filter(later -> Step.ORDER.compare(later, step) > 0)
             .anyMatch(later -> later.kind() == Step.Kind.DROP && !later.needsConsent());

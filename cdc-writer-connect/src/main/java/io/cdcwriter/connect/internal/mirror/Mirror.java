@@ -37,6 +37,7 @@ final class Mirror {
   private @Nullable Owner owner;
   private @Nullable Version earlyCut;
   private @Nullable Version sweptFor;
+  private @Nullable Version dropped;
 
   /** Whether this writer found the table unclaimed, and has yet to apply an early truncate. */
   private boolean unclaimed;
@@ -62,12 +63,14 @@ final class Mirror {
     List<String> key = event.declared() ? layout.schema().key() : List.copyOf(event.key().keySet());
     Owner claimant = new Owner(layout.table(), key, VersionBits.epoch(place.position()));
     if (writer == null || !claimant.equals(owner)) {
-      history.requireOwner(layout.table(), event, place.position());
+      if (!claimant.equals(owner)) {
+        history.requireOwner(layout.table(), event, place.position());
+      }
       if (writer == null) {
         writer = open(key, event.declared() ? layout.schema() : null);
       }
       unclaimed |= history.key().isEmpty();
-      if (history.claim(layout.table(), key, place.position(), event.emitted())) {
+      if (history.claim(layout.table(), key, place.version(), event.emitted())) {
         history.requireOwner(layout.table(), event, place.position());
       }
       earlyCut = history.latestCut().orElse(null);
@@ -75,9 +78,10 @@ final class Mirror {
         applyEarlyCut(writer);
         unclaimed = false;
       }
-      if (layout.dropped().isPresent()) {
+      if (layout.dropped().isPresent() && !layout.dropped().get().equals(dropped)) {
         // Another task may not yet know of the drop, and still send the old table's rows.
         writer.write(Change.truncate(layout.dropped().get()));
+        dropped = layout.dropped().get();
       }
       owner = claimant;
     }

@@ -26,6 +26,9 @@ final class MirrorNames implements Targets {
   private final Map<String, Mirror> mirrors = new HashMap<>();
   private final Map<SourceTable, String> claimed = new HashMap<>();
 
+  /** The names of tables that had no mirror when the present event came. */
+  private final Map<SourceTable, Optional<String>> unclaimed = new HashMap<>();
+
   MirrorNames(CdcWriter cdc, SourceState state, MirrorSettings settings) {
     this.cdc = cdc;
     this.state = state;
@@ -52,7 +55,15 @@ final class MirrorNames implements Targets {
     if (known != null) {
       return Optional.of(known);
     }
-    return Optional.ofNullable(settings.tableNames().apply(table)).map(name -> find(table, name));
+    return unclaimed.computeIfAbsent(
+        table,
+        unused ->
+            Optional.ofNullable(settings.tableNames().apply(table)).map(name -> find(table, name)));
+  }
+
+  /** Comes before each event, as any writer may since have claimed a name. */
+  void forgetUnclaimed() {
+    unclaimed.clear();
   }
 
   private String find(SourceTable table, String wanted) {
@@ -129,6 +140,7 @@ final class MirrorNames implements Targets {
   @Override
   public void claim(String mirror, SourceTable table, List<String> key, Version version) {
     mirror(mirror).history().claim(table, key, version, 0);
+    forgetUnclaimed();
   }
 
   @Override

@@ -51,6 +51,7 @@ public final class Mirrors {
     if (sent == null) {
       return;
     }
+    names.forgetUnclaimed();
     StreamContext stream = events.context();
     boolean ofSchema = sent.op() == Event.Op.SCHEMA || sent.op() == Event.Op.DDL;
     if (ofSchema && stream.isPartition()) {
@@ -187,6 +188,7 @@ public final class Mirrors {
         first = first == null ? e : first;
       }
     }
+    names.forgetUnclaimed();
     evolution.resume();
     if (first != null) {
       throw first;

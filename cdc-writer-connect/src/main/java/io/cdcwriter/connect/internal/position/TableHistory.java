@@ -34,13 +34,13 @@ public final class TableHistory {
 
   /** Returns the source's key, if any writer has mirrored the table. */
   public Optional<List<String>> key() {
-    entries.refresh();
+    refreshIfUnclaimed();
     return latestClaim().map(TableHistory::key);
   }
 
   /** Returns the source table that has last claimed it, or else one that has truncated it. */
   public Optional<SourceTable> owner() {
-    entries.refresh();
+    refreshIfUnclaimed();
     return latestClaim()
         .or(
             () ->
@@ -48,6 +48,12 @@ public final class TableHistory {
                     .filter(cut -> !cut.details().isEmpty())
                     .findFirst())
         .map(TableHistory::source);
+  }
+
+  private void refreshIfUnclaimed() {
+    if (latestClaim().isEmpty()) {
+      entries.refresh();
+    }
   }
 
   private Optional<StateEntry> latestClaim() {
