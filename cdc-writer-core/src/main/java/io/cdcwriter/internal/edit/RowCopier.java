@@ -1,6 +1,5 @@
 package io.cdcwriter.internal.edit;
 
-
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.Stop;
