@@ -8,6 +8,7 @@ import io.debezium.engine.spi.OffsetCommitPolicy;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Properties;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -20,6 +21,7 @@ final class LiveEngine implements AutoCloseable {
   private final Consumer<SourceRecord> consumer;
   private final DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> engine;
   private final Thread thread;
+  private final Locale locale = Locale.getDefault();
   private volatile int streamedMark;
   private volatile boolean committing = true;
   private volatile boolean markSeen;
@@ -28,6 +30,8 @@ final class LiveEngine implements AutoCloseable {
   LiveEngine(LiveDatabase source, Properties settings, Consumer<SourceRecord> consumer) {
     this.source = source;
     this.consumer = consumer;
+    // Debezium misreads the names of MariaDB's types in the tests' Turkish locale.
+    Locale.setDefault(Locale.ROOT);
     engine =
         DebeziumEngine.create(Connect.class)
             .using(settings)
@@ -102,5 +106,6 @@ final class LiveEngine implements AutoCloseable {
       engine.close();
     }
     Await.until("Debezium ends", () -> !thread.isAlive());
+    Locale.setDefault(locale);
   }
 }
