@@ -109,13 +109,13 @@ class FlattenedTest {
     List<String> values = new ArrayList<>();
     for (String field : (fields + " __connector").split(" ", -1)) {
       schemas.add("{'type':'string','field':'%s'}".formatted(field));
-      values.add("'%s':'c'".formatted(field));
+      values.add(0, "'%s':'c'".formatted(field));
     }
     String value =
         "{'schema':{'type':'struct','name':'a.b.t.Value','fields':%s},'payload':{%s}}"
             .formatted(schemas, String.join(",", values));
     Event event = new EventReader().read(new JsonEvent(null, Source.json(value), Map.of()));
-    assertThat(event.after().keySet()).containsExactly(columns.split(" ", -1));
+    assertThat(event.after().keySet()).containsOnly(columns.split(" ", -1));
     assertThat(event.type().fields().keySet()).containsExactly(columns.split(" ", -1));
   }
 
@@ -128,6 +128,21 @@ class FlattenedTest {
             JSON);
     Sinks.run(db, records.subList(records.size() - 2, records.size()));
     assertThat(db.value("SELECT id, toTypeName(status) FROM orders FINAL")).isEqualTo("30\tString");
+  }
+
+  @Test
+  void firstTransactionOutranksItsSnapshotThoughItCommittedBeforeThatReadItsClock(TestDatabase db) {
+    String event =
+        "{'key':{'id':1},'value':{'id':1,'n':%s,'__deleted':'false','__op':'%s','__table':'t',"
+            + "'__sequence':'[null,\\'%s\\']','__source_ts_ms':%s}}";
+    db.execute(
+        "CREATE TABLE t (id Int8, n Int8, v UInt128, d UInt8)"
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
+    new Pipeline(db)
+        .run(
+            JsonEvent.parse(Source.json(event.formatted(1, "r", 100, 2000))),
+            JsonEvent.parse(Source.json(event.formatted(2, "u", 90, 1999))));
+    assertThat(db.value("SELECT n FROM t FINAL")).isEqualTo("2");
   }
 
   /** Returns the records as a sink gets them, with keys and values as bytes. */

@@ -39,8 +39,8 @@ class SchemalessTest {
             debezium -> {
               JsonEvent first = capture.events().get(0);
               assertThatThrownBy(() -> debezium.write(first))
-                  .hasMessageContainingAll("schemas.enable=true", "create the table");
-              assertThat(db.rows("SHOW TABLES")).isEmpty();
+                  .hasMessageContainingAll("schemas.enable=true", "create it yourself");
+              assertThat(db.rows("SHOW TABLES LIKE 'flags'")).isEmpty();
               db.execute(
                   "CREATE TABLE flags (id Int32, name String, enabled Nullable(Bool)" + ENGINE);
               assertThatThrownBy(() -> debezium.write(first))

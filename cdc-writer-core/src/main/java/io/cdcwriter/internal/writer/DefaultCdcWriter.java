@@ -10,6 +10,7 @@ import io.cdcwriter.Stats;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableWriter;
+import io.cdcwriter.WriteGroup;
 import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.internal.audit.Auditor;
 import io.cdcwriter.internal.bind.TableConfig;
@@ -150,6 +151,11 @@ public final class DefaultCdcWriter implements CdcWriter {
   }
 
   @Override
+  public WriteGroup writeGroup() {
+    return offsets.group();
+  }
+
+  @Override
   public void flush() {
     flush(tables.values());
   }
@@ -221,8 +227,9 @@ public final class DefaultCdcWriter implements CdcWriter {
 
     @Override
     public void create(TableName name, TableConfig config, TableEvents events) {
-      loadOrCreate(name, config, events);
+      // Another process may have renamed the table that is cached.
       services.schemas().forget(name);
+      loadOrCreate(name, config, events);
     }
   }
 

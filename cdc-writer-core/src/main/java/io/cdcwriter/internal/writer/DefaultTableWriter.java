@@ -135,6 +135,7 @@ final class DefaultTableWriter implements TableWriter {
         queue.seal();
         queue.append(open);
       }
+      offsets.wrote(name, open.ticket);
       if (charge(open) || alone) {
         queue.seal();
         advance();

@@ -31,11 +31,13 @@ final class Mirror {
   private final CdcWriter cdc;
   private final MirrorSettings settings;
   private final TableHistory history;
+  private final MirrorColumns columns;
   private final DoubtfulNulls doubtfulNulls = new DoubtfulNulls();
   private @Nullable TableWriter writer;
   private @Nullable Owner owner;
   private @Nullable Version earlyCut;
   private @Nullable Version sweptFor;
+  private @Nullable Version dropped;
 
   /** Whether this writer found the table unclaimed, and has yet to apply an early truncate. */
   private boolean unclaimed;
@@ -45,6 +47,11 @@ final class Mirror {
     this.cdc = cdc;
     this.settings = settings;
     history = new TableHistory(name, state);
+    columns = new MirrorColumns(cdc, fullName());
+  }
+
+  MirrorColumns columns() {
+    return columns;
   }
 
   TableHistory history() {
@@ -53,15 +60,17 @@ final class Mirror {
 
   void write(Event event, Layout layout, SourcePosition place, Change change) {
     doubtfulNulls.warn(event);
-    List<String> key = layout.schema().key();
+    List<String> key = event.declared() ? layout.schema().key() : List.copyOf(event.key().keySet());
     Owner claimant = new Owner(layout.table(), key, VersionBits.epoch(place.position()));
     if (writer == null || !claimant.equals(owner)) {
-      history.requireOwner(layout.table(), event, place.position());
+      if (!claimant.equals(owner)) {
+        history.requireOwner(layout.table(), event, place.position());
+      }
       if (writer == null) {
-        writer = open(key, layout.schema());
+        writer = open(key, event.declared() ? layout.schema() : null);
       }
       unclaimed |= history.key().isEmpty();
-      if (history.claim(layout.table(), key, place.position(), event.emitted())) {
+      if (history.claim(layout.table(), key, place.version(), event.emitted())) {
         history.requireOwner(layout.table(), event, place.position());
       }
       earlyCut = history.latestCut().orElse(null);
@@ -69,9 +78,10 @@ final class Mirror {
         applyEarlyCut(writer);
         unclaimed = false;
       }
-      if (layout.dropped().isPresent()) {
+      if (layout.dropped().isPresent() && !layout.dropped().get().equals(dropped)) {
         // Another task may not yet know of the drop, and still send the old table's rows.
         writer.write(Change.truncate(layout.dropped().get()));
+        dropped = layout.dropped().get();
       }
       owner = claimant;
     }
@@ -152,6 +162,7 @@ final class Mirror {
     List<String> key = schema != null ? schema.key() : history.key().orElse(List.of());
     // The editor may close it.
     writer = null;
+    columns.forget();
     return cdc.editor(fullName(), options(key, schema));
   }
 
