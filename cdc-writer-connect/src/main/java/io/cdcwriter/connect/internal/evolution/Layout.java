@@ -179,8 +179,8 @@ public final class Layout {
     if (clears) {
       generated.forEach(name -> row.put(name, null));
     }
-    return Change.of(
-            change.operation(), change.version(), before == null ? null : convert(before), row)
+    Map<String, @Nullable Object> old = before == null ? null : convert(before);
+    return Change.of(change.operation(), change.version(), old, row)
         .withSchema(clears ? patchSchema : schema);
   }
 
