@@ -21,8 +21,10 @@ public interface TableEditor {
    *
    * @param columns those that hold a field of the source, under the field's name
    * @param createdByWriter whether its types were taken from a declared schema
+   * @param keepsVersions whether its rows have their versions, which a truncate needs
    */
-  record Description(List<SourceSchema.Field> columns, boolean createdByWriter) {
+  record Description(
+      List<SourceSchema.Field> columns, boolean createdByWriter, boolean keepsVersions) {
     public Description {
       columns = List.copyOf(columns);
     }

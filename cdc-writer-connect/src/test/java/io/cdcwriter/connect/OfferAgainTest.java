@@ -59,7 +59,7 @@ class OfferAgainTest {
       TableEditor editor =
           stub(
               TableEditor.class,
-              (method, args) -> Optional.of(new TableEditor.Description(List.of(), false)));
+              (method, args) -> Optional.of(new TableEditor.Description(List.of(), false, true)));
       CdcWriter cdc =
           stub(
               CdcWriter.class,

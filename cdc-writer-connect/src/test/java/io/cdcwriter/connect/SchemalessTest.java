@@ -87,7 +87,8 @@ class SchemalessTest {
     Event event = new EventReader().read(create(1, "'c':" + value));
     List<SourceSchema.Field> columns =
         List.of(new SourceSchema.Field("id", "Int64"), new SourceSchema.Field("c", type));
-    assertThatThrownBy(() -> Schemaless.type(event, new TableEditor.Description(columns, ours)))
+    assertThatThrownBy(
+            () -> Schemaless.type(event, new TableEditor.Description(columns, ours, true)))
         .isInstanceOf(RefusedEventException.class)
         .hasMessageContainingAll("column c of type " + type, why, "schemas.enable=true")
         .hasMessageNotContaining(value.replace("'", ""));

@@ -178,6 +178,21 @@ class ShapeChangesTest {
   }
 
   @Test
+  void aNewSnapshotOfATableWithoutAKeyReplacesItsRows() {
+    source.keyless().fields(V_NUMBER);
+    List<JsonEvent> events =
+        List.of(
+            source.postgres(null, 10).read("first", 1, "'v':1"),
+            source.read("last", 2, "'v':2"),
+            source.postgres(null, 30).read("first", 1, "'v':1"),
+            source.read("last", 3, "'v':3"));
+    for (int i = 0; i < 2; i++) {
+      new Pipeline(db, builder -> builder.appendKeyless(true)).run(events);
+      assertThat(db.rows("SELECT v FROM t ORDER BY v")).containsExactly("1", "3");
+    }
+  }
+
+  @Test
   void aMirrorThatIsOlderThanItsShapesIsJudgedByItsColumns() {
     pipeline.run(at(10, V_NUMBER).create(1, "'v':7"));
     db.execute(

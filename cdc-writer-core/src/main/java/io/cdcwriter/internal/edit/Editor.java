@@ -69,7 +69,8 @@ public final class Editor implements TableEditor {
                 fields.add(new SourceSchema.Field(field, table.fields().typeOf(column).text()));
               }
             });
-    return new Description(fields, table.definition().isCreatedByWriter());
+    return new Description(
+        fields, table.definition().isCreatedByWriter(), table.versionColumn().isPresent());
   }
 
   @Override

@@ -5,7 +5,12 @@ public final class Names {
   private Names() {}
 
   public static String table(String database, String table) {
-    return quote(database) + "." + quote(table);
+    return plain(database) + "." + plain(table);
+  }
+
+  /** As the writer spells it in a stop. */
+  private static String plain(String name) {
+    return name.matches("\\w+") ? name : quote(name);
   }
 
   static String quote(String name) {

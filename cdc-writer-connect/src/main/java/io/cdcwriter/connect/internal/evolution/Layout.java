@@ -177,7 +177,9 @@ public final class Layout {
     Map<String, ? extends @Nullable Object> before = change.before();
     Map<String, @Nullable Object> row = convert(change.row());
     if (clears) {
-      generated.forEach(name -> row.put(name, null));
+      for (String name : generated) {
+        row.put(name, null);
+      }
     }
     Map<String, @Nullable Object> old = before == null ? null : convert(before);
     return Change.of(change.operation(), change.version(), old, row)

@@ -46,7 +46,7 @@ final class Mirror {
     this.name = name;
     this.cdc = cdc;
     this.settings = settings;
-    history = new TableHistory(name, state);
+    history = new TableHistory(settings.database(), name, state);
     columns = new MirrorColumns(cdc, fullName());
   }
 
@@ -129,10 +129,19 @@ final class Mirror {
       return;
     }
     Optional<Version> below = history.sweepAfter(snapshot);
-    if (below.isPresent() && !history.key().orElse(List.of()).isEmpty()) {
+    if (below.isPresent() && history.key().filter(this::canBeSwept).isPresent()) {
       truncateIfKnown(below.get());
     }
     sweptFor = snapshot;
+  }
+
+  private boolean canBeSwept(List<String> key) {
+    return !key.isEmpty()
+        || describe(key).filter(TableEditor.Description::keepsVersions).isPresent();
+  }
+
+  private Optional<TableEditor.Description> describe(List<String> key) {
+    return cdc.editor(fullName(), options(key, null)).describe();
   }
 
   /** A mirror that has gone with its source table has nothing to delete. */
@@ -141,7 +150,7 @@ final class Mirror {
       writer =
           history
               .key()
-              .filter(key -> cdc.editor(fullName(), options(key, null)).describe().isPresent())
+              .filter(key -> describe(key).isPresent())
               .map(key -> open(key, null))
               .orElse(null);
     }

@@ -5,6 +5,7 @@ import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
+import io.cdcwriter.connect.internal.event.Names;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -19,10 +20,12 @@ public final class TableHistory {
   private static final String PREFIX = "debezium.table.";
   private static final int SOURCE_DETAILS = 4;
 
+  private final String database;
   private final String table;
   private final StateEntries entries;
 
-  public TableHistory(String table, SourceState state) {
+  public TableHistory(String database, String table, SourceState state) {
+    this.database = database;
     this.table = table;
     entries = new StateEntries(state, PREFIX + table);
   }
@@ -72,7 +75,7 @@ public final class TableHistory {
     for (StateEntry claim : claims(position)) {
       if (!source(claim).equals(source)) {
         throw new TableStoppedException(
-            table,
+            Names.table(database, table),
             ("%s: the table %s mirrors %s, whose rows this would overwrite. Give each source table"
                     + " a name of its own. If the source was only renamed, %s")
                 .formatted(source, table, source(claim), Epochs.remedy(event)),
