@@ -33,8 +33,11 @@ public interface TableEditor {
   /** Returns nothing if the table is missing. */
   Optional<Description> describe();
 
-  /** Whether any row or tombstone has a higher version. False for an append-only table. */
-  boolean hasChangesAfter(Version version);
+  /**
+   * Returns the highest version of any row or tombstone, this writer's queued changes included.
+   * There is none if the table is empty, or its versions are not integers.
+   */
+  Optional<Version> highestVersion();
 
   /** Renames the table within its database. Does nothing if a table has the new name. */
   void renameTo(String name);

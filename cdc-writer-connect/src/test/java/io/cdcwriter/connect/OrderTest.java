@@ -191,14 +191,17 @@ class OrderTest {
   }
 
   @Test
-  void twoSourceTablesCannotShareAMirror() {
+  void twoSourceTablesNeverShareAMirror() {
     pipeline.run(source.postgres(10).also("'schema':'public'").create(1, "'s':'public'"));
-    for (JsonEvent other :
-        List.of(
-            source.postgres(20).also("'schema':'audit'").create(1, "'s':'audit'"),
-            source.truncate())) {
-      assertThatThrownBy(() -> pipeline.run(other))
-          .hasMessageContainingAll("shop.db.audit.t", "shop.db.public.t", "a name of its own");
+    JsonEvent other = source.postgres(20).also("'schema':'audit'").create(1, "'s':'audit'");
+    pipeline.run(source.postgres(15).also("'schema':'audit'").truncate(), other);
+    assertThat(rows("audit_t")).containsExactly("1\taudit");
+
+    source.postgres(30).also("'schema':'public'");
+    for (JsonEvent renamed :
+        List.of(source.server("new").create(1, "'s':'new'"), source.truncate())) {
+      assertThatThrownBy(() -> pipeline.run(renamed))
+          .hasMessageContainingAll("new.db.public.t", "shop.db.public.t", "a name of its own");
     }
     assertThat(rows("t")).containsExactly("1\tpublic");
   }

@@ -193,6 +193,19 @@ class ShapeChangesTest {
   }
 
   @Test
+  void aReplayAcrossAChangeDoublesNoRowOfATableWithoutAKey() {
+    source.keyless();
+    List<JsonEvent> events =
+        List.of(at(10, V_NUMBER).create(1, "'v':7"), at(20, V_TEXT).create(2, "'v':'007'"));
+    Pipeline appending = new Pipeline(db, builder -> builder.appendKeyless(true));
+    for (String between : List.of("SELECT 1", "TRUNCATE TABLE t", "SELECT 1", "SELECT 1")) {
+      appending.run(events);
+      assertThat(db.rows("SELECT v FROM t ORDER BY id")).containsExactly("7", "007");
+      db.execute(between);
+    }
+  }
+
+  @Test
   void aMirrorThatIsOlderThanItsShapesIsJudgedByItsColumns() {
     pipeline.run(at(10, V_NUMBER).create(1, "'v':7"));
     db.execute(

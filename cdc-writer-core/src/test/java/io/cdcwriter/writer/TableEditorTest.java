@@ -388,7 +388,6 @@ class TableEditorTest extends WriterTestBase {
         Fault.runBefore(() -> editor(other).copyFrom("u", Version.of(0))));
     editor(writer()).copyFrom("u", Version.of(0));
     assertThat(rows("n", "t")).containsExactly("1", "1", "300", "\\N");
-    assertThat(editor(other).hasChangesAfter(Version.of(0))).isFalse();
     assertThat(tables()).containsExactly("t", "u");
   }
 
@@ -517,8 +516,7 @@ class TableEditorTest extends WriterTestBase {
     CdcWriter cdc = writer();
     write(cdc, upsert(1, "id", 1, "s", "a"), upsert(5, "id", 2, "s", "b"));
     cdc.table(t()).write(Change.delete(6, row("id", 3)));
-    assertThat(editor(cdc).hasChangesAfter(Version.of(5))).isTrue();
-    assertThat(editor(cdc).hasChangesAfter(Version.of(6))).isFalse();
+    assertThat(editor(cdc).highestVersion()).contains(Version.of(6));
 
     editor(cdc).copyTo("kept");
     write(cdc, upsert(7, "id", 4, "s", "c"));

@@ -93,7 +93,7 @@ record PostgresDialect(Connection connection, Target target) implements JdbcRows
   }
 
   private static Getter parsedUnless(boolean text, Function<String, Object> parse) {
-    return text ? ResultSet::getString : Getter.ofText(parse::apply);
+    return text ? ResultSet::getString : Getter.ofText(parse);
   }
 
   private Getter bits(String field, int length, boolean text) {

@@ -20,6 +20,7 @@ import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -130,6 +131,17 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
   /** Returns the column that has each row's version, which an append-only table may have too. */
   Optional<Column> versionColumn() {
     return schema().versionColumn().or(() -> schema().fields().changeVersion());
+  }
+
+  Optional<Version> highestVersion() {
+    return versionColumn()
+        .filter(column -> column.type().isInteger())
+        .map(
+            column ->
+                "SELECT toString(max(%1$s)) FROM %2$s WHERE %1$s >= 0 HAVING count() > 0"
+                    .formatted(Sql.name(column.name()), name().sql()))
+        .flatMap(sql -> select(sql).stream().findFirst())
+        .map(row -> Version.of(new BigInteger(row.text(0))));
   }
 
   private Optional<String> compare(String operator, Version version) {

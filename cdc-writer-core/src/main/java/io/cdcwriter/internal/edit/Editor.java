@@ -74,19 +74,8 @@ public final class Editor implements TableEditor {
   }
 
   @Override
-  public boolean hasChangesAfter(Version version) {
-    return call(
-        () ->
-            load()
-                .filter(table -> table.schema().isKeyed())
-                .filter(
-                    table ->
-                        !table
-                            .select(
-                                "SELECT 1 FROM %s WHERE %s LIMIT 1"
-                                    .formatted(name.sql(), table.above(version)))
-                            .isEmpty())
-                .isPresent());
+  public Optional<Version> highestVersion() {
+    return call(() -> load().flatMap(EditedTable::highestVersion));
   }
 
   @Override

@@ -65,6 +65,9 @@ public final class Evolution {
           } else {
             layout = new Layout(event.table(), Map.of(), context.version(), log);
           }
+          if (context.ordered() && layout.hidesReplays()) {
+            targets.highestVersion(layout.table()).ifPresent(layout::storedUpTo);
+          }
           layouts.put(event, context.version(), layout);
           return layout;
         });

@@ -29,6 +29,7 @@ public final class Layout {
   private SourceTable table;
   private String suffix = "";
   private boolean converts;
+  private @Nullable Version stored;
 
   /**
    * @param shape that of the event, at the version by which it is placed among the steps
@@ -165,6 +166,22 @@ public final class Layout {
 
   public SourceSchema schema() {
     return schema;
+  }
+
+  /** Receipts are all that keeps a replay out of a mirror without a key, and they hash values. */
+  boolean hidesReplays() {
+    return converts && suffix.isEmpty() && schema.key().isEmpty();
+  }
+
+  /** Takes the highest version of a mirror that has been written in order. */
+  void storedUpTo(Version version) {
+    stored = version;
+  }
+
+  /** Whether the mirror is known to have the event's row. Only a binlog's versions never tie. */
+  public boolean isStored(Event event, Version version) {
+    int order = stored == null ? 1 : version.compareTo(stored);
+    return order < 0 || (order == 0 && event.hasBinlog() && event.op() != Event.Op.READ);
   }
 
   /** Returns the change under today's names and types, with its schema. */

@@ -97,7 +97,8 @@ final class Shapes {
         Version.of(first.version().toBigInteger().subtract(BigInteger.ONE).max(BigInteger.ZERO));
     return editor
         .describe()
-        .filter(description -> description.createdByWriter() && !editor.hasChangesAfter(before))
+        .filter(
+            description -> description.createdByWriter() && !targets.hasChangesAfter(table, before))
         .map(
             description -> {
               Map<String, SourceType> fields = new LinkedHashMap<>();

@@ -91,7 +91,7 @@ final class StepRunner {
     Optional<String> own = targets.existing(step.table());
     Optional<String> other = targets.existing(step.other());
     switch (step.kind()) {
-      case DROP -> own.ifPresent(mirror -> drop(mirror, mirror + suffix, step.version()));
+      case DROP -> own.ifPresent(mirror -> drop(step, mirror, mirror + suffix));
       // A table that a person has made under that name has no owner yet.
       case RETIRE ->
           (other.isPresent() ? targets.name(step.table()) : own)
@@ -118,10 +118,11 @@ final class StepRunner {
             .anyMatch(later -> later.kind() == Step.Kind.DROP && !later.needsConsent());
   }
 
-  private void drop(String mirror, String kept, Version version) {
+  private void drop(Step step, String mirror, String kept) {
+    Version version = step.version();
     TableEditor editor = editor(mirror);
     boolean ours = editor.describe().map(TableEditor.Description::createdByWriter).orElse(false);
-    if (ours && !editor.hasChangesAfter(version)) {
+    if (ours && !targets.hasChangesAfter(step.table(), version)) {
       try {
         rename(mirror, kept);
       } catch (TableStoppedException e) {

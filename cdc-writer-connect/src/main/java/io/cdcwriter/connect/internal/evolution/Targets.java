@@ -30,11 +30,13 @@ public interface Targets {
   /** Whether the table's mirror has been written only in other epochs than this version's. */
   boolean beginsEpoch(SourceTable table, Version version);
 
-  /** Whether the table has a mirror with a row or a tombstone above this version. */
+  /** Returns the highest version in the table's mirror, if it has one. */
+  default Optional<Version> highestVersion(SourceTable table) {
+    return existing(table).flatMap(mirror -> editor(mirror, null).highestVersion());
+  }
+
   default boolean hasChangesAfter(SourceTable table, Version version) {
-    return existing(table)
-        .filter(mirror -> editor(mirror, null).hasChangesAfter(version))
-        .isPresent();
+    return highestVersion(table).filter(highest -> highest.compareTo(version) > 0).isPresent();
   }
 
   /** Notes that the mirror belongs to the table, with this key. */

@@ -85,50 +85,35 @@ public final class Mirrors {
       @Nullable Object origin) {
     SourceLog log = log(event);
     SourcePosition place = orders.place(event, stream.context(), offset, own.history(), log);
+    Version version = place.version();
     log.follow(event, place);
     // A version function need only rise for each key.
-    if (settings.versions() == null && stream.goesBack(event, place.version())) {
+    if (settings.versions() == null && stream.goesBack(event, version)) {
       rewind();
     }
     EventContext context =
         new EventContext(
-            place.version(),
+            version,
             !stream.context().isPartition(),
             oneTable,
             place.startupSnapshot() && settings.sweep());
     if (event.op() == Event.Op.TRUNCATE) {
       truncate(event, event.table(), context, place);
-    } else if (!event.declared()) {
-      writeUndeclared(event, evolution.layout(event, context), place, stream, offset, origin);
     } else {
       // Read first, so that an event which is refused changes no mirror.
-      Change sent = changes.of(event, place.version(), stream.context());
+      Change sent = event.declared() ? changes.of(event, version, stream.context()) : null;
       Layout layout = evolution.layout(event, context);
-      Change change = stream.withPosition(layout.apply(sent), event, place.version(), offset);
-      mirror(layout)
-          .ifPresent(
-              mirror ->
-                  mirror.write(
-                      event, layout, place, origin == null ? change : change.withOrigin(origin)));
+      Mirror mirror = layout.isStored(event, version) ? null : mirror(layout).orElse(null);
+      // Without a schema, the mirror's columns say what the event's values mean.
+      Event typed = mirror == null || sent != null ? event : mirror.columns().type(event);
+      if (mirror != null && typed != null) {
+        Change change =
+            sent != null ? layout.apply(sent) : changes.of(typed, version, stream.context());
+        change = stream.withPosition(change, typed, version, offset);
+        mirror.write(typed, layout, place, origin == null ? change : change.withOrigin(origin));
+      }
     }
-    stream.passed(event, place.version());
-  }
-
-  /** Without a schema the event can neither create nor change its mirror. */
-  private void writeUndeclared(
-      Event sent,
-      Layout layout,
-      SourcePosition place,
-      EventStream stream,
-      @Nullable Version offset,
-      @Nullable Object origin) {
-    Mirror mirror = mirror(layout).orElse(null);
-    Event event = mirror == null ? null : mirror.columns().type(sent);
-    if (mirror != null && event != null) {
-      Change change = changes.of(event, place.version(), stream.context());
-      change = stream.withPosition(change, event, place.version(), offset);
-      mirror.write(event, layout, place, origin == null ? change : change.withOrigin(origin));
-    }
+    stream.passed(event, version);
   }
 
   private void follow(Event statement, StreamContext stream) {
