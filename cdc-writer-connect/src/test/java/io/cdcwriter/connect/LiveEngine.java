@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.kafka.connect.data.Struct;
@@ -22,6 +23,7 @@ final class LiveEngine implements AutoCloseable {
   private final DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> engine;
   private final Thread thread;
   private final Locale locale = Locale.getDefault();
+  private final AtomicLong handled = new AtomicLong();
   private volatile int streamedMark;
   private volatile boolean committing = true;
   private volatile boolean markSeen;
@@ -50,6 +52,7 @@ final class LiveEngine implements AutoCloseable {
       throws InterruptedException {
     for (ChangeEvent<SourceRecord, SourceRecord> event : events) {
       SourceRecord record = event.value();
+      handled.incrementAndGet();
       if (committing) {
         committer.markProcessed(event);
       }
@@ -89,15 +92,19 @@ final class LiveEngine implements AutoCloseable {
     return mark;
   }
 
+  /** Waits for as long as events keep coming. */
   private void await(BooleanSupplier condition) {
-    Await.until(
-        "Debezium catches up",
-        () -> {
-          if (failure != null) {
-            throw new AssertionError("Debezium has ended", failure);
-          }
-          return condition.getAsBoolean();
-        });
+    while (!condition.getAsBoolean()) {
+      long before = handled.get();
+      Await.until(
+          "Debezium catches up",
+          () -> {
+            if (failure != null) {
+              throw new AssertionError("Debezium has ended", failure);
+            }
+            return condition.getAsBoolean() || handled.get() > before;
+          });
+    }
   }
 
   @Override
