@@ -39,6 +39,9 @@ public interface TableEditor {
    */
   Optional<Version> highestVersion();
 
+  /** Whether the table is missing or shows no row under {@code FINAL}. */
+  boolean isEmpty();
+
   /** Renames the table within its database. Does nothing if a table has the new name. */
   void renameTo(String name);
 

@@ -4,6 +4,7 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.connect.DebeziumWriter;
 import io.cdcwriter.connect.JsonEvent;
 import java.io.IOException;
@@ -98,10 +99,9 @@ final class Replay implements Callable<Integer> {
         try {
           debezium.write(JsonEvent.parse(line.text()), number);
         } catch (TableStoppedException e) {
-          if (stopped.add(e.table())) {
-            shell.tell(
-                "Stopped at line " + number + ", while other tables go on: " + e.getMessage());
-          }
+          tellOnce(e.table(), number, e);
+        } catch (UnsafeTableException e) {
+          tellOnce(e.findings().get(0).table(), number, e);
         } catch (JsonLine.Malformed | CdcException e) {
           throw new IOException("Stopped at line " + number + ": " + e.getMessage(), e);
         }
@@ -110,6 +110,12 @@ final class Replay implements Callable<Integer> {
       }
     }
     return events;
+  }
+
+  private void tellOnce(String table, long line, CdcException stop) {
+    if (stopped.add(table)) {
+      shell.tell("Stopped at line " + line + ", while other tables go on: " + stop.getMessage());
+    }
   }
 
   /** The file keeps the refused events, so their line numbers are all that must be passed on. */

@@ -53,15 +53,18 @@ class MysqlStatementsTest {
 
   private void deliverTwice(Delivery delivery, Runnable check) {
     for (int i = 0; i < 2; i++) {
-      if (delivery == Delivery.IN_ORDER) {
-        new Pipeline(db).run(events);
-      } else {
-        JsonEvent startUp = source.mysql(0, null, 1, 4, 0).marked("true").databaseDdl();
-        Topics topics = new Topics(db, startUp);
-        assertThat(topics.deliver(events, delivery == Delivery.STATEMENTS_FIRST)).isEmpty();
-      }
+      assertThat(deliver(delivery)).isEmpty();
       check.run();
     }
+  }
+
+  /** Returns the stops. */
+  private List<String> deliver(Delivery delivery) {
+    if (delivery == Delivery.IN_ORDER) {
+      return new Pipeline(db).runPastStops(events);
+    }
+    JsonEvent startUp = source.mysql(0, null, 1, 4, 0).marked("true").databaseDdl();
+    return new Topics(db, startUp).deliver(events, delivery == Delivery.STATEMENTS_FIRST);
   }
 
   private List<String> rows(String columns, String table) {
@@ -166,6 +169,35 @@ class MysqlStatementsTest {
     new Pipeline(db).run(events);
     new Pipeline(db).run(next().truncate(), keyedBy("'a':3", next().create(3, "'a':3")));
     assertThat(rows("id, a", "t")).containsExactly("3\t3");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"IN_ORDER", "STATEMENTS_FIRST"})
+  void aRebuildFindsItsColumnAfterLaterRenames(Delivery delivery) {
+    insert("t", 1, "'a':'007'");
+    run("ALTER TABLE t MODIFY a int");
+    source.fields("'field':'a','type':'int32'");
+    insert("t", 2, "'a':2");
+    run("ALTER TABLE t RENAME COLUMN a TO b, RENAME TO u");
+    source.fields("'field':'b','type':'int32'");
+    insert("u", 3, "'b':3");
+    assertThat(deliver(delivery)).isNotEmpty();
+    new Pipeline(db).run(debezium -> debezium.rebuild("t"));
+    deliverTwice(
+        delivery,
+        () -> assertThat(rows("id, b + 1", "u")).containsExactly("1\t\\N", "2\t3", "3\t4"));
+  }
+
+  @Test
+  void aStopEndsWhenTheSourceDropsTheTable() {
+    insert("t", 1, "'a':'007'");
+    source.fields("'field':'a','type':'int32'");
+    insert("t", 2, "'a':2");
+    run("DROP TABLE t");
+    insert("t", 3, "'a':3");
+    assertThat(deliver(Delivery.IN_ORDER)).isNotEmpty();
+    deliverTwice(
+        Delivery.IN_ORDER, () -> assertThat(rows("id, a + 1", "t")).containsExactly("3\t4"));
   }
 
   private static JsonEvent keyedBy(String key, JsonEvent event) {

@@ -2,8 +2,10 @@ package io.cdcwriter.connect;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.DeadLetter;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.testkit.TestDatabase;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -50,6 +52,22 @@ final class Pipeline {
 
   void run(JsonEvent... events) {
     run(List.of(events));
+  }
+
+  /** Goes on after a stop, as a caller does for the sake of other tables, and returns the stops. */
+  List<String> runPastStops(List<JsonEvent> events) {
+    List<String> stops = new ArrayList<>();
+    run(
+        debezium -> {
+          for (JsonEvent event : events) {
+            try {
+              debezium.write(event);
+            } catch (TableStoppedException e) {
+              stops.add(e.getMessage());
+            }
+          }
+        });
+    return stops;
   }
 
   void restartAfterEach(List<JsonEvent> events) {

@@ -105,7 +105,7 @@ class ShapeChangesTest {
   @Test
   void otherTablesFlowPastAStopAndARebuildEndsIt() {
     JsonEvent first = at(10, V_TEXT, Source.TEXT).create(1, "'v':'007','s':'kept'");
-    JsonEvent changed = at(20, V_NUMBER, Source.TEXT).create(2, "'v':3,'s':'new'");
+    JsonEvent changed = at(20, V_NUMBER + ",'default':5", Source.TEXT).create(2, "'v':3,'s':'new'");
     try (CdcWriter cdc = pipeline.connect()) {
       DebeziumWriter debezium = pipeline.start(cdc);
       debezium.write(first);
@@ -144,9 +144,10 @@ class ShapeChangesTest {
         .hasMessageContaining("rebuild")
         .hasMessageNotContaining("snapshot");
     pipeline.run(debezium -> debezium.rebuild("stock"));
-    for (int i = 0; i < 2; i++) {
+    for (String between : List.of("SELECT 1", "DROP TABLE stock", "SELECT 1")) {
       pipeline.run(events);
       Dump.of("pg-key-changed").assertStored(db, "stock");
+      db.execute(between);
     }
   }
 
@@ -203,6 +204,37 @@ class ShapeChangesTest {
       assertThat(db.rows("SELECT v FROM t ORDER BY id")).containsExactly("7", "007");
       db.execute(between);
     }
+  }
+
+  @Test
+  void anEmptyMirrorFollowsAnyChange() {
+    pipeline.run(
+        at(10, V_TEXT).create(1, "'v':'007'"),
+        at(15).truncate(),
+        at(20, V_NUMBER).create(2, "'v':3"));
+    assertThat(rows("id, v + 1")).containsExactly("2\t4");
+  }
+
+  @Test
+  void aGeneratedColumnThatALaterSnapshotShowsFirstLeavesTheOthersAlone() {
+    List<JsonEvent> events =
+        List.of(
+            at(10, Source.TEXT).create(1, "'s':'one'"),
+            at(20, V_NUMBER, Source.TEXT).read("incremental", 2, "'v':2,'s':'two'"),
+            at(30, Source.TEXT).create(3, "'s':'three'"));
+    for (int i = 0; i < 2; i++) {
+      pipeline.run(events);
+      assertThat(rows("v, s")).containsExactly("\\N\tone", "2\ttwo", "\\N\tthree");
+      db.execute("DROP TABLE t");
+    }
+  }
+
+  @Test
+  void aColumnThatMayHaveTakenTheNameOfADroppedOneStopsTheTable() {
+    String next = "'field':'v_new','type':'string'";
+    pipeline.run(at(10, V_TEXT, Source.TEXT, next).create(1, "'v':'old','s':'s','v_new':'new'"));
+    assertThatThrownBy(() -> pipeline.run(at(20, Source.TEXT, V_TEXT).create(2, "'s':'s','v':'v'")))
+        .hasMessageContainingAll("the renamed column v_new", "snapshot");
   }
 
   @Test

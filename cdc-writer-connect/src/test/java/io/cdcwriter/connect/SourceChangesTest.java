@@ -2,8 +2,6 @@ package io.cdcwriter.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cdcwriter.CdcWriter;
-import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.ArrayList;
@@ -114,20 +112,9 @@ class SourceChangesTest {
     return new Capture(test.name, "").events();
   }
 
-  /** Goes on after a stop, as a caller does for the sake of other tables. */
   private static List<String> run(TestDatabase db, List<JsonEvent> events) {
     Pipeline pipeline = new Pipeline(db, builder -> builder.appendKeyless(true));
-    List<String> stops = new ArrayList<>();
-    try (CdcWriter cdc = pipeline.connect()) {
-      DebeziumWriter debezium = pipeline.start(cdc);
-      for (JsonEvent event : events) {
-        try {
-          debezium.write(event);
-        } catch (TableStoppedException e) {
-          stops.add(e.getMessage());
-        }
-      }
-    }
+    List<String> stops = pipeline.runPastStops(events);
     assertThat(pipeline.reasons()).isEmpty();
     return stops;
   }

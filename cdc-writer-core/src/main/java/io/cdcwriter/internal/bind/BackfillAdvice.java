@@ -67,9 +67,10 @@ record BackfillAdvice(Plan plan, Server server) {
 
   private Finding backfill(String evidence) {
     String fix =
-        "-- To see whether any row differs: cdc.audit(table).verify(source)\n"
-            + "-- Then send the earlier rows again, or rewrite those that differ:\n"
-            + "-- cdc.audit(table).repair(source, Repair.preview().apply())";
+        """
+        -- To see whether any row differs: cdc.audit(table).verify(source)
+        -- Then send the earlier rows again, or rewrite those that differ:
+        -- cdc.audit(table).repair(source, Repair.preview().apply())""";
     return new Finding(
         plan.schema().name().toString(), Code.BACKFILL_NEEDED, Severity.WARNING, evidence, fix);
   }

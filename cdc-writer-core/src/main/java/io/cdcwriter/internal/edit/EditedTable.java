@@ -133,6 +133,13 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
     return schema().versionColumn().or(() -> schema().fields().changeVersion());
   }
 
+  boolean isEmpty() {
+    return select(
+            "SELECT 1 FROM %s%s LIMIT 1"
+                .formatted(name().sql(), schema().isKeyed() ? " FINAL" : ""))
+        .isEmpty();
+  }
+
   Optional<Version> highestVersion() {
     return versionColumn()
         .filter(column -> column.type().isInteger())

@@ -79,6 +79,11 @@ public final class Editor implements TableEditor {
   }
 
   @Override
+  public boolean isEmpty() {
+    return call(() -> load().map(EditedTable::isEmpty).orElse(true));
+  }
+
+  @Override
   public void renameTo(String other) {
     edit(
         table -> {

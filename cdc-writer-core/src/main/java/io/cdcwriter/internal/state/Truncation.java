@@ -205,7 +205,7 @@ public final class Truncation {
     Rows rows = Rows.of(range);
     List<@Nullable Object> inRows =
         version == null || buffer.versioned() == buffer.size()
-            ? List.of()
+            ? new ArrayList<>()
             : encoder.canonical(version, rows);
     List<Integer> older = new ArrayList<>();
     for (int row = 0; row < rows.size(); row++) {

@@ -63,7 +63,7 @@ public final class Evolution {
             Shape shape = shapes.place(event, context);
             layout = new Layout(event, shape, Past.of(event.table(), shape.version(), log), log);
           } else {
-            layout = new Layout(event.table(), Map.of(), context.version(), log);
+            layout = Layout.ofColumns(event.table(), List.of(), context.version(), log);
           }
           if (context.ordered() && layout.hidesReplays()) {
             targets.highestVersion(layout.table()).ifPresent(layout::storedUpTo);
@@ -84,7 +84,7 @@ public final class Evolution {
             stops.atRows(table, version, "one of the tables that share its mirror was truncated");
             runner.runFor(table, version);
           }
-          return new Layout(table, Map.of(), version, log);
+          return Layout.ofColumns(table, List.of(), version, log);
         });
   }
 
@@ -105,6 +105,7 @@ public final class Evolution {
       }
       runner.runFor(table, version);
       stops.requireNoneBefore(table, version);
+      runner.rekeyIfEmpty(table, version);
       Layout layout = work.get();
       if (refusal != null && refusal.version.compareTo(version) <= 0) {
         refusals.remove(table);
@@ -175,6 +176,11 @@ public final class Evolution {
           "%s: a statement on a table cannot be read, so its mirror may not follow it: %s"
               .formatted(event.table(), e.getMessage()));
     }
+  }
+
+  /** Returns the name that a mirror had before it was retired, or else its own. */
+  public static String withoutSuffix(String mirror) {
+    return Step.isRetired(mirror) ? mirror.substring(0, mirror.lastIndexOf("_old_")) : mirror;
   }
 
   /** Notes that this server's schema events arrive, so that a row can wait for its statement. */

@@ -7,11 +7,13 @@ import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,10 @@ public final class Layout {
   private record Target(String name, SourceType type, UnaryOperator<Object> conversion) {}
 
   private final Map<String, Target> targets = new LinkedHashMap<>();
+
+  /** A mirror that these events create must take NULL in them. */
+  private final Set<String> leftOutLater = new HashSet<>();
+
   private final boolean postgres;
   private final SourceSchema schema;
   private final List<String> generated = new ArrayList<>();
@@ -62,7 +68,7 @@ public final class Layout {
     patchSchema = new SourceSchema(fields, key);
   }
 
-  /** Makes that of some fields alone, or with none that of a truncate. */
+  /** Makes that of some fields alone. */
   Layout(SourceTable table, Map<String, SourceType> fields, Version version, SchemaLog log) {
     this.table = table;
     postgres = false;
@@ -76,6 +82,13 @@ public final class Layout {
                 .toList(),
             List.of());
     patchSchema = schema;
+  }
+
+  /** Returns today's names of a table and of these columns, in this order. */
+  static Layout ofColumns(SourceTable table, List<String> columns, Version version, SchemaLog log) {
+    Map<String, SourceType> fields = new LinkedHashMap<>();
+    columns.forEach(column -> fields.put(column, SourceType.ANY));
+    return new Layout(table, fields, version, log);
   }
 
   /** Goes through what has happened to the table since, as far as its mirror has followed. */
@@ -118,6 +131,12 @@ public final class Layout {
   }
 
   private void convertTo(Shape shape) {
+    targets.forEach(
+        (field, target) -> {
+          if (shape.origin() != Shape.Origin.MIRROR && !shape.fields().containsKey(target.name)) {
+            leftOutLater.add(field);
+          }
+        });
     targets.replaceAll(
         (field, target) -> {
           SourceType type = shape.fields().get(target.name);
@@ -142,7 +161,12 @@ public final class Layout {
     if (older != null && !older.equals(Field.NULL)) {
       older = target.conversion.apply(older);
     }
-    return new Field(target.name, target.type.declaredLike(field.type()), older, field.inferred());
+    boolean takesNull =
+        leftOutLater.contains(field.name())
+            && !event.key().containsKey(field.name())
+            && suffix.isEmpty();
+    String type = takesNull ? target.type.orNull() : target.type.declaredLike(field.type());
+    return new Field(target.name, type, older, field.inferred());
   }
 
   private Target target(String field) {

@@ -20,7 +20,9 @@ final class Past {
   private final Comparator<String> order;
   private final Map<String, SourceType> known;
   private final Set<String> present;
+  private final Set<String> original;
   private final Set<String> streamed;
+  private final Set<String> inSnapshots;
   private final Map<String, Step> additions;
   private @Nullable Shape last;
   private @Nullable Version dropped;
@@ -31,7 +33,9 @@ final class Past {
     order = Step.columnOrder(table);
     known = new TreeMap<>(order);
     present = new TreeSet<>(order);
+    original = new TreeSet<>(order);
     streamed = new TreeSet<>(order);
+    inSnapshots = new TreeSet<>(order);
     additions = new TreeMap<>(order);
   }
 
@@ -72,12 +76,17 @@ final class Past {
   }
 
   private void add(Shape shape) {
+    if (last == null) {
+      original.addAll(shape.fields().keySet());
+    }
     last = shape;
     known.putAll(shape.fields());
     present.clear();
     present.addAll(shape.fields().keySet());
-    if (shape.origin() != Shape.Origin.SNAPSHOT) {
+    if (shape.origin() == Shape.Origin.STREAM) {
       streamed.addAll(shape.fields().keySet());
+    } else if (shape.origin() == Shape.Origin.SNAPSHOT) {
+      inSnapshots.addAll(shape.fields().keySet());
     }
     altered = false;
     emptied = false;
@@ -105,7 +114,7 @@ final class Past {
 
   private void rename(String from, String to) {
     UnaryOperator<String> renamed = name -> order.compare(name, from) == 0 ? to : name;
-    for (Set<String> names : List.of(present, streamed)) {
+    for (Set<String> names : List.of(present, original, streamed, inSnapshots)) {
       if (names.remove(from)) {
         names.add(to);
       }
@@ -153,9 +162,18 @@ final class Past {
     return known.containsKey(field) || additions.containsKey(field);
   }
 
+  /** Whether each row has come with the field, as its first shape had it. */
+  boolean isOriginal(String field) {
+    return original.contains(field);
+  }
+
+  boolean wasStreamed(String field) {
+    return streamed.contains(field);
+  }
+
   /** Whether only snapshots have sent the field, and the stream has left it out since. */
   boolean isGenerated(String field) {
-    return !streamed.isEmpty() && known.containsKey(field) && !streamed.contains(field);
+    return !streamed.isEmpty() && inSnapshots.contains(field) && !streamed.contains(field);
   }
 
   Map<String, SourceType> generated() {

@@ -115,6 +115,21 @@ final class SchemaLog {
     return pending.contains(step);
   }
 
+  /** Whether the source has since dropped the table, so that its rows need not be right. */
+  boolean isEmptiedAfter(SourceTable table, Version version) {
+    for (Step step : steps(table)) {
+      if (step.version().compareTo(version) > 0) {
+        if (step.table().equals(table) && step.kind() == Step.Kind.RENAME) {
+          return isEmptiedAfter(step.other(), step.version());
+        }
+        if (step.kind() == Step.Kind.DROP && !step.needsConsent()) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   boolean isAgreed(Step step) {
     return agreed.contains(step);
   }

@@ -1,6 +1,7 @@
 package io.cdcwriter.connect.internal.evolution;
 
 import io.cdcwriter.connect.SourceTable;
+import io.cdcwriter.connect.internal.ddl.DdlChange;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a table's new shape means for the rows that its mirror holds. No I/O. */
 final class ShapeChange {
+  private final Past past;
   private final Shape before;
   private final Shape after;
 
@@ -21,8 +23,10 @@ final class ShapeChange {
   /** The fields whose columns hold values that the source no longer has. */
   private final Set<String> stale = new LinkedHashSet<>();
 
+  /** Those of them whose old rows may hold anything, and why. */
+  private final Map<String, String> doubts = new LinkedHashMap<>();
+
   private final Map<String, SourceType> retyped = new LinkedHashMap<>();
-  private final List<String> doubts = new ArrayList<>();
   private final boolean rekeyed;
 
   /**
@@ -33,111 +37,136 @@ final class ShapeChange {
    */
   ShapeChange(
       Past past, Shape before, Shape after, boolean postgres, boolean oneTable, boolean anyKey) {
+    this.past = past;
     this.before = before;
     this.after = after;
     if (postgres && oneTable && before.origin() != Shape.Origin.MIRROR) {
-      followOrder(past);
+      followOrder();
     }
-    for (String field : after.fields().keySet()) {
-      boolean comesBack =
-          oneTable
-              && !before.fields().containsKey(field)
-              && past.hasHad(field)
-              && !past.has(field)
-              && !(after.origin() == Shape.Origin.SNAPSHOT && past.isGenerated(field));
-      if (comesBack) {
-        stale.add(field);
-      }
-      SourceType old = typeBefore(field);
-      if (old != null) {
-        followType(field, old, postgres);
-      }
+    if (oneTable) {
+      after.fields().keySet().stream().filter(this::comesBack).forEach(stale::add);
     }
-    before
-        .fields()
-        .forEach(
-            (field, type) -> {
-              boolean gone = !after.fields().containsKey(field) && !renamed.containsValue(field);
-              if (gone && before.origin() != Shape.Origin.MIRROR && !before.key().contains(field)) {
-                retyped.put(field, new SourceType(type.orNull(), type.kind()));
-              }
-            });
-    List<String> key =
-        after.key().stream().map(field -> renamed.getOrDefault(field, field)).toList();
-    rekeyed = (!anyKey && !before.hasKey(key)) || after.key().stream().anyMatch(stale::contains);
-    if (rekeyed) {
-      doubts.add("the key has changed from %s to %s".formatted(before.key(), after.key()));
-    }
+    followGone();
+    after.fields().keySet().forEach(field -> followType(field, postgres));
+    List<String> key = after.key().stream().map(this::nameBefore).toList();
+    rekeyed =
+        (!anyKey && !before.hasKey(key))
+            || after.key().stream()
+                .anyMatch(field -> stale.contains(field) && !renamed.containsKey(field));
+  }
+
+  /** A snapshot also sends generated columns, which have never been away. */
+  private boolean comesBack(String field) {
+    return !before.fields().containsKey(field)
+        && past.hasHad(field)
+        && !past.has(field)
+        && (after.origin() == Shape.Origin.STREAM || past.wasStreamed(field));
   }
 
   /**
    * A column that stands before an old one is not new. So it has been renamed, if just one column
    * has gone from its place. An old name that has moved behind a later one was dropped and added.
    */
-  private void followOrder(Past past) {
-    List<String> old =
-        before.fields().keySet().stream().filter(name -> isCompared(name, past)).toList();
+  private void followOrder() {
+    List<String> old = List.copyOf(before.fields().keySet());
     List<String> unplaced = new ArrayList<>();
     int next = 0;
     boolean appended = false;
     for (String field : after.fields().keySet()) {
       int place = old.indexOf(field);
-      if (place >= 0 && (appended || place < next || unplaced.size() > place - next)) {
+      if (place < 0) {
+        if (after.origin() == Shape.Origin.STREAM) {
+          unplaced.add(field);
+        }
+      } else if (appended || place < next) {
         appended = true;
         stale.add(field);
-      } else if (place >= 0) {
+      } else {
         List<String> gone = old.subList(next, place);
-        boolean certain =
-            unplaced.size() == gone.size() && gone.stream().noneMatch(after.fields()::containsKey);
-        for (int i = 0; certain && i < gone.size(); i++) {
-          renamed.put(unplaced.get(i), gone.get(i));
+        if (unplaced.size() > gone.size()) {
+          doubt(field, "now follows a new column, so it may have been dropped and added again");
+        } else if (unplaced.size() == gone.size()
+            && gone.stream().noneMatch(after.fields()::containsKey)) {
+          for (int i = 0; i < gone.size(); i++) {
+            renamed.put(unplaced.get(i), gone.get(i));
+          }
         }
         unplaced.clear();
         next = place + 1;
-      } else if (isCompared(field, past) && !before.fields().containsKey(field)) {
-        unplaced.add(field);
       }
     }
   }
 
-  /** Leaves out what may be a generated column, which only one of the two shapes shows. */
-  private boolean isCompared(String field, Past past) {
-    return !(after.origin() == Shape.Origin.SNAPSHOT && past.isGenerated(field));
+  private void followGone() {
+    if (before.origin() == Shape.Origin.MIRROR) {
+      return;
+    }
+    for (String field : before.fields().keySet()) {
+      if (after.fields().containsKey(field) || renamed.containsValue(field)) {
+        continue;
+      }
+      if (!before.key().contains(field)) {
+        retyped.put(field, new SourceType(before.type(field).orNull(), before.type(field).kind()));
+      }
+      // A column is often replaced by filling a second one, which then takes its name.
+      if (!Step.isRetired(field) && past.has(field) && past.wasStreamed(field)) {
+        List.copyOf(stale).stream()
+            .filter(reused -> !renamed.containsKey(reused))
+            .forEach(
+                reused -> doubt(reused, "is either new again, or the renamed column " + field));
+      }
+    }
   }
 
-  private @Nullable SourceType typeBefore(String field) {
-    String name = renamed.get(field);
-    return name == null && stale.contains(field)
-        ? null
-        : before.fields().get(name == null ? field : name);
-  }
-
-  private void followType(String field, SourceType old, boolean postgres) {
+  private void followType(String field, boolean postgres) {
+    SourceType old = typeBefore(field);
     SourceType type = after.type(field);
-    if (old.conversionTo(type, postgres).isEmpty()) {
-      renamed.remove(field);
-      stale.add(field);
-      doubts.add(
-          "the column %s has changed from %s to %s, and no event says what its old rows now hold"
-              .formatted(field, old, type));
-    } else if (old.isOutgrownBy(type)) {
+    if (old != null && old.conversionTo(type, postgres).isEmpty()) {
+      doubt(field, "has changed from %s to %s".formatted(old, type));
+    } else if (old != null && old.isOutgrownBy(type)) {
       retyped.put(field, type);
     }
   }
 
+  private void doubt(String field, String why) {
+    renamed.remove(field);
+    stale.add(field);
+    doubts.put(
+        field,
+        "the column %s %s, and no event says what its old rows now hold".formatted(field, why));
+  }
+
+  private String nameBefore(String field) {
+    return renamed.getOrDefault(field, field);
+  }
+
+  private @Nullable SourceType typeBefore(String field) {
+    return stale.contains(field) && !renamed.containsKey(field)
+        ? null
+        : before.fields().get(nameBefore(field));
+  }
+
   /** Returns why the mirror cannot follow by itself, if it cannot. */
   Optional<String> doubt() {
-    return doubts.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", doubts));
+    List<String> causes = new ArrayList<>(doubts.values());
+    if (rekeyed && !before.hasKey(after.key())) {
+      causes.add("the key has changed from %s to %s".formatted(before.key(), after.key()));
+    } else if (rekeyed && causes.isEmpty()) {
+      causes.add("a column of the key has been dropped and added again");
+    }
+    return causes.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", causes));
   }
 
   /** Whether a rebuild leaves the mirror complete, with no new snapshot. */
   boolean isOnlyNewKey() {
-    return doubts.size() == 1 && rekeyed && keepsKeyValues();
+    return doubts.isEmpty() && keepsKeyValues();
   }
 
+  /** The old rows may lack the values of a column that was added. */
   private boolean keepsKeyValues() {
     return !after.key().isEmpty()
-        && after.key().stream().allMatch(field -> typeBefore(field) != null);
+        && after.key().stream()
+            .allMatch(field -> typeBefore(field) != null && past.isOriginal(nameBefore(field)));
   }
 
   /** Whether it would go wrong if the mirror already had rows of the new shape. */
@@ -152,6 +181,9 @@ final class ShapeChange {
     }
     stale.forEach(field -> steps.retireColumn(table, field));
     renamed.forEach((to, from) -> steps.add(Step.Kind.RENAME_COLUMN, table, from, to));
+    for (String field : doubts.keySet()) {
+      steps.add(Step.Kind.ADD_COLUMN, table, field, DdlChange.OldRows.UNKNOWN.name());
+    }
     if (rekeyed) {
       steps.add(Step.Kind.RETIRE, table);
       steps.add(Step.Kind.REKEY, table, after.key().toArray(String[]::new));

@@ -126,12 +126,17 @@ final class Shapes {
             isPostgres(event),
             context.oneTable(),
             targets.beginsEpoch(table, version));
-    if (!context.replacesRows() && !past.isEmptied() && !stops.isAgreedAfter(table, before)) {
+    boolean oldRowsMatter =
+        !context.replacesRows()
+            && !past.isEmptied()
+            && !log.isEmptiedAfter(table, version)
+            && !stops.isAgreedAfter(table, before);
+    if (oldRowsMatter) {
       if (awaitsStatement(event, past, before, shape, context)) {
         throw stops.atShape(table, before, version, AWAITS_STATEMENT, true);
       }
       Optional<String> doubt = change.doubt();
-      if (doubt.isPresent()) {
+      if (doubt.isPresent() && !(context.ordered() && isEmpty(table, version))) {
         throw stops.atShape(table, before, version, doubt.get(), !change.isOnlyNewKey());
       }
       if (!context.ordered() && change.movesValues() && targets.hasChangesAfter(table, version)) {
@@ -147,6 +152,14 @@ final class Shapes {
           .map(mirror -> targets.editor(mirror + today.suffix(), null))
           .ifPresent(editor -> editor.changeTypes(today.schema().fields()));
     }
+  }
+
+  private boolean isEmpty(SourceTable table, Version version) {
+    Layout today = Layout.ofColumns(table, List.of(), version, log);
+    return targets
+        .existing(today.table())
+        .filter(mirror -> targets.editor(mirror + today.suffix(), null).isEmpty())
+        .isPresent();
   }
 
   /** Under Kafka, a row may overtake the statement that says what its new shape means. */

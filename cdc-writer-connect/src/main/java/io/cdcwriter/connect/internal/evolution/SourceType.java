@@ -36,6 +36,8 @@ record SourceType(String declared, String kind) {
   /** Of a column that may hold several kinds. */
   private static final String UNKNOWN = "";
 
+  static final SourceType ANY = new SourceType("", UNKNOWN);
+
   private static final Pattern NULLABLE = Pattern.compile("(?s)(?:Nullable|Variant)\\((.*)\\)");
   private static final Pattern SIZE = Pattern.compile("(\\d+)(?:, (\\d+))?\\)*$|\\((\\d), 'UTC'");
 

@@ -143,7 +143,7 @@ final class Statements {
     }
     steps.add(Step.Kind.RENAME, from, to);
     if (fromIsAhead) {
-      steps.add(Step.Kind.MOVE_LATER_ROWS, from, to);
+      steps.add(Step.Kind.MOVE_LATER_ROWS, to, from);
       steps.add(Step.Kind.DROP, to, TOO_LATE);
     } else if (toIsAhead) {
       steps.add(Step.Kind.RESTORE_LATER_ROWS, to);

@@ -40,7 +40,7 @@ record Step(
     RENAME,
     /** A copy of the table's mirror stands in for the other's, which cannot be had. */
     STAND_IN,
-    /** Later rows, which came ahead of a rename, go from the other table's mirror to this one. */
+    /** Later rows, which came ahead of a rename, go back to the other table's mirror. */
     MOVE_LATER_ROWS,
     /** The same, from this table's retired mirror. */
     RESTORE_LATER_ROWS,

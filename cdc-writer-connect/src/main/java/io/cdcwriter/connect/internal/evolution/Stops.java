@@ -71,8 +71,7 @@ final class Stops {
             .filter(
                 last -> after(table, last).anyMatch(stop::equals) && !isAgreedAfter(table, last))
             .isPresent()
-        && log.steps(table).stream()
-            .noneMatch(later -> later.endsRows() && Step.ORDER.compare(later, stop) > 0);
+        && !log.isEmptiedAfter(table, stop.version());
   }
 
   private Stream<Step> after(SourceTable table, Shape shape) {

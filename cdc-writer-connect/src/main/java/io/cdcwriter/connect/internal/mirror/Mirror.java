@@ -9,10 +9,12 @@ import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
+import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.Names;
+import io.cdcwriter.connect.internal.evolution.Evolution;
 import io.cdcwriter.connect.internal.evolution.Layout;
 import io.cdcwriter.connect.internal.position.SourcePosition;
 import io.cdcwriter.connect.internal.position.TableHistory;
@@ -179,7 +181,7 @@ final class Mirror {
     try {
       return cdc.table(fullName(), options(key, schema));
     } catch (CdcException e) {
-      if (e.isRetriable()) {
+      if (e.isRetriable() || e instanceof UnsafeTableException) {
         throw e;
       }
       // It concerns this table alone, so the others may go on.
@@ -197,7 +199,8 @@ final class Mirror {
       } else if (schema != null) {
         options.createIfMissing(schema);
       }
-      settings.tableOptions().accept(name, options);
+      // A replay into a retired mirror must leave out the same fields.
+      settings.tableOptions().accept(Evolution.withoutSuffix(name), options);
     };
   }
 

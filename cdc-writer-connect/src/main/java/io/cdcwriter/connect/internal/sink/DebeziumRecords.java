@@ -1,6 +1,7 @@
 package io.cdcwriter.connect.internal.sink;
 
 import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.mirror.EventStream;
@@ -31,11 +32,16 @@ final class DebeziumRecords implements RecordWriter {
     if (event == null) {
       return;
     }
-    mirrors.write(
-        event,
-        streams.computeIfAbsent(partition, unused -> new EventStream(partition.toString())),
-        Position.inPartition(record),
-        origin);
+    try {
+      mirrors.write(
+          event,
+          streams.computeIfAbsent(partition, unused -> new EventStream(partition.toString())),
+          Position.inPartition(record),
+          origin);
+    } catch (UnsafeTableException e) {
+      throw new TableStoppedException(
+          e.findings().get(0).table(), String.valueOf(e.getMessage()), false, null, e);
+    }
     if (event.vacates()) {
       keyChanges.put(partition, record.originalKafkaOffset());
     } else {
