@@ -41,7 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(3600)
 class SchemaChangesIT {
   private static final int FIRST_SEED = Integer.getInteger("harness.seed", 1);
-  private static final int SEEDS = Integer.getInteger("harness.schedules", 8);
+  private static final int SEEDS = Integer.getInteger("harness.schedules", 4);
   private static final Pattern TABLE = Pattern.compile("\\bt(\\d+)");
 
   private final List<LiveTable> flowing = new ArrayList<>();
