@@ -433,6 +433,7 @@ final class LiveTable {
     run("ALTER TABLE " + name + " " + clauses, arguments);
   }
 
+  @SuppressWarnings("AnnotateFormatMethod") // Some templates are put together as the test runs.
   private void run(String template, Object... arguments) throws SQLException {
     String statement = template.formatted(arguments);
     statements.add(statement);
