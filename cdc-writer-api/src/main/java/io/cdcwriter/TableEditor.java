@@ -24,7 +24,10 @@ public interface TableEditor {
    * @param keepsVersions whether its rows have their versions, which a truncate needs
    */
   record Description(
-      List<SourceSchema.Field> columns, boolean createdByWriter, boolean keepsVersions) {
+      List<SourceSchema.Field> columns,
+      boolean createdByWriter,
+      boolean keepsVersions,
+      boolean hasViews) {
     public Description {
       columns = List.copyOf(columns);
     }

@@ -34,7 +34,11 @@ final class Rebuild implements Callable<Integer> {
         DebeziumWriter debezium = DebeziumWriter.builder(cdc, database).build()) {
       debezium.rebuild(mirror);
     }
-    shell.out().printf("%s will be rebuilt when its writer resumes%n", mirror);
+    shell
+        .out()
+        .printf(
+            "%s will be rebuilt when its writer resumes. Then take a snapshot, if the stop asked for one.%n",
+            mirror);
     return 0;
   }
 }

@@ -33,6 +33,7 @@ final class Replay implements Callable<Integer> {
   private final Function<Shell, ClickHouse> server;
   private final AtomicLong refused = new AtomicLong();
   private final Set<String> stopped = new HashSet<>();
+  private long unwritten;
 
   @Parameters(
       paramLabel = "FILE",
@@ -83,7 +84,13 @@ final class Replay implements Callable<Integer> {
                 .build()) {
       long events = write(lines, debezium);
       cdc.flush();
-      shell.out().printf("%s events read, %s refused%n", events, refused);
+      shell
+          .out()
+          .printf(
+              "%s events read, %s refused%s%n",
+              events,
+              refused,
+              unwritten == 0 ? "" : ", " + unwritten + " not written to stopped tables");
       for (String table : new TreeSet<>(cdc.stats().tables().keySet())) {
         String count = "SELECT count() FROM " + table + " SETTINGS final = 1";
         shell.out().printf("%s: %s rows%n", table, server.rows(count).get(0));
@@ -113,6 +120,7 @@ final class Replay implements Callable<Integer> {
   }
 
   private void tellOnce(String table, long line, CdcException stop) {
+    unwritten++;
     if (stopped.add(table)) {
       shell.tell("Stopped at line " + line + ", while other tables go on: " + stop.getMessage());
     }

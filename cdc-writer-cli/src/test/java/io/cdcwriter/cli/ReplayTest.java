@@ -76,6 +76,21 @@ class ReplayTest {
   }
 
   @Test
+  void aStoppedTableLetsOthersFinishAndNamesTheCommandThatEndsIt() throws IOException {
+    String events =
+        capture("pg-key-changed") + capture("mysql-drop-create").replace("\"src", "\"other");
+    Run stopped = replay(events);
+    assertThat(stopped.exitCode()).isEqualTo(2);
+    assertThat(stopped.out()).contains("not written");
+    assertThat(db.rows("SELECT id FROM sessions FINAL ORDER BY id")).containsExactly("2", "5");
+    String command = stopped.err().replaceAll("(?s).*the command \"([^\"]+)\".*", "$1");
+    assertThat(Run.of(command.split(" ", -1)).exitCode()).isZero();
+    assertThat(replay(events).exitCode()).isZero();
+    assertThat(db.rows("SELECT * EXCEPT (_version, _deleted) FROM stock FINAL ORDER BY ALL"))
+        .containsExactly("a\t1\t11", "a\t2\t5", "b\t1\t21");
+  }
+
+  @Test
   void aFailoverNamesTheEpochThatLetsItPass() throws IOException {
     String events = capture("mysql-failover");
     Run stopped = replay(events);

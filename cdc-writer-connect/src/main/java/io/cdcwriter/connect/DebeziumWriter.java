@@ -106,9 +106,7 @@ public final class DebeziumWriter implements AutoCloseable {
    * @throws CdcException the mirror has not stopped at such a change
    */
   public void rebuild(String mirror) {
-    if (!mirrors.rebuild(mirror)) {
-      throw new CdcException(mirror + " has not stopped at a change that calls for a rebuild");
-    }
+    mirrors.rebuild(mirror);
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.cdcwriter.connect;
 
+import static io.cdcwriter.connect.Source.keyedBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -200,8 +201,28 @@ class MysqlStatementsTest {
         Delivery.IN_ORDER, () -> assertThat(rows("id, a + 1", "t")).containsExactly("3\t4"));
   }
 
-  private static JsonEvent keyedBy(String key, JsonEvent event) {
-    return new JsonEvent(Source.json("{" + key + "}"), event.value(), event.headers());
+  @Test
+  void eachSwapWithATableThatIsNotCapturedStops() {
+    for (String day : List.of("first", "second")) {
+      events.add(next().table("t").read("incremental", 1, "'a':'" + day + "'"));
+      run("RENAME TABLE t TO tmp", "RENAME TABLE stage TO t", "RENAME TABLE tmp TO stage");
+      assertThat(deliver(Delivery.IN_ORDER)).isNotEmpty();
+      assertThat(rows("a", "t")).containsExactly(day);
+      new Pipeline(db).run(debezium -> debezium.rebuild("t"));
+    }
+    insert("t", 2, "'a':'third'");
+    deliverTwice(Delivery.IN_ORDER, () -> assertThat(rows("a", "t")).containsExactly("third"));
+  }
+
+  @Test
+  void aLateStatementFromBeforeTheLastSnapshotChangesNothing() {
+    run("ALTER TABLE t DROP PARTITION p0");
+    offset += 100;
+    events.add(source.mysql(0, null, 1, offset, 0).read("last", 1, "'a':'kept'"));
+    insert("t", 2, "'a':'later'");
+    deliverTwice(
+        Delivery.STATEMENTS_LAST,
+        () -> assertThat(rows("a", "t")).containsExactly("kept", "later"));
   }
 
   @Test

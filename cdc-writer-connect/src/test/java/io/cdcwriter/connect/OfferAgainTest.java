@@ -59,7 +59,8 @@ class OfferAgainTest {
       TableEditor editor =
           stub(
               TableEditor.class,
-              (method, args) -> Optional.of(new TableEditor.Description(List.of(), false, true)));
+              (method, args) ->
+                  Optional.of(new TableEditor.Description(List.of(), false, true, false)));
       CdcWriter cdc =
           stub(
               CdcWriter.class,

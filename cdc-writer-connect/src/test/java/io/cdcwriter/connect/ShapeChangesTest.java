@@ -1,5 +1,6 @@
 package io.cdcwriter.connect;
 
+import static io.cdcwriter.connect.Source.keyedBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,6 +9,7 @@ import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,7 +111,8 @@ class ShapeChangesTest {
     try (CdcWriter cdc = pipeline.connect()) {
       DebeziumWriter debezium = pipeline.start(cdc);
       debezium.write(first);
-      assertThatThrownBy(() -> debezium.rebuild("t")).hasMessageContaining("has not stopped");
+      assertThatThrownBy(() -> debezium.rebuild("t"))
+          .hasMessageContaining("no mirror named t waits");
       assertThatThrownBy(() -> debezium.write(changed)).isInstanceOf(TableStoppedException.class);
       debezium.write(at(30, V_TEXT).table("other").create(1, "'v':'flows'"));
       cdc.flush();
@@ -235,6 +238,39 @@ class ShapeChangesTest {
     pipeline.run(at(10, V_TEXT, Source.TEXT, next).create(1, "'v':'old','s':'s','v_new':'new'"));
     assertThatThrownBy(() -> pipeline.run(at(20, Source.TEXT, V_TEXT).create(2, "'s':'s','v':'v'")))
         .hasMessageContainingAll("the renamed column v_new", "snapshot");
+  }
+
+  @Test
+  void aDroppedColumnThatAViewReadsBreaksNoRow() {
+    pipeline.run(at(10, V_NUMBER, Source.TEXT).create(1, "'v':1,'s':'a'"));
+    db.execute(
+        "CREATE MATERIALIZED VIEW seen ENGINE = MergeTree ORDER BY id"
+            + " SETTINGS non_replicated_deduplication_window = 1000 AS SELECT id, v FROM t");
+    pipeline.run(at(20, Source.TEXT).create(2, "'s':'b'"));
+    assertThat(rows("id, s")).containsExactly("1\ta", "2\tb");
+  }
+
+  @Test
+  void aNumericWithoutAScaleStartsToTakeNull() {
+    String numeric =
+        "'field':'v','type':'struct','name':'io.debezium.data.VariableScaleDecimal','optional':";
+    pipeline.run(
+        at(10, numeric + false).create(1, "'v':{'scale':1,'value':'Dw=='}"),
+        at(20, numeric + true).create(2, "'v':null"));
+    assertThat(rows("v")).containsExactly("1.5", "\\N");
+  }
+
+  @Test
+  void aReplayIsKeyedAsItsTableWasThen() {
+    JsonEvent insert = at(10, V_NUMBER).create(1, "'v':1");
+    JsonEvent update = at(11, V_NUMBER).update(1, "'v':2");
+    JsonEvent later = keyedBy("'id':2,'v':3", at(20, V_NUMBER).create(2, "'v':3"));
+    assertThat(pipeline.runPastStops(List.of(insert, update, later))).hasSize(1);
+    pipeline.run(debezium -> debezium.rebuild("t"));
+    // The connector takes the key from today's catalogue, and sends none if that has a new column.
+    pipeline.run(
+        keyedBy("'id':1,'v':1", insert), new JsonEvent(null, update.value(), Map.of()), later);
+    assertThat(rows("id, v")).containsExactly("1\t2", "2\t3");
   }
 
   @Test

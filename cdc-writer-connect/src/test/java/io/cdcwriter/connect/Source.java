@@ -162,6 +162,10 @@ final class Source {
     return new JsonEvent(keyed ? json(row(id, "")) : null, json(value), headers);
   }
 
+  static JsonEvent keyedBy(String fields, JsonEvent event) {
+    return new JsonEvent(json("{" + fields + "}"), event.value(), event.headers());
+  }
+
   static String row(long id, String values) {
     return "{'id':" + id + (values.isEmpty() ? "" : "," + values) + "}";
   }

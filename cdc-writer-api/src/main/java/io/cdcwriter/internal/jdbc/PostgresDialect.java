@@ -92,7 +92,7 @@ record PostgresDialect(Connection connection, Target target) implements JdbcRows
     return Getter.ofText(normal::apply);
   }
 
-  private static Getter parsedUnless(boolean text, Function<String, Object> parse) {
+  private static Getter parsedUnless(boolean text, Function<String, @Nullable Object> parse) {
     return text ? ResultSet::getString : Getter.ofText(parse);
   }
 

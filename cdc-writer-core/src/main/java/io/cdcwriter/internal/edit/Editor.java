@@ -70,7 +70,10 @@ public final class Editor implements TableEditor {
               }
             });
     return new Description(
-        fields, table.definition().isCreatedByWriter(), table.versionColumn().isPresent());
+        fields,
+        table.definition().isCreatedByWriter(),
+        table.versionColumn().isPresent(),
+        !table.schema().root().views().isEmpty());
   }
 
   @Override

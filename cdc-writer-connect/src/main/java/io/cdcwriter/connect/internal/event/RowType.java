@@ -86,10 +86,8 @@ public final class RowType {
     List<SourceSchema.Field> declared = new ArrayList<>();
     types.forEach(
         (name, type) -> {
-          // String is merely the one type that holds any numeric; it must not replace a Decimal.
-          boolean inferred = shape.child(name).name().equals(FieldType.VARIABLE_DECIMAL);
           Object older = constantDefault(name, fromBinlog);
-          declared.add(new SourceSchema.Field(name, type.columnType(), older, inferred));
+          declared.add(new SourceSchema.Field(name, type.columnType(), older));
         });
     return new SourceSchema(declared, key);
   }

@@ -2,6 +2,7 @@ package io.cdcwriter.connect.internal.evolution;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.Version;
@@ -188,16 +189,25 @@ public final class Evolution {
     log.markSubscribed(server);
   }
 
-  /** Agrees to whatever the mirror has stopped at, and returns whether there was any. */
-  public boolean agree(String mirror) {
+  /** Agrees to whatever the mirror has stopped at, or throws if there is nothing. */
+  public void agree(String mirror) {
     log.refresh();
-    List<Step> open =
-        log.tables().stream()
-            .flatMap(table -> stops.of(table).stream())
-            .filter(stop -> targets.isNameOf(stop.table(), mirror))
-            .toList();
-    open.forEach(log::markAgreed);
-    return !open.isEmpty();
+    List<Step> all = log.tables().stream().flatMap(table -> stops.of(table).stream()).toList();
+    List<Step> own = all.stream().filter(stop -> targets.isNameOf(stop.table(), mirror)).toList();
+    if (own.isEmpty()) {
+      throw new CdcException(
+          ("In the database %s, no mirror named %s waits for a rebuild. If you have already agreed"
+                  + " to one, resume its writer. The mirrors that wait are %s")
+              .formatted(
+                  targets.database(),
+                  mirror,
+                  all.stream()
+                      .flatMap(stop -> targets.existing(stop.table()).stream())
+                      .distinct()
+                      .sorted()
+                      .toList()));
+    }
+    own.forEach(log::markAgreed);
   }
 
   /** Has the next event of each stopped table find out whether it can go on. */

@@ -24,10 +24,11 @@ public final class Layout {
 
   private final Map<String, Target> targets = new LinkedHashMap<>();
 
-  /** A mirror that these events create must take NULL in them. */
+  /** A mirror that these events create must take NULL in them. Any other has been seen to. */
   private final Set<String> leftOutLater = new HashSet<>();
 
   private final boolean postgres;
+  private final List<String> sourceKey;
   private final SourceSchema schema;
   private final List<String> generated = new ArrayList<>();
   private final SourceSchema patchSchema;
@@ -43,6 +44,7 @@ public final class Layout {
   Layout(Event event, Shape shape, Past past, SchemaLog log) {
     table = event.table();
     dropped = past.dropped();
+    sourceKey = shape.key();
     postgres = event.connector().equals(Event.POSTGRES);
     shape
         .fields()
@@ -73,6 +75,7 @@ public final class Layout {
     this.table = table;
     postgres = false;
     dropped = Optional.empty();
+    sourceKey = List.of();
     fields.forEach((name, type) -> targets.put(name, new Target(name, type, value -> value)));
     follow(version, step -> step.version().compareTo(version) > 0, log);
     schema =
@@ -166,7 +169,7 @@ public final class Layout {
             && !event.key().containsKey(field.name())
             && suffix.isEmpty();
     String type = takesNull ? target.type.orNull() : target.type.declaredLike(field.type());
-    return new Field(target.name, type, older, field.inferred());
+    return new Field(target.name, type, older, field.inferred() || takesNull);
   }
 
   private Target target(String field) {
@@ -206,6 +209,20 @@ public final class Layout {
   public boolean isStored(Event event, Version version) {
     int order = stored == null ? 1 : version.compareTo(stored);
     return order < 0 || (order == 0 && event.hasBinlog() && event.op() != Event.Op.READ);
+  }
+
+  /** Returns the event with the key that its table had then, which a replay may not have. */
+  public Event keyed(Event event) {
+    Map<String, @Nullable Object> image =
+        event.op() == Event.Op.DELETE ? event.before() : event.after();
+    if (image == null
+        || (sourceKey.size() == event.key().size()
+            && event.key().keySet().containsAll(sourceKey))) {
+      return event;
+    }
+    Map<String, @Nullable Object> key = new LinkedHashMap<>();
+    sourceKey.forEach(field -> key.put(field, image.get(field)));
+    return event.with(event.table(), key);
   }
 
   /** Returns the change under today's names and types, with its schema. */

@@ -27,6 +27,7 @@ final class ShapeChange {
   private final Map<String, String> doubts = new LinkedHashMap<>();
 
   private final Map<String, SourceType> retyped = new LinkedHashMap<>();
+  private final Map<String, SourceType> dropped = new LinkedHashMap<>();
   private final boolean rekeyed;
 
   /**
@@ -106,7 +107,9 @@ final class ShapeChange {
         continue;
       }
       if (!before.key().contains(field)) {
-        retyped.put(field, new SourceType(before.type(field).orNull(), before.type(field).kind()));
+        // One that was never streamed may be generated, and so still have values at the source.
+        (past.wasStreamed(field) ? dropped : retyped)
+            .put(field, new SourceType(before.type(field).orNull(), before.type(field).kind()));
       }
       // A column is often replaced by filling a second one, which then takes its name.
       if (!Step.isRetired(field) && past.has(field) && past.wasStreamed(field)) {
@@ -188,6 +191,11 @@ final class ShapeChange {
       steps.add(Step.Kind.RETIRE, table);
       steps.add(Step.Kind.REKEY, table, after.key().toArray(String[]::new));
     }
+  }
+
+  /** Returns the types that take NULL for the columns which the source no longer has. */
+  Map<String, SourceType> dropped() {
+    return dropped;
   }
 
   /** Returns the types that the columns need once the steps are taken. */

@@ -2,6 +2,7 @@ package io.cdcwriter.connect.internal.evolution;
 
 import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.TableEditor;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
@@ -11,14 +12,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds an event's shape among its table's, and has the mirror follow if it is new. */
 final class Shapes {
+  private static final Logger LOG = LoggerFactory.getLogger(Shapes.class);
   private static final String OUT_OF_ORDER =
       "its columns have changed, and Kafka has delivered rows from after that first";
   private static final String AWAITS_STATEMENT =
-      "the table has other columns, and the schema change topic has not yet said why. That passes"
-          + " once the sink has read the statement";
+      "the table has other columns, and the schema change topic has not yet said why. The table"
+          + " goes on by itself once the sink has read the statement, so do nothing unless that topic"
+          + " no longer reaches it";
 
   private final SchemaLog log;
   private final Targets targets;
@@ -53,7 +58,12 @@ final class Shapes {
     // A shape is noted where it is first seen, which may be after it began.
     List<Shape> later =
         all.stream().filter(other -> other.version().compareTo(shape.version()) > 0).toList();
-    if (context.ordered() && !later.isEmpty() && !snapshot) {
+    boolean stoppedLater =
+        log.steps(table).stream()
+            .anyMatch(
+                step ->
+                    step.kind() == Step.Kind.STOP && step.version().compareTo(shape.version()) > 0);
+    if (context.ordered() && (stoppedLater || !later.isEmpty()) && !snapshot) {
       // A replay. PostgreSQL's connector gives it the key that the table has today.
       Optional<Shape> replayed = past.last().map(last -> shape.withKey(last.key()));
       if (!past.isAltered()
@@ -145,11 +155,30 @@ final class Shapes {
     }
     log.add(version, table.toString(), steps -> change.plan(table, steps));
     runner.runFor(table, version);
-    if (!change.retyped().isEmpty()) {
-      Layout today = new Layout(table, change.retyped(), version, log);
+    retype(table, version, change.retyped(), editor -> true);
+    try {
+      // A view may fail on NULL, and no value of the source is at stake.
+      retype(
+          table,
+          version,
+          change.dropped(),
+          editor -> editor.describe().filter(mirror -> !mirror.hasViews()).isPresent());
+    } catch (TableStoppedException e) {
+      LOG.info("The dropped columns of {} will hold their defaults: {}", table, e.getMessage());
+    }
+  }
+
+  private void retype(
+      SourceTable table,
+      Version version,
+      Map<String, SourceType> types,
+      Predicate<TableEditor> may) {
+    if (!types.isEmpty()) {
+      Layout today = new Layout(table, types, version, log);
       targets
           .existing(today.table())
           .map(mirror -> targets.editor(mirror + today.suffix(), null))
+          .filter(may)
           .ifPresent(editor -> editor.changeTypes(today.schema().fields()));
     }
   }

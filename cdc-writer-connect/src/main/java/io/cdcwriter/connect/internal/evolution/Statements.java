@@ -39,7 +39,9 @@ final class Statements {
   void plan(DdlChange change) {
     if (change instanceof DdlChange.DropDatabase drop) {
       SourceTable database = table(new DdlChange.Table(drop.database(), ""));
-      targets.tablesOf(database).forEach(table -> steps.add(Step.Kind.DROP, table));
+      targets.tablesOf(database).stream()
+          .filter(table -> !isOverruled(table))
+          .forEach(table -> steps.add(Step.Kind.DROP, table));
       if (!ordered) {
         steps.add(Step.Kind.DROP_DATABASE, database);
       }
@@ -116,7 +118,9 @@ final class Statements {
   }
 
   private void rename(SourceTable from, SourceTable to) {
-    if (mayDoNothing && !past(from).exists() && past(to).exists()) {
+    if ((mayDoNothing && !past(from).exists() && past(to).exists())
+        || isOverruled(from)
+        || isOverruled(to)) {
       return;
     }
     if (targets.name(to).isEmpty()) {
@@ -127,9 +131,12 @@ final class Statements {
     }
     boolean fromIsAhead = hasLaterRows(from);
     boolean toIsAhead = hasLaterRows(to);
-    if (targets.existing(from).isPresent()) {
+    if (isMirrored(from)) {
       steps.add(Step.Kind.RETIRE, to, from);
     } else {
+      if (targets.existing(from).isPresent()) {
+        steps.add(Step.Kind.DROP, from);
+      }
       // The first half of a swap has taken the mirror away, and it should stay as it was.
       log.steps(to).stream()
           .filter(step -> step.kind() == Step.Kind.RENAME && step.version().equals(version))
@@ -150,6 +157,19 @@ final class Statements {
     }
   }
 
+  /**
+   * A mirror that only a rename has given this name misses the changes since, if there were any.
+   */
+  private boolean isMirrored(SourceTable table) {
+    return targets.existing(table).isPresent()
+        && (log.hasShapes(table)
+            || log.steps(table).stream()
+                .filter(step -> step.kind() == Step.Kind.RENAME && step.other().equals(table))
+                .reduce((earlier, later) -> later)
+                .map(arrival -> arrival.version().equals(version))
+                .orElse(true));
+  }
+
   /** Includes what this statement has done so far. */
   private Past past(SourceTable table) {
     Past past = Past.of(table, version, log);
@@ -161,7 +181,12 @@ final class Statements {
   private boolean matters(SourceTable table) {
     return ordered
         ? targets.existing(table).isPresent() || !log.steps(table).isEmpty()
-        : targets.name(table).isPresent();
+        : targets.name(table).isPresent() && !isOverruled(table);
+  }
+
+  /** As when a sink reads the schema change topic for the first time. */
+  private boolean isOverruled(SourceTable table) {
+    return !ordered && targets.hasSnapshotAfter(table, version);
   }
 
   /** If it is not, the table needs a new snapshot. */

@@ -7,6 +7,7 @@ import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,15 +32,21 @@ final class StepEffects {
           .existing(today.table())
           .ifPresent(mirror -> takeInOne(step, today.table(), mirror + today.suffix(), columns));
     } else if (step.kind() == Step.Kind.RETIRE) {
-      // A table that a person has made under that name has no owner yet.
-      (targets.existing(step.other()).isPresent()
-              ? targets.name(step.table())
-              : targets.existing(step.table()))
-          .ifPresent(mirror -> takeInOne(step, step.table(), mirror, List.of()));
+      retireFor(step);
     } else {
       targets
           .existing(step.table())
           .ifPresent(from -> targets.name(step.other()).ifPresent(to -> takeInTwo(step, from, to)));
+    }
+  }
+
+  private void retireFor(Step step) {
+    Optional<String> successor = targets.existing(step.other());
+    if (step.needsConsent()
+        || successor.filter(name -> editor(name).describe().isPresent()).isPresent()) {
+      // A table that a person has made under that name has no owner yet.
+      (successor.isPresent() ? targets.name(step.table()) : targets.existing(step.table()))
+          .ifPresent(mirror -> takeInOne(step, step.table(), mirror, List.of()));
     }
   }
 
@@ -51,7 +58,7 @@ final class StepEffects {
       case RETIRE -> editor(mirror).renameTo(retired);
       case RESTORE_LATER_ROWS ->
           copy(retired, mirror, table, targets.key(mirror), version, version);
-      case REKEY -> copy(retired, mirror, table, columns, version, Version.of(0));
+      case REKEY -> rekey(retired, mirror, table, columns, version);
       case RENAME_COLUMN -> {
         String from = columns.get(0);
         editor(mirror).renameColumn(from, step.detail(1));
@@ -94,6 +101,15 @@ final class StepEffects {
       editor.copyTo(kept);
       targets.truncate(mirror, version);
       LOG.info("{} was emptied as its source was. {} keeps its rows.", mirror, kept);
+    }
+  }
+
+  private void rekey(String from, String to, SourceTable table, List<String> key, Version version) {
+    try {
+      copy(from, to, table, key, version, Version.of(0));
+    } catch (TableStoppedException e) {
+      throw targets.stop(
+          to, "%s To go on without the old rows, rename %s first.".formatted(e.getMessage(), from));
     }
   }
 

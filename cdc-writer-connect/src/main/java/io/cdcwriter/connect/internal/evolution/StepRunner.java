@@ -43,8 +43,12 @@ final class StepRunner {
       }
       if (failure == null) {
         try {
-          take(step);
-          log.markDone(step);
+          // Another task may be taking the same steps, and be ahead.
+          log.refresh();
+          if (log.isPending(step)) {
+            take(step);
+            log.markDone(step);
+          }
         } catch (TableStoppedException e) {
           failure = e;
           failures.put(step, e);
@@ -79,7 +83,7 @@ final class StepRunner {
     // It needs none once the rows that it waits for have come.
     if (step.needsConsent()
         && !hasConsent(step)
-        && (step.other().equals(step.table()) || targets.existing(step.other()).isEmpty())) {
+        && (step.other().equals(step.table()) || !log.hasShapes(step.other()))) {
       throw stops.failure(step);
     }
     effects.take(step);

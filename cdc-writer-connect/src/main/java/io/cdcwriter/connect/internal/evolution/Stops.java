@@ -88,13 +88,16 @@ final class Stops {
     String mirror = targets.name(table).orElse(table.table());
     return targets.stop(
         mirror,
-        ("%s: %s. The mirror %s has not followed that. To go on, rebuild it with"
-                + " DebeziumWriter.rebuild or the command \"rebuild\", and resume%s. What the rebuild"
-                + " replaces is kept under another name.")
+        ("%s: %s. The mirror has not followed that. To go on, agree to a rebuild, with"
+                + " DebeziumWriter.rebuild or the command \"rebuild %s --database %s\". Then resume,"
+                + " or send the refused events again. %s")
             .formatted(
                 table,
                 cause,
                 mirror,
-                needsSnapshot ? "; then take a new snapshot of the table" : ""));
+                targets.database(),
+                needsSnapshot
+                    ? "What is in doubt moves to another name, so then take a new snapshot of the table."
+                    : "The mirror keeps all its rows."));
   }
 }

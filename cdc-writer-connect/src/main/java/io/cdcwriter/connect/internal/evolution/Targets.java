@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** The mirrors, as far as changes of schema need them. */
 public interface Targets {
 
+  String database();
+
   /** Returns the name of the table's mirror, if any writer has given it one. */
   Optional<String> existing(SourceTable table);
 
@@ -29,6 +31,9 @@ public interface Targets {
 
   /** Whether the table's mirror has been written only in other epochs than this version's. */
   boolean beginsEpoch(SourceTable table, Version version);
+
+  /** Whether a later start-up snapshot has sent all the table's rows. */
+  boolean hasSnapshotAfter(SourceTable table, Version version);
 
   /** Returns the highest version in the table's mirror, if it has one. */
   default Optional<Version> highestVersion(SourceTable table) {

@@ -138,6 +138,19 @@ final class MirrorNames implements Targets {
   }
 
   @Override
+  public boolean hasSnapshotAfter(SourceTable table, Version version) {
+    return settings.sweep()
+        && existing(table)
+            .filter(name -> mirror(name).history().hasSnapshotAfter(version))
+            .isPresent();
+  }
+
+  @Override
+  public String database() {
+    return settings.database();
+  }
+
+  @Override
   public void claim(String mirror, SourceTable table, List<String> key, Version version) {
     mirror(mirror).history().claim(table, key, version, 0);
     forgetUnclaimed();

@@ -100,15 +100,14 @@ public final class Mirrors {
     if (event.op() == Event.Op.TRUNCATE) {
       truncate(event, event.table(), context, place);
     } else {
-      // Read first, so that an event which is refused changes no mirror.
-      Change sent = event.declared() ? changes.of(event, version, stream.context()) : null;
       Layout layout = evolution.layout(event, context);
       Mirror mirror = layout.isStored(event, version) ? null : mirror(layout).orElse(null);
       // Without a schema, the mirror's columns say what the event's values mean.
-      Event typed = mirror == null || sent != null ? event : mirror.columns().type(event);
+      Event typed =
+          mirror == null || event.declared() ? layout.keyed(event) : mirror.columns().type(event);
       if (mirror != null && typed != null) {
-        Change change =
-            sent != null ? layout.apply(sent) : changes.of(typed, version, stream.context());
+        Change sent = changes.of(typed, version, stream.context());
+        Change change = event.declared() ? layout.apply(sent) : sent;
         change = stream.withPosition(change, typed, version, offset);
         mirror.write(typed, layout, place, origin == null ? change : change.withOrigin(origin));
       }
@@ -145,9 +144,9 @@ public final class Mirrors {
         event.table().server(), server -> new SourceLog(server, sourceEntries));
   }
 
-  /** Agrees to what the mirror has stopped at, and returns whether there was any. */
-  public synchronized boolean rebuild(String mirror) {
-    return evolution.agree(mirror);
+  /** Agrees to what the mirror has stopped at. */
+  public synchronized void rebuild(String mirror) {
+    evolution.agree(mirror);
   }
 
   /**

@@ -174,6 +174,11 @@ public final class TableHistory {
     return Stream.concat(Stream.of(position), spared).min(Version::compareTo);
   }
 
+  public boolean hasSnapshotAfter(Version version) {
+    return entries.find(StateEntry.SNAPSHOT, table).stream()
+        .anyMatch(snapshot -> snapshot.version().compareTo(version) > 0);
+  }
+
   private Optional<StateEntry> snapshotAt(Version position) {
     return entries.find(StateEntry.SNAPSHOT, table).stream()
         .filter(snapshot -> snapshot.version().equals(position))
