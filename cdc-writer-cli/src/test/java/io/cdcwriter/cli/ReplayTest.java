@@ -60,10 +60,13 @@ class ReplayTest {
   void rowsThatDoNotFitAreNamedByLineAndTheRestIsStored() throws IOException {
     Run run = replay(capture("pg-types"));
     assertThat(run.exitCode()).isEqualTo(1);
-    assertThat(run.err()).containsPattern("line 4 was refused: .*c_date");
+    assertThat(run.err()).containsPattern("line 7 was refused: .*c_date");
     // Rows 2 and 3 hold the years 1 and 9999.
     assertThat(String.join(" ", db.rows("SELECT id FROM samples FINAL ORDER BY id")))
-        .isEqualTo(db.server().isAtLeast("26.9") ? "1 2 3 6 101 102 103 106" : "1 6 101 106");
+        .isEqualTo(
+            db.server().isAtLeast("26.9")
+                ? "1 2 3 4 5 6 101 102 103 104 105 106"
+                : "1 4 5 6 101 104 105 106");
   }
 
   @Test

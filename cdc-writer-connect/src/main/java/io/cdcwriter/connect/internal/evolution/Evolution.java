@@ -48,9 +48,10 @@ public final class Evolution {
   /**
    * Returns where the event goes, after changing the mirror if the event has a new shape.
    *
+   * @param check throws for an event that is to be refused, and so must change no mirror
    * @throws TableStoppedException the mirror cannot follow
    */
-  public Layout layout(Event event, EventContext context) {
+  public Layout layout(Event event, EventContext context, Runnable check) {
     Layout cached = layouts.get(event, context.version());
     if (cached != null) {
       return cached;
@@ -61,6 +62,7 @@ public final class Evolution {
         () -> {
           Layout layout;
           if (event.declared()) {
+            check.run();
             Shape shape = shapes.place(event, context);
             layout = new Layout(event, shape, Past.of(event.table(), shape.version(), log), log);
           } else {

@@ -64,6 +64,11 @@ final class LayoutCache {
     TreeSet<Version> bounds = new TreeSet<>(Set.of(Version.of(0)));
     log.steps(event.table()).forEach(step -> bounds.add(step.version()));
     log.shapes(event.table()).forEach(shape -> bounds.add(shape.version()));
+    if (bounds.higher(version) == null
+        && !layout.keyed(event).key().keySet().equals(event.key().keySet())) {
+      // The same key may be a real change once the replay has ended.
+      return;
+    }
     Version from = Objects.requireNonNull(bounds.floor(version));
     List<Entry> own = of(event.table());
     // Those that were made before a shape was known may not convert to it.

@@ -58,20 +58,15 @@ final class Shapes {
     // A shape is noted where it is first seen, which may be after it began.
     List<Shape> later =
         all.stream().filter(other -> other.version().compareTo(shape.version()) > 0).toList();
-    boolean stoppedLater =
-        log.steps(table).stream()
-            .anyMatch(
-                step ->
-                    step.kind() == Step.Kind.STOP && step.version().compareTo(shape.version()) > 0);
-    if (context.ordered() && (stoppedLater || !later.isEmpty()) && !snapshot) {
-      // A replay. PostgreSQL's connector gives it the key that the table has today.
-      Optional<Shape> replayed = past.last().map(last -> shape.withKey(last.key()));
-      if (!past.isAltered()
-          && replayed
-              .filter(then -> then.isSameAs(past.last().get(), field -> false))
-              .isPresent()) {
-        return replayed.get();
-      }
+    // PostgreSQL's connector gives a replay the key that the table has today.
+    Optional<Shape> thenKeyed =
+        past.last()
+            .filter(last -> context.ordered() && !snapshot && !past.isAltered() && same.isEmpty())
+            .filter(last -> last.isSameAs(shape.withKey(last.key()), field -> false))
+            .filter(last -> !later.isEmpty() || isStored(table, shape.version()))
+            .map(last -> shape.withKey(last.key()));
+    if (thenKeyed.isPresent()) {
+      return thenKeyed.get();
     }
     Optional<Shape> next = later.stream().findFirst().filter(other -> isNext(table, shape, other));
     Optional<Shape> seen = (snapshot ? later.stream() : next.stream()).filter(matches).findFirst();
@@ -87,6 +82,13 @@ final class Shapes {
     }
     log.add(table, shape);
     return shape;
+  }
+
+  private boolean isStored(SourceTable table, Version version) {
+    return targets
+        .highestVersion(table)
+        .filter(highest -> highest.compareTo(version) >= 0)
+        .isPresent();
   }
 
   private boolean isNext(SourceTable table, Shape shape, Shape later) {

@@ -43,7 +43,7 @@ final class Changes {
   }
 
   /** Reads the new image, without the large values that the source has left out. */
-  private Map<String, @Nullable Object> row(Event event) {
+  Map<String, @Nullable Object> row(Event event) {
     Map<String, @Nullable Object> after = event.after();
     if (event.op() == Event.Op.READ || event.hasBinlog()) {
       return event.type().read(after);

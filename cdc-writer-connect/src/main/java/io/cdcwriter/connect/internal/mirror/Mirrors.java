@@ -100,7 +100,7 @@ public final class Mirrors {
     if (event.op() == Event.Op.TRUNCATE) {
       truncate(event, event.table(), context, place);
     } else {
-      Layout layout = evolution.layout(event, context);
+      Layout layout = evolution.layout(event, context, () -> changes.row(event));
       Mirror mirror = layout.isStored(event, version) ? null : mirror(layout).orElse(null);
       // Without a schema, the mirror's columns say what the event's values mean.
       Event typed =
