@@ -36,9 +36,12 @@
       **/Lts*Test, **/codec/**/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
       DemoTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
       ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest, SweepTest,
-      LosingVersionsTest, StoredDataTest, UnfinishedInsertTest
+      LosingVersionsTest, StoredDataTest, UnfinishedInsertTest, SourceChangesTest, MysqlStatementsTest,
+      SinkStopTest, TableEditorTest
     </slow.tests>
     <slow.phase>integration-test</slow.phase>
+    <!-- Tests mostly wait for their server, and each JVM has its own. -->
+    <forkCount>2</forkCount>
     <!-- An odd zone and locale expose any code that depends on the JVM's. -->
     <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</argLine>
   </properties>
