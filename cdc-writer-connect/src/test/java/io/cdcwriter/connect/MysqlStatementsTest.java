@@ -133,7 +133,8 @@ class MysqlStatementsTest {
   void aTableIsRenamed(Delivery delivery) {
     insert("t", 1, "'a':'first'");
     insert("t", 2, "'a':'first'");
-    run("ALTER TABLE t RENAME TO u");
+    run("ALTER TABLE t RENAME TO between_rows");
+    run("ALTER TABLE between_rows RENAME TO u");
     events.add(next().table("u").delete(2));
     insert("u", 3, "'a':'later'");
     deliverTwice(
