@@ -59,7 +59,7 @@ record BackfillAdvice(Plan plan, Server server) {
         "SELECT 1 FROM %s%s LIMIT 1"
             .formatted(schema.name().sql(), schema.deleteColumn().isPresent() ? " FINAL" : "");
     try {
-      return !new ConsistentReads(server, schema).select(Statement.of("ddl", sql)).isEmpty();
+      return !new ConsistentReads(server, schema).select(Statement.of("older-rows", sql)).isEmpty();
     } catch (CdcException unknown) {
       return true;
     }

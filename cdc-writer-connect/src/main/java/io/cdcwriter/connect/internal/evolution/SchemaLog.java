@@ -188,12 +188,6 @@ final class SchemaLog {
         .toList();
   }
 
-  /** Whether any writer has had a row under this name, which shows that it is captured. */
-  boolean hasShapes(SourceTable table) {
-    forgetShapes(table);
-    return !shapes(table).isEmpty();
-  }
-
   void add(SourceTable table, Shape shape) {
     shapeEntries(table).add(shape.toEntry());
   }

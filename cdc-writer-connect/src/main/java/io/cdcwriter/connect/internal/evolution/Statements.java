@@ -6,7 +6,6 @@ import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.ddl.DdlChange;
 import io.cdcwriter.connect.internal.event.Event;
 import java.util.Locale;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -132,9 +131,7 @@ final class Statements {
     }
     boolean fromIsAhead = hasLaterRows(from);
     boolean toIsAhead = hasLaterRows(to);
-    // Under a name that no event has had, the mirror only moves on with the same doubt.
-    if (targets.existing(from).isPresent()
-        && (isCurrent(from, step -> true) || !log.hasShapes(to))) {
+    if (new Renames(log, targets).carriesRows(from, to, version)) {
       steps.add(Step.Kind.RETIRE, to, from);
     } else {
       if (targets.existing(from).isPresent()) {
@@ -158,21 +155,6 @@ final class Statements {
     } else if (toIsAhead) {
       steps.add(Step.Kind.RESTORE_LATER_ROWS, to);
     }
-  }
-
-  /** A mirror that only a rename has given its name misses all changes if that is not captured. */
-  private boolean isCurrent(SourceTable table, Predicate<Step> isPast) {
-    return log.hasShapes(table)
-        || log.steps(table).stream()
-            .filter(step -> step.kind() == Step.Kind.RENAME && step.other().equals(table))
-            .filter(isPast)
-            .reduce((earlier, later) -> later)
-            .map(
-                arrival ->
-                    arrival.version().equals(version)
-                        && isCurrent(
-                            arrival.table(), step -> Step.ORDER.compare(step, arrival) < 0))
-            .orElse(true);
   }
 
   /** Includes what this statement has done so far. */

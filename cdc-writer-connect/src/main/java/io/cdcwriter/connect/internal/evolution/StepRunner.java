@@ -83,7 +83,9 @@ final class StepRunner {
     // It needs none once the rows that it waits for have come.
     if (step.needsConsent()
         && !hasConsent(step)
-        && (step.other().equals(step.table()) || !log.hasShapes(step.other()))) {
+        && (step.other().equals(step.table())
+            || !new Renames(log, targets)
+                .carriesRows(step.other(), step.table(), step.version()))) {
       throw stops.failure(step);
     }
     effects.take(step);
