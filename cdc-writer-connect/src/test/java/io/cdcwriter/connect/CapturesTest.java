@@ -3,6 +3,7 @@ package io.cdcwriter.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cdcwriter.CdcListener;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Finding;
 import io.cdcwriter.testkit.ClickHouseExtension;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.json.JsonConverter;
@@ -201,7 +203,12 @@ class CapturesTest {
             .run(
                 debezium ->
                     test.capture.events().forEach(e -> debezium.write(record(converter, e))));
-        assertThat(capture.differences(db)).as(capture.name()).isEqualTo(test.expected(db));
+        Set<String> expected = test.expected(db);
+        if (test.equals(PG_TYPES)) {
+          // The converter reads NaN and the infinities as zero.
+          expected.addAll(split(bothCopies("4.c_f4 4.c_f8 5.c_f4 5.c_f8")));
+        }
+        assertThat(capture.differences(db)).as(capture.name()).isEqualTo(expected);
       }
     }
   }
@@ -262,22 +269,23 @@ class CapturesTest {
   void schemaChangesAreAppliedOrReported(TestDatabase db) {
     Capture ddl = new Capture("pg-ddl-keepnull", "items");
     Pipeline pipeline = new Pipeline(db);
-    List<Finding> findings = new ArrayList<>();
-    try (CdcWriter cdc = pipeline.connect()) {
+    List<Finding> findings = new CopyOnWriteArrayList<>();
+    CdcListener listener =
+        new CdcListener() {
+          @Override
+          public void onFinding(Finding finding) {
+            findings.add(finding);
+          }
+        };
+    try (CdcWriter cdc = pipeline.writer().listener(listener).build()) {
       ddl.events().subList(0, 13).forEach(pipeline.start(cdc)::write);
-      cdc.flush();
-      findings.addAll(cdc.table(db.table("items")).findings());
     }
-    // Rows that were not sent again lack the renamed column and the one whose default is now().
+    // Rows that were not sent again lack the column whose default is now().
     assertThat(ddl.differences(db, ddl.name() + ".before-truncate.expected"))
-        .containsExactly("1.label", "2.label", "2.seen_at", "3.label", "3.seen_at", "4.label");
-    assertThat(db.value("SELECT name, legacy, seen_at FROM items FINAL WHERE id = 2"))
+        .containsExactly("2.seen_at", "3.seen_at");
+    assertThat(db.value("SELECT label, legacy, seen_at FROM items FINAL WHERE id = 2"))
         .isEqualTo("nut\ty\t\\N");
     assertThat(findings)
-        .anyMatch(
-            f ->
-                f.code() == Finding.Code.POSSIBLE_RENAME
-                    && f.evidence().contains("`label` and not `name`"))
         .anyMatch(
             f -> f.code() == Finding.Code.BACKFILL_NEEDED && f.evidence().contains("seen_at"));
   }

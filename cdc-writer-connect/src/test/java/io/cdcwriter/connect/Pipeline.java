@@ -25,12 +25,15 @@ final class Pipeline {
     this.settings = settings;
   }
 
-  CdcWriter connect() {
+  ClickHouseCdc.Builder writer() {
     return ClickHouseCdc.builder()
         .url(db.url())
         .credentials(db.user(), db.password())
-        .deadLetters(letters::addAll)
-        .build();
+        .deadLetters(letters::addAll);
+  }
+
+  CdcWriter connect() {
+    return writer().build();
   }
 
   DebeziumWriter start(CdcWriter cdc) {
