@@ -210,6 +210,24 @@ class ShapeChangesTest {
   }
 
   @Test
+  void aMirrorThatStoppedBeforeAChangeOfTypeIsResumed() {
+    pipeline.run(at(10, V_NUMBER).create(1, "'v':1"));
+    JsonEvent queued = at(20, V_NUMBER).create(2, "'v':2");
+    JsonEvent changed = at(30, V_TEXT).create(3, "'v':'007'");
+    pipeline.run(
+        debezium -> {
+          db.execute("ALTER TABLE t DROP COLUMN v, ADD COLUMN v AggregateFunction(sum, Int32)");
+          debezium.write(queued);
+          assertThatThrownBy(() -> debezium.write(changed))
+              .isInstanceOf(TableStoppedException.class);
+          db.execute("ALTER TABLE t DROP COLUMN v, ADD COLUMN v Int32 DEFAULT 1");
+          debezium.resume();
+          debezium.write(changed);
+        });
+    assertThat(rows("v")).containsExactly("1", "2", "007");
+  }
+
+  @Test
   void anEmptyMirrorFollowsAnyChange() {
     pipeline.run(
         at(10, V_TEXT).create(1, "'v':'007'"),

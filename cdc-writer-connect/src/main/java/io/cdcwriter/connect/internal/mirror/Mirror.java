@@ -40,6 +40,7 @@ final class Mirror {
   private @Nullable Version earlyCut;
   private @Nullable Version sweptFor;
   private @Nullable Version dropped;
+  private boolean edited;
 
   /** Whether this writer found the table unclaimed, and has yet to apply an early truncate. */
   private boolean unclaimed;
@@ -61,6 +62,7 @@ final class Mirror {
   }
 
   void write(Event event, Layout layout, SourcePosition place, Change change) {
+    forgetClosedWriter();
     doubtfulNulls.warn(event);
     List<String> key = event.declared() ? layout.schema().key() : List.copyOf(event.key().keySet());
     Owner claimant = new Owner(layout.table(), key, VersionBits.epoch(place.position()));
@@ -103,6 +105,7 @@ final class Mirror {
   }
 
   void truncate(Event event, SourceTable source, SourcePosition place) {
+    forgetClosedWriter();
     if (owner == null || !owner.table().equals(source)) {
       history.requireOwner(source, event, place.position());
     }
@@ -114,12 +117,14 @@ final class Mirror {
   }
 
   void resume() {
+    forgetClosedWriter();
     if (writer != null) {
       writer.resume();
     }
   }
 
   void rewind() {
+    forgetClosedWriter();
     if (writer != null) {
       writer.rewind();
     }
@@ -148,6 +153,7 @@ final class Mirror {
 
   /** A mirror that has gone with its source table has nothing to delete. */
   void truncateIfKnown(Version version) {
+    forgetClosedWriter();
     if (writer == null) {
       writer =
           history
@@ -171,10 +177,17 @@ final class Mirror {
   /** Returns an editor that creates a missing table if a schema is given. */
   TableEditor editor(@Nullable SourceSchema schema) {
     List<String> key = schema != null ? schema.key() : history.key().orElse(List.of());
-    // The editor may close it.
-    writer = null;
+    edited = true;
     columns.forget();
     return cdc.editor(fullName(), options(key, schema));
+  }
+
+  /** An editor closes it only for a real change. An open one must stay, to be resumed. */
+  private void forgetClosedWriter() {
+    if (edited && !cdc.stats().tables().containsKey(fullName())) {
+      writer = null;
+    }
+    edited = false;
   }
 
   private TableWriter open(List<String> key, @Nullable SourceSchema schema) {
