@@ -1,11 +1,13 @@
 package io.cdcwriter.bench;
 
 import com.clickhouse.client.api.Client;
+import io.cdcwriter.bench.Scenario.Trait;
 import io.cdcwriter.cli.Progress;
 import io.cdcwriter.cli.Shell;
 import io.cdcwriter.testkit.ClickHouseServer;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     description = {
       "Measure this library against other ways to insert.",
-      "A name also picks those that continue it after a hyphen: rmt-10 picks rmt-10-hot."
+      "A name also picks those that continue it after a hyphen: patches picks patches-recent."
     })
 public final class Bench implements Callable<Integer> {
   /** The input in all its forms, and room to work. */
@@ -39,15 +41,19 @@ public final class Bench implements Callable<Integer> {
 
   @Option(
       names = "--rows",
+      split = ",",
       paramLabel = "N",
-      description = "Rows a sample; a fifth with 100 columns. Default: ${DEFAULT-VALUE}.")
-  int rows = 400_000;
+      description = "Rows a sample, at each size; a fifth with 100 columns. Default: 400000,40000.")
+  List<Integer> sizes = List.of(400_000, 40_000);
 
   @Option(
       names = "--batch",
       paramLabel = "N",
       description = "Rows in a peer's insert; a fifth likewise. Default: ${DEFAULT-VALUE}.")
   int batch = 100_000;
+
+  @Option(names = "--ascending", description = "Take keys from a sequence, not at random.")
+  boolean ascending;
 
   @Option(names = "--rounds", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
   int rounds = 5;
@@ -77,15 +83,12 @@ public final class Bench implements Callable<Integer> {
     ClickHouseServer server = servers.get();
     describeRun(server);
     Report report = new Report(shell.out());
-    List<List<String>> targets = new ArrayList<>();
     for (Scenario scenario : chosen) {
-      Source source = Source.of(scenario.width(), scenario.keys(), rows, batch);
-      List<Result> results = race(scenario, source, server);
-      report.results(scenario.name() + ", " + source.rows() + " rows", results);
-      targets.addAll(Targets.of(scenario.name(), results));
-    }
-    if (!targets.isEmpty()) {
-      report.table("Targets", Targets.HEADINGS, targets);
+      for (int rows : sizes) {
+        Source source = scenario.source(rows, batch, ascending);
+        report.results(
+            scenario.name() + ", " + source.rows() + " rows", race(scenario, source, server));
+      }
     }
     return 0;
   }
@@ -95,7 +98,8 @@ public final class Bench implements Callable<Integer> {
     try (TestDatabase db = server.createDatabase();
         Client client = Logins.of(server).client().build();
         Progress progress = new Progress(shell)) {
-      return new Race(scenario, new Dataset(source, client), db).run(warmups, rounds, progress);
+      int counted = scenario.has(Trait.MORE_ROUNDS) ? 3 * rounds : rounds;
+      return new Race(scenario, new Dataset(source, client), db).run(warmups, counted, progress);
     }
   }
 
@@ -125,11 +129,11 @@ public final class Bench implements Callable<Integer> {
   }
 
   private void checkSizes() {
-    if (rows < 1 || batch < 1 || rounds < 1 || warmups < 0) {
+    if (Collections.min(sizes) < 1 || batch < 1 || rounds < 1 || warmups < 0) {
       throw new IllegalArgumentException(
           "--rows, --batch and --rounds must be at least 1, and --warmups at least 0");
     }
-    long needed = rows * HEAP_PER_ROW;
+    long needed = Collections.max(sizes) * HEAP_PER_ROW;
     if (needed > Runtime.getRuntime().maxMemory()) {
       throw new IllegalArgumentException(
           "So many rows need more heap. Lower --rows, or set JAVA_OPTS=-Xmx%sg"
@@ -144,8 +148,9 @@ public final class Bench implements Callable<Integer> {
             """
             ClickHouse %s, Java %s, %s cores, %s MiB of heap.
             Medians of %s shuffled rounds after %s to warm up; in brackets, the lowest and highest.
-            CPU and allocation are this whole JVM's. Except with Null, each sample's stored rows
-            are compared with the source's by checksum.
+            A ratio is the median of each round's ratio to the table's first contender.
+            CPU and allocation are this whole JVM's. Each sample's stored rows are compared with
+            the source's by checksum.
             """,
             Logins.of(server).rows("SELECT version()").get(0),
             Runtime.version(),

@@ -28,55 +28,74 @@ final class ClientFeeder implements Feeder {
   private static final JsonFactory JSON =
       JsonFactory.builder().disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build();
 
+  /** Those of the library's settings that bear on speed, where keys are distinct. */
+  private static final Map<String, String> TUNED =
+      Map.of("async_insert", "0", "optimize_on_insert", "0");
+
   private final Client client;
-  private final String table;
+  private final List<String> tables;
   private final List<Supplier<Future<InsertResponse>>> inserts = new ArrayList<>();
 
   private ClientFeeder(Tables tables, Map<String, String> settings) {
-    Client.Builder builder = Logins.of(tables.db().server()).client();
+    Client.Builder builder = tables.login().client();
     settings.forEach(builder::serverSetting);
     client = builder.setDefaultDatabase(tables.db().name()).build();
-    table = tables.first().substring(tables.db().name().length() + 1);
+    int prefix = tables.db().table("").length();
+    this.tables = tables.names().stream().map(name -> name.substring(prefix)).toList();
   }
 
-  static Feeder preEncoded(Dataset data, Tables tables, Map<String, String> settings) {
-    ClientFeeder feeder = new ClientFeeder(tables, settings);
+  static Feeder preEncoded(Dataset data, Tables tables) {
+    ClientFeeder feeder = new ClientFeeder(tables, TUNED);
     for (byte[] block : data.nativeBlocks()) {
-      feeder.add(ClickHouseFormat.Native, out -> out.write(block));
+      feeder.add(0, ClickHouseFormat.Native, out -> out.write(block));
     }
     return feeder;
   }
 
-  static Feeder rowBinary(Dataset data, Tables tables, Map<String, String> settings) {
-    ClientFeeder feeder = new ClientFeeder(tables, settings);
-    TableSchema schema = feeder.client.getTableSchema(feeder.table);
+  static Feeder rowBinary(Dataset data, Tables tables) {
+    return new ClientFeeder(tables, Map.of()).addRowBinary(data);
+  }
+
+  static Feeder tunedRowBinary(Dataset data, Tables tables) {
+    return new ClientFeeder(tables, TUNED).addRowBinary(data);
+  }
+
+  /** Rows belong to the tables in turn, and are grouped beforehand. */
+  private Feeder addRowBinary(Dataset data) {
+    TableSchema schema = client.getTableSchema(tables.get(0));
+    for (int table = 0; table < tables.size(); table++) {
+      List<@Nullable Object[]> rows = new ArrayList<>();
+      for (int row = table; row < data.arrays().size(); row += tables.size()) {
+        rows.add(data.arrays().get(row));
+      }
+      for (List<@Nullable Object[]> batch : data.batches(rows)) {
+        add(table, ClickHouseFormat.RowBinary, out -> writeRowBinary(out, schema, batch));
+      }
+    }
+    return this;
+  }
+
+  static Feeder json(Dataset data, Tables tables) {
+    ClientFeeder feeder = new ClientFeeder(tables, Map.of());
     for (List<@Nullable Object[]> batch : data.batches(data.arrays())) {
-      feeder.add(ClickHouseFormat.RowBinary, out -> writeRowBinary(out, schema, batch));
+      feeder.add(0, ClickHouseFormat.JSONEachRow, out -> writeJson(out, data.source(), batch));
     }
     return feeder;
   }
 
-  static Feeder json(Dataset data, Tables tables, Map<String, String> settings) {
-    ClientFeeder feeder = new ClientFeeder(tables, settings);
-    for (List<@Nullable Object[]> batch : data.batches(data.arrays())) {
-      feeder.add(ClickHouseFormat.JSONEachRow, out -> writeJson(out, data.source(), batch));
-    }
-    return feeder;
-  }
-
-  static Feeder pojo(Dataset data, Tables tables, Map<String, String> settings)
-      throws IOException, ReflectiveOperationException {
+  static Feeder pojo(Dataset data, Tables tables) throws IOException, ReflectiveOperationException {
     List<Object> pojos = Pojos.of(data.source().columns(), data.arrays());
-    ClientFeeder feeder = new ClientFeeder(tables, settings);
-    feeder.client.register(pojos.get(0).getClass(), feeder.client.getTableSchema(feeder.table));
+    ClientFeeder feeder = new ClientFeeder(tables, Map.of());
+    String table = feeder.tables.get(0);
+    feeder.client.register(pojos.get(0).getClass(), feeder.client.getTableSchema(table));
     for (List<Object> batch : data.batches(pojos)) {
-      feeder.inserts.add(() -> feeder.client.insert(feeder.table, batch));
+      feeder.inserts.add(() -> feeder.client.insert(table, batch));
     }
     return feeder;
   }
 
-  private void add(ClickHouseFormat format, DataStreamWriter body) {
-    inserts.add(() -> client.insert(table, body, format, new InsertSettings()));
+  private void add(int table, ClickHouseFormat format, DataStreamWriter body) {
+    inserts.add(() -> client.insert(tables.get(table), body, format, new InsertSettings()));
   }
 
   private static void writeRowBinary(

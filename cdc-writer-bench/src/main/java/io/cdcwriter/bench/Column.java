@@ -7,7 +7,8 @@ import java.util.function.Function;
 /**
  * A column of the benchmark's tables.
  *
- * @param expression how the server makes its values, from {@code number}
+ * @param expression how the server makes its values, from a change's {@code number} and its row's
+ *     {@code origin}
  */
 record Column(String name, String type, Kind kind, String expression) {
   /** How Java holds a value. */

@@ -13,10 +13,15 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A source's rows in memory, in each form that a contender starts from. None of it is timed. */
 final class Dataset {
+  private interface Select {
+    String between(int start, int end);
+  }
+
   private final Source source;
   private final Client client;
   private final List<@Nullable Object[]> arrays = new ArrayList<>();
@@ -32,12 +37,20 @@ final class Dataset {
   }
 
   List<@Nullable Object[]> arrays() {
-    for (int start = arrays.size(); start < source.rows(); start += source.batch()) {
-      new String(fetch(start, ClickHouseFormat.TabSeparated), UTF_8)
-          .lines()
-          .forEach(line -> arrays.add(parse(line.split("\t", -1))));
+    if (arrays.isEmpty()) {
+      arrays.addAll(read(source::select));
     }
     return arrays;
+  }
+
+  private List<@Nullable Object[]> read(Select select) {
+    List<@Nullable Object[]> rows = new ArrayList<>();
+    for (int start = 0; start < source.rows(); start += source.batch()) {
+      new String(fetch(select.between(start, end(start)), ClickHouseFormat.TabSeparated), UTF_8)
+          .lines()
+          .forEach(line -> rows.add(parse(line.split("\t", -1))));
+    }
+    return rows;
   }
 
   private @Nullable Object[] parse(String[] cells) {
@@ -48,9 +61,23 @@ final class Dataset {
     return row;
   }
 
-  /** Returns a map of the first so many fields of each row. */
+  /** Returns a map of the first so many fields of each row, or of a patch's fields. */
   List<Map<String, @Nullable Object>> maps(int fields) {
-    return maps.computeIfAbsent(fields, n -> arrays().stream().map(row -> map(row, n)).toList());
+    return maps.computeIfAbsent(
+        fields, n -> IntStream.range(0, source.rows()).mapToObj(row -> change(row, n)).toList());
+  }
+
+  private Map<String, @Nullable Object> change(int row, int fields) {
+    Map<String, @Nullable Object> map = map(arrays().get(row), fields);
+    if (!source.changes().isPatch(row)) {
+      return map;
+    }
+    map.keySet().retainAll(Source.PATCHED);
+    return new LinkedHashMap<>(map);
+  }
+
+  List<Map<String, @Nullable Object>> oldImages(int fields) {
+    return read(source::selectOldImages).stream().map(row -> map(row, fields)).toList();
   }
 
   private Map<String, @Nullable Object> map(@Nullable Object[] row, int fields) {
@@ -65,15 +92,15 @@ final class Dataset {
   List<byte[]> nativeBlocks() {
     List<byte[]> blocks = new ArrayList<>();
     for (int start = 0; start < source.rows(); start += source.batch()) {
-      blocks.add(fetch(start, ClickHouseFormat.Native));
+      blocks.add(fetch(source.select(start, end(start)), ClickHouseFormat.Native));
     }
     return blocks;
   }
 
   <T> List<List<T>> batches(List<T> rows) {
     List<List<T>> batches = new ArrayList<>();
-    for (int start = 0; start < source.rows(); start += source.batch()) {
-      batches.add(rows.subList(start, end(start)));
+    for (int start = 0; start < rows.size(); start += source.batch()) {
+      batches.add(rows.subList(start, Math.min(rows.size(), end(start))));
     }
     return batches;
   }
@@ -82,15 +109,14 @@ final class Dataset {
     return Math.min(source.rows(), start + source.batch());
   }
 
-  private byte[] fetch(int start, ClickHouseFormat format) {
+  private byte[] fetch(String sql, ClickHouseFormat format) {
     QuerySettings settings =
         new QuerySettings()
             .setFormat(format)
             .serverSetting("max_threads", "1")
             .serverSetting("max_block_size", String.valueOf(source.batch()))
             .serverSetting("date_time_output_format", "iso");
-    try (InputStream in =
-        client.query(source.select(start, end(start)), settings).join().getInputStream()) {
+    try (InputStream in = client.query(sql, settings).join().getInputStream()) {
       return in.readAllBytes();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

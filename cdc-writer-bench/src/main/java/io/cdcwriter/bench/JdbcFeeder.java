@@ -6,7 +6,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
@@ -16,16 +15,15 @@ final class JdbcFeeder implements Feeder {
   private final String sql;
   private final List<List<@Nullable Object[]>> batches;
 
-  JdbcFeeder(Dataset data, Tables tables, Map<String, String> settings) throws SQLException {
+  JdbcFeeder(Dataset data, Tables tables) throws SQLException {
     TestDatabase db = tables.db();
     Properties properties = new Properties();
     properties.setProperty("user", db.user());
     properties.setProperty("password", db.password());
-    settings.forEach((name, value) -> properties.setProperty("clickhouse_setting_" + name, value));
     batches = data.batches(data.arrays());
     String parameters = ", ?".repeat(data.source().columns().size()).substring(2);
     sql = "INSERT INTO " + tables.first() + " VALUES (" + parameters + ")";
-    connection = new Driver().connect("jdbc:clickhouse:" + db.url(), properties);
+    connection = new Driver().connect("jdbc:clickhouse:" + tables.login().url(), properties);
   }
 
   @Override

@@ -1,93 +1,162 @@
 package io.cdcwriter.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import io.cdcwriter.CdcListener;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.RowWriter;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.bench.Column.Kind;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.LongAccumulator;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** This library with its default settings. Rows go to the tables in turn. */
 final class LibraryFeeder implements Feeder, CdcListener {
   enum Input {
     MAP,
+    OLD_IMAGE,
+    RECORD,
     TYPED
   }
+
+  /**
+   * How the library is used.
+   *
+   * @param flushes whether it flushes wherever a peer ends an insert
+   * @param allowDdl without which a writer has no table for receipts
+   */
+  record Use(Input input, int threads, int passes, boolean flushes, boolean allowDdl) {}
+
+  /** The fields of a source of 10 columns. */
+  record Order(
+      long pk,
+      int account,
+      String status,
+      String name,
+      @Nullable String note,
+      BigDecimal price,
+      double score,
+      Instant placed,
+      int deleted) {}
 
   private interface Producer {
     void write(int row, long version);
   }
 
-  private final CdcWriter cdc;
-  private final List<TableWriter> tables;
-  private final boolean versioned;
+  private final Source source;
+  private final Tables target;
+  private final Use use;
   private final ExecutorService pool;
-  private final List<Callable<?>> shares = new ArrayList<>();
   private final LongAccumulator peak = new LongAccumulator(Math::max, 0);
 
-  LibraryFeeder(
-      Dataset data, Tables target, Input input, boolean allowDdl, int threads, int passes) {
-    cdc = Logins.of(target.db().server()).writer().allowDdl(allowDdl).listener(this).build();
-    tables = target.names().stream().map(cdc::table).toList();
-    versioned = target.stores();
-    pool = Executors.newFixedThreadPool(threads);
+  /** Gives each thread its own producer. */
+  private final Supplier<Producer> producers;
+
+  private CdcWriter cdc;
+  private List<TableWriter> tables;
+  private List<Producer> ready = List.of();
+
+  LibraryFeeder(Dataset data, Tables target, Use use) {
+    this.source = data.source();
+    this.target = target;
+    this.use = use;
+    pool = Executors.newFixedThreadPool(use.threads());
     // A table with a version column takes the version beside the row. For others it is a field.
-    List<Column> all = data.source().columns();
+    List<Column> all = source.columns();
     List<Column> fields = all.subList(0, all.size() - (target.hasVersionColumn() ? 1 : 0));
-    int rows = data.source().rows();
-    for (long thread = 0; thread < threads; thread++) {
-      Producer producer = input == Input.MAP ? maps(data, fields) : typed(data, fields);
-      int start = (int) (rows * thread / threads);
-      int end = (int) (rows * (thread + 1) / threads);
-      shares.add(
-          Executors.callable(
-              () -> {
-                for (long pass = 0; pass < passes; pass++) {
-                  for (int row = start; row < end; row++) {
-                    producer.write(row, pass * rows + row + 1);
-                  }
-                }
-              }));
+    producers =
+        switch (use.input()) {
+          case MAP -> shared(maps(data.maps(fields.size())));
+          case OLD_IMAGE ->
+              shared(updates(data.oldImages(fields.size()), data.maps(fields.size())));
+          case RECORD -> shared(records(data.arrays().stream().map(LibraryFeeder::order).toList()));
+          case TYPED -> () -> typed(data.arrays(), fields);
+        };
+    open();
+  }
+
+  private void open() {
+    cdc = target.login().writer().allowDdl(use.allowDdl()).listener(this).build();
+    tables = target.names().stream().map(this::table).toList();
+    ready = Stream.generate(producers).limit(use.threads()).toList();
+  }
+
+  private TableWriter table(String name) {
+    return target.layout().sortsByMore() ? cdc.table(name, t -> t.key("pk")) : cdc.table(name);
+  }
+
+  /** A writer that reads back must not know the keys and versions from the last sample. */
+  @Override
+  public void prepare() {
+    if (source.changes().preloaded && use.input() != Input.OLD_IMAGE) {
+      cdc.close();
+      open();
     }
   }
 
-  private Producer maps(Dataset data, List<Column> fields) {
-    List<Map<String, @Nullable Object>> rows = data.maps(fields.size());
-    return (row, version) ->
-        tables
-            .get(row % tables.size())
-            .write(
-                versioned ? Change.upsert(version, rows.get(row)) : Change.upsert(rows.get(row)));
+  private static Supplier<Producer> shared(Producer producer) {
+    return () -> producer;
   }
 
-  private Producer typed(Dataset data, List<Column> fields) {
-    List<@Nullable Object[]> rows = data.arrays();
+  private void send(int row, Change change) {
+    tables.get(row % tables.size()).write(change);
+  }
+
+  private Producer maps(List<Map<String, @Nullable Object>> rows) {
+    Changes changes = source.changes();
+    return (row, version) ->
+        send(
+            row,
+            changes.isPatch(row)
+                ? Change.patch(version, rows.get(row))
+                : Change.upsert(version, rows.get(row)));
+  }
+
+  private Producer updates(
+      List<Map<String, @Nullable Object>> before, List<Map<String, @Nullable Object>> after) {
+    return (row, version) -> send(row, Change.update(version, before.get(row), after.get(row)));
+  }
+
+  private Producer records(List<Order> rows) {
+    return (row, version) -> send(row, Change.upsert(version, rows.get(row)));
+  }
+
+  private static Order order(@Nullable Object[] row) {
+    return new Order(
+        (Long) requireNonNull(row[0]),
+        (Integer) requireNonNull(row[1]),
+        (String) requireNonNull(row[2]),
+        (String) requireNonNull(row[3]),
+        (String) row[4],
+        (BigDecimal) requireNonNull(row[5]),
+        (Double) requireNonNull(row[6]),
+        (Instant) requireNonNull(row[7]),
+        (Integer) requireNonNull(row[8]));
+  }
+
+  private Producer typed(List<@Nullable Object[]> rows, List<Column> fields) {
     Kind[] kinds = fields.stream().map(Column::kind).toArray(Kind[]::new);
-    String[] names = fields.stream().map(Column::name).toArray(String[]::new);
-    List<RowWriter> writers = tables.stream().map(table -> table.rowWriter(names)).toList();
+    RowWriter out =
+        tables.get(0).rowWriter(fields.stream().map(Column::name).toArray(String[]::new));
     return (row, version) -> {
-      RowWriter out = writers.get(row % writers.size());
       @Nullable Object[] values = rows.get(row);
       for (int field = 0; field < kinds.length; field++) {
         set(out, field, kinds[field], values[field]);
       }
-      if (versioned) {
-        out.upsert(version);
-      } else {
-        out.upsert();
-      }
+      out.upsert(version);
     };
   }
 
@@ -107,10 +176,29 @@ final class LibraryFeeder implements Feeder, CdcListener {
 
   @Override
   public void write() throws InterruptedException, ExecutionException {
-    for (Future<?> share : shares.stream().map(pool::submit).toList()) {
+    for (Future<?> share :
+        IntStream.range(0, use.threads())
+            .mapToObj(i -> pool.submit(() -> writeShare(i)))
+            .toList()) {
       share.get();
     }
     cdc.flush();
+  }
+
+  private void writeShare(int thread) {
+    Producer producer = ready.get(thread);
+    long rows = source.rows();
+    int start = (int) (rows * thread / use.threads());
+    int end = (int) (rows * (thread + 1) / use.threads());
+    for (long pass = 0; pass < use.passes(); pass++) {
+      long firstVersion = source.first() + pass * rows + 1;
+      for (int row = start; row < end; row++) {
+        producer.write(row, firstVersion + row);
+        if (use.flushes() && (row + 1) % source.batch() == 0) {
+          cdc.flush();
+        }
+      }
+    }
   }
 
   @Override

@@ -1,17 +1,23 @@
 package io.cdcwriter.bench;
 
-import io.cdcwriter.bench.Scenario.Extra;
+import io.cdcwriter.bench.Scenario.Trait;
+import io.cdcwriter.cli.ClickHouse;
 import io.cdcwriter.cli.Progress;
+import io.cdcwriter.testkit.Fault;
+import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.TestDatabase;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 
 /** Runs one scenario. The order is shuffled each round, so that drift favours no contender. */
 final class Race {
   private static final double MIB = 1 << 20;
+  private static final Duration LATENCY = Duration.ofMillis(20);
 
   private record Entry(Contender contender, Tables tables, Feeder feeder, Result result) {}
 
@@ -19,7 +25,7 @@ final class Race {
   private final Dataset data;
   private final TestDatabase db;
   private final List<Entry> entries = new ArrayList<>();
-  private final Map<Integer, String> checksumByPasses = new HashMap<>();
+  private final Map<String, String> checksumByQuery = new HashMap<>();
 
   /** Each contender has its own, so that none finds what another's writer has created. */
   private final List<TestDatabase> databases = new ArrayList<>();
@@ -31,10 +37,13 @@ final class Race {
   }
 
   List<Result> run(int warmups, int rounds, Progress progress) throws Exception {
+    FaultProxy proxy = FaultProxy.to(db.url());
     try {
+      proxy.always(FaultProxy.any(), Fault.runBefore(() -> delay(proxy)));
+      String url = scenario.has(Trait.LATENCY) ? proxy.url() : db.url();
       for (Contender contender : scenario.contenders()) {
         progress.show(() -> scenario.name() + ": preparing " + contender.name());
-        enter(contender);
+        enter(contender, new ClickHouse(url, db.user(), db.password()));
       }
       List<Result> results = entries.stream().map(Entry::result).toList();
       // Moves the input out of the young generation, where the first samples would pay for it.
@@ -43,21 +52,28 @@ final class Race {
         String stage = "%s: round %s of %s, ".formatted(scenario.name(), round, warmups + rounds);
         round(round > warmups, stage, progress);
       }
-      while (scenario.extra() == Extra.MEMORY && !entries.isEmpty()) {
+      while (scenario.has(Trait.MEMORY) && !entries.isEmpty()) {
         weighAndCloseOne();
       }
+      results.forEach(result -> result.compareWith(results.get(0)));
       return results;
     } finally {
       for (Entry entry : entries) {
         entry.feeder().close();
       }
       databases.forEach(TestDatabase::close);
+      proxy.close();
     }
   }
 
-  private void enter(Contender contender) throws Exception {
+  private static void delay(FaultProxy proxy) {
+    proxy.forgetRequests();
+    LockSupport.parkNanos(LATENCY.toNanos());
+  }
+
+  private void enter(Contender contender, ClickHouse login) throws Exception {
     Tables tables =
-        new Tables(db.server().createDatabase(), data.source(), contender.layout(), "t");
+        new Tables(db.server().createDatabase(), login, data.source(), contender.layout());
     databases.add(tables.db());
     tables.create();
     Feeder feeder = contender.opener().open(data, tables);
@@ -74,39 +90,14 @@ final class Race {
 
   private void sample(Entry entry, Result result) throws Exception {
     int passes = entry.contender().passes();
+    entry.tables().reset();
+    entry.feeder().prepare();
     Meter meter = new Meter();
     entry.feeder().write();
     meter.stop((long) passes * data.source().rows(), result);
-    if (entry.tables().stores()) {
-      String expected =
-          checksumByPasses.computeIfAbsent(
-              passes,
-              n ->
-                  db.value(
-                      entry.tables().hasVersionColumn()
-                          ? data.source().expectedChecksum(n)
-                          : data.source().checksumOfCopies(n)));
-      entry.tables().check(entry.contender().name(), expected);
-      if (scenario.extra() == Extra.READS_AND_MERGE) {
-        readAndMerge(entry.tables().first(), result);
-      }
-      entry.tables().empty();
-    }
-  }
-
-  private void readAndMerge(String table, Result result) {
-    String read = "SELECT status, sum(price), max(name) FROM " + table + " FINAL GROUP BY status";
-    result.add(Metric.READ, millis(read));
-    result.add(
-        Metric.MERGE, millis("SYSTEM START MERGES " + table, "OPTIMIZE TABLE " + table + " FINAL"));
-    result.add(Metric.READ_MERGED, millis(read));
-    db.execute("SYSTEM STOP MERGES " + table);
-  }
-
-  private double millis(String... sql) {
-    long start = System.nanoTime();
-    db.execute(sql);
-    return (System.nanoTime() - start) / 1e6;
+    String expected =
+        checksumByQuery.computeIfAbsent(entry.tables().expectedChecksum(passes), db::value);
+    entry.tables().check(entry.contender().name(), expected);
   }
 
   /** What an idle writer keeps is what the heap loses when it goes. */

@@ -25,7 +25,7 @@ record Report(PrintWriter out) {
   private static String cell(Result result, Metric metric) {
     List<Double> samples = result.of(metric);
     double median = result.median(metric);
-    String figure = String.format(Locale.ROOT, median < 100 ? "%.1f" : "%,.0f", median);
+    String figure = String.format(Locale.ROOT, median < 10 ? "%.2f" : "%,.0f", median);
     if (!metric.showsSpread || samples.size() == 1) {
       return figure;
     }
@@ -34,7 +34,7 @@ record Report(PrintWriter out) {
     return String.format(Locale.ROOT, "%s (-%.0f%% +%.0f%%)", figure, below, above);
   }
 
-  void table(String title, List<String> headings, List<List<String>> lines) {
+  private void table(String title, List<String> headings, List<List<String>> lines) {
     List<List<String>> all = new ArrayList<>(List.of(headings));
     all.add(Collections.nCopies(headings.size(), "---"));
     all.addAll(lines);

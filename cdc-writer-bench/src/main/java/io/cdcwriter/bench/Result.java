@@ -24,7 +24,15 @@ record Result(String contender, Map<Metric, List<Double>> samples) {
     return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
   }
 
-  double speed() {
-    return median(Metric.ROWS_PER_SECOND);
+  /** Adds each round's ratios to the other's figures of the same round, which cancels drift. */
+  void compareWith(Result baseline) {
+    addRatios(Metric.SPEED_RATIO, Metric.ROWS_PER_SECOND, baseline);
+    addRatios(Metric.CPU_RATIO, Metric.CPU, baseline);
+  }
+
+  private void addRatios(Metric ratio, Metric metric, Result baseline) {
+    for (int round = 0; round < of(metric).size(); round++) {
+      add(ratio, of(metric).get(round) / baseline.of(metric).get(round));
+    }
   }
 }

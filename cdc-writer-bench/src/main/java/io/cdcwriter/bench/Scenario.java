@@ -1,133 +1,150 @@
 package io.cdcwriter.bench;
 
+import static io.cdcwriter.bench.Scenario.Trait.ASCENDING;
+import static io.cdcwriter.bench.Scenario.Trait.LATENCY;
+import static io.cdcwriter.bench.Scenario.Trait.MEMORY;
+import static io.cdcwriter.bench.Scenario.Trait.MORE_ROUNDS;
+import static io.cdcwriter.bench.Scenario.Trait.SMALL_FLUSHES;
+import static io.cdcwriter.bench.Tables.Layout.APPEND_ONLY;
+import static io.cdcwriter.bench.Tables.Layout.HUNDRED_TABLES;
+import static io.cdcwriter.bench.Tables.Layout.REPLACING;
+import static io.cdcwriter.bench.Tables.Layout.REPLACING_10X;
+import static io.cdcwriter.bench.Tables.Layout.SORTED_BY_MORE;
+import static io.cdcwriter.bench.Tables.Layout.SORTED_BY_MORE_10X;
+import static io.cdcwriter.bench.Tables.Layout.WITH_VIEW;
+
 import io.cdcwriter.bench.LibraryFeeder.Input;
-import io.cdcwriter.bench.Source.Keys;
+import io.cdcwriter.bench.LibraryFeeder.Use;
 import io.cdcwriter.bench.Tables.Layout;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 
-/** Contenders that take turns at writing the same rows. */
-record Scenario(String name, int width, Keys keys, List<Contender> contenders, Extra extra) {
-  /** What is measured besides the writing. */
-  enum Extra {
-    NOTHING,
+/**
+ * Contenders that take turns at writing the same rows.
+ *
+ * @param contenders the others are compared with the first
+ */
+record Scenario(
+    String name, int width, Changes changes, List<Contender> contenders, Set<Trait> traits) {
+  enum Trait {
+    /** Inserts of 2,048 rows, and a quarter as many rows in all. */
+    SMALL_FLUSHES,
+    /** Each request takes 20 ms longer, in a proxy whose CPU counts as the contender's. */
+    LATENCY,
+    /** Keys come from a sequence, so that the newest rows lie together. */
+    ASCENDING,
+    /** The memory of each contender is measured too. */
     MEMORY,
-    READS_AND_MERGE
-  }
-
-  private interface Peer {
-    Feeder open(Dataset data, Tables tables, Map<String, String> settings) throws Exception;
+    /** Three times the rounds, for a difference that is smaller than a round's noise. */
+    MORE_ROUNDS
   }
 
   static List<Scenario> all() {
     return List.of(
-        againstPeers("rmt-10-distinct", Layout.REPLACING, 10, Keys.DISTINCT),
-        againstPeers("rmt-10-hot", Layout.REPLACING, 10, Keys.HOT),
-        againstPeers("rmt-100-distinct", Layout.REPLACING, 100, Keys.DISTINCT),
-        againstPeers("rmt-100-hot", Layout.REPLACING, 100, Keys.HOT),
-        againstPeers("null-10", Layout.NULL, 10, Keys.DISTINCT),
-        againstPeers("null-100", Layout.NULL, 100, Keys.DISTINCT),
-        view(),
-        exactlyOnce(10),
-        exactlyOnce(100),
+        againstAll(10),
+        againstAll(100),
+        againstPeer("hot", Changes.HOT, REPLACING),
+        againstPeer("view", Changes.NEW, WITH_VIEW),
+        updates(),
+        againstPeer("mixed-recent", Changes.MIXED_RECENT, REPLACING),
+        againstPeer("mixed-scattered", Changes.MIXED_SCATTERED, REPLACING),
+        againstPeer("patches-recent", Changes.PATCHES_RECENT, REPLACING),
+        againstPeer("patches-scattered", Changes.PATCHES_SCATTERED, REPLACING),
+        againstPeer("key-new", Changes.NEW_BESIDE_STORED, SORTED_BY_MORE),
+        againstPeer("key-stored", Changes.EACH_STORED, SORTED_BY_MORE),
+        againstPeer("tables-100", Changes.NEW, HUNDRED_TABLES),
+        againstPeer("flush", Changes.NEW, REPLACING, SMALL_FLUSHES),
+        againstPeer("latency-maps", Changes.NEW, REPLACING, LATENCY),
+        againstPeer("latency-flush", Changes.NEW, REPLACING, LATENCY, SMALL_FLUSHES),
         scale(),
-        merges("merges-random", Keys.DISTINCT),
-        merges("merges-ascending", Keys.ASCENDING));
+        largeTable("large-patches", Changes.PATCHES_RECENT, REPLACING, REPLACING_10X),
+        largeTable("large-key", Changes.NEW_BESIDE_STORED, SORTED_BY_MORE, SORTED_BY_MORE_10X),
+        exactlyOnce(10),
+        exactlyOnce(100));
   }
 
-  private static Scenario againstPeers(String name, Layout layout, int width, Keys keys) {
-    // The library's own rule: the server need not look for repeated keys where there are none.
-    Map<String, String> tuned = settings(keys == Keys.HOT);
+  private static Scenario againstAll(int width) {
     List<Contender> contenders = new ArrayList<>();
-    contenders.add(library("map", layout, Input.MAP, 1, 1));
-    contenders.add(library("typed", layout, Input.TYPED, 1, 1));
-    contenders.addAll(bothWays("rowbinary", layout, ClientFeeder::rowBinary, tuned));
-    contenders.addAll(bothWays("pojo", layout, ClientFeeder::pojo, tuned));
-    contenders.addAll(bothWays("json", layout, ClientFeeder::json, tuned));
-    contenders.addAll(bothWays("jdbc", layout, JdbcFeeder::new, tuned));
-    contenders.add(peer("native", layout, ClientFeeder::preEncoded, tuned));
-    return new Scenario(name, width, keys, contenders, Extra.NOTHING);
+    contenders.add(peer(REPLACING));
+    contenders.add(library("map", REPLACING, Input.MAP));
+    if (width == 10) {
+      contenders.add(library("record", REPLACING, Input.RECORD));
+    }
+    contenders.add(library("typed", REPLACING, Input.TYPED));
+    contenders.add(new Contender("native", REPLACING, 1, ClientFeeder::preEncoded));
+    contenders.add(new Contender("tuned", REPLACING, 1, ClientFeeder::tunedRowBinary));
+    contenders.add(new Contender("pojo", REPLACING, 1, ClientFeeder::pojo));
+    contenders.add(new Contender("json", REPLACING, 1, ClientFeeder::json));
+    contenders.add(new Contender("jdbc", REPLACING, 1, JdbcFeeder::new));
+    return new Scenario("maps-" + width, width, Changes.NEW, contenders, Set.of());
   }
 
-  private static Scenario view() {
-    List<Contender> contenders =
-        List.of(
-            library("map", Layout.REPLACING, Input.MAP, 1, 1),
-            library("map-view", Layout.WITH_VIEW, Input.MAP, 1, 1),
-            peer("native", Layout.REPLACING, ClientFeeder::preEncoded, settings(false)),
-            peer("native-view", Layout.WITH_VIEW, ClientFeeder::preEncoded, settings(false)));
-    return new Scenario("view", 10, Keys.DISTINCT, contenders, Extra.NOTHING);
+  private static Scenario againstPeer(String name, Changes changes, Layout layout, Trait... with) {
+    Set<Trait> traits = Set.of(with);
+    Use use = new Use(Input.MAP, 1, 1, traits.contains(SMALL_FLUSHES), true);
+    return new Scenario(
+        name, 10, changes, List.of(peer(layout), library("map", layout, use)), traits);
   }
 
-  /** A writer that may run no DDL has no table for receipts. */
-  private static Scenario exactlyOnce(int width) {
+  private static Scenario updates() {
     List<Contender> contenders =
-        List.of(
-            appending("map", Input.MAP, true),
-            appending("map-no-receipts", Input.MAP, false),
-            appending("typed", Input.TYPED, true),
-            appending("typed-no-receipts", Input.TYPED, false));
-    return new Scenario("once-" + width, width, Keys.DISTINCT, contenders, Extra.NOTHING);
+        List.of(peer(REPLACING), library("map", REPLACING, Input.OLD_IMAGE));
+    return new Scenario("updates", 10, Changes.EACH_STORED, contenders, Set.of());
   }
 
   private static Scenario scale() {
     List<Contender> contenders =
         List.of(
-            library("map", Layout.REPLACING, Input.MAP, 1, 1),
-            library("map-8-threads", Layout.REPLACING, Input.MAP, 8, 1),
-            library("map-100-tables", Layout.HUNDRED_TABLES, Input.MAP, 1, 1),
-            library("map-10x-rows", Layout.REPLACING, Input.MAP, 1, 10),
-            library("typed", Layout.REPLACING, Input.TYPED, 1, 1),
-            library("typed-8-threads", Layout.REPLACING, Input.TYPED, 8, 1));
-    return new Scenario("scale", 10, Keys.DISTINCT, contenders, Extra.MEMORY);
+            library("map", REPLACING, Input.MAP),
+            library("map-8-threads", REPLACING, new Use(Input.MAP, 8, 1, false, true)),
+            library("map-10x-rows", REPLACING, new Use(Input.MAP, 1, 10, false, true)));
+    return new Scenario("scale", 10, Changes.NEW, contenders, Set.of(MEMORY));
   }
 
-  /** The bytes are the same, so the setting is the only difference. */
-  private static Scenario merges(String name, Keys keys) {
+  private static Scenario largeTable(String name, Changes changes, Layout usual, Layout large) {
+    List<Contender> contenders =
+        List.of(library("map", usual, Input.MAP), library("map-10x-table", large, Input.MAP));
+    return new Scenario(name, 10, changes, contenders, Set.of(ASCENDING));
+  }
+
+  private static Scenario exactlyOnce(int width) {
     List<Contender> contenders =
         List.of(
-            peer("native-optimize-0", Layout.REPLACING, ClientFeeder::preEncoded, settings(false)),
-            peer("native-optimize-1", Layout.REPLACING, ClientFeeder::preEncoded, settings(true)));
-    return new Scenario(name, 10, keys, contenders, Extra.READS_AND_MERGE);
+            library("map-no-receipts", APPEND_ONLY, new Use(Input.MAP, 1, 2, false, false)),
+            library("map", APPEND_ONLY, new Use(Input.MAP, 1, 2, false, true)));
+    return new Scenario("once-" + width, width, Changes.NEW, contenders, Set.of(MORE_ROUNDS));
   }
 
-  /** Those of the library's settings that bear on speed. */
-  private static Map<String, String> settings(boolean optimizeOnInsert) {
-    return Map.of("async_insert", "0", "optimize_on_insert", optimizeOnInsert ? "1" : "0");
+  private static Contender peer(Layout layout) {
+    return new Contender("rowbinary", layout, 1, ClientFeeder::rowBinary);
   }
 
-  private static Contender library(
-      String name, Layout layout, Input input, int threads, int passes) {
+  private static Contender library(String name, Layout layout, Input input) {
+    return library(name, layout, new Use(input, 1, 1, false, true));
+  }
+
+  private static Contender library(String name, Layout layout, Use use) {
     return new Contender(
-        name,
-        layout,
-        passes,
-        (data, tables) -> new LibraryFeeder(data, tables, input, true, threads, passes));
+        name, layout, use.passes(), (data, tables) -> new LibraryFeeder(data, tables, use));
   }
 
-  private static Contender appending(String name, Input input, boolean receipts) {
-    int passes = 10;
-    return new Contender(
-        name,
-        Layout.APPEND_ONLY,
-        passes,
-        (data, tables) -> new LibraryFeeder(data, tables, input, receipts, 1, passes));
+  boolean has(Trait trait) {
+    return traits.contains(trait);
   }
 
-  private static List<Contender> bothWays(
-      String name, Layout layout, Peer peer, Map<String, String> tuned) {
-    return List.of(
-        peer(name + "-default", layout, peer, Map.of()),
-        peer(name + "-tuned", layout, peer, tuned));
-  }
-
-  private static Contender peer(
-      String name, Layout layout, Peer peer, Map<String, String> settings) {
-    return new Contender(name, layout, 1, (data, tables) -> peer.open(data, tables, settings));
+  /** A source of 100 columns has a fifth of the rows, in all and in each batch. */
+  Source source(int rows, int batch, boolean ascending) {
+    int divisor = width > 10 ? 5 : 1;
+    return Source.of(
+        width,
+        changes,
+        ascending || has(ASCENDING),
+        Math.max(1, rows / divisor / (has(SMALL_FLUSHES) ? 4 : 1)),
+        has(SMALL_FLUSHES) ? 2048 : Math.max(1, batch / divisor));
   }
 
   Scenario with(List<Contender> chosen) {
-    return new Scenario(name, width, keys, chosen, extra);
+    return new Scenario(name, width, changes, chosen, traits);
   }
 }

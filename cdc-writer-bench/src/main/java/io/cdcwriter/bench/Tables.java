@@ -1,17 +1,36 @@
 package io.cdcwriter.bench;
 
+import io.cdcwriter.cli.ClickHouse;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The tables that one contender writes. Merges are stopped, so that no sample pays for another. */
-record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
+/**
+ * The tables that one contender writes. Merges are stopped, so that no sample pays for another.
+ *
+ * @param login the contender's way to them, which may be slower than that of {@code db}
+ */
+record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
   enum Layout {
-    NULL,
-    REPLACING,
-    WITH_VIEW,
-    APPEND_ONLY,
-    HUNDRED_TABLES
+    REPLACING("pk", 1),
+    REPLACING_10X("pk", 10),
+    SORTED_BY_MORE("(pk, account)", 1),
+    SORTED_BY_MORE_10X("(pk, account)", 10),
+    WITH_VIEW("pk", 1),
+    APPEND_ONLY("pk", 1),
+    HUNDRED_TABLES("pk", 1);
+
+    private final String sortingKey;
+    private final int size;
+
+    Layout(String sortingKey, int size) {
+      this.sortingKey = sortingKey;
+      this.size = size;
+    }
+
+    boolean sortsByMore() {
+      return !sortingKey.equals("pk");
+    }
   }
 
   private static final String TOTALS =
@@ -19,62 +38,75 @@ record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
 
   List<String> names() {
     int count = layout == Layout.HUNDRED_TABLES ? 100 : 1;
-    return IntStream.range(0, count).mapToObj(i -> db.table(prefix + "_" + i)).toList();
+    return IntStream.range(0, count).mapToObj(i -> db.table("t_" + i)).toList();
   }
 
   String first() {
     return names().get(0);
   }
 
-  boolean stores() {
-    return layout != Layout.NULL;
-  }
-
   boolean hasVersionColumn() {
-    return stores() && layout != Layout.APPEND_ONLY;
+    return layout != Layout.APPEND_ONLY;
   }
 
-  private String totals() {
-    return db.table(prefix + "_totals");
+  /** Returns how many rows the table holds before a sample. */
+  private int stored() {
+    return source.changes().preloaded ? layout.size * source.rows() : 0;
   }
 
   void create() {
     String engine =
-        switch (layout) {
-          case NULL -> "Null";
-          case APPEND_ONLY ->
-              "MergeTree ORDER BY pk SETTINGS non_replicated_deduplication_window = 1000";
-          default -> "ReplacingMergeTree(version, deleted) ORDER BY pk";
-        };
+        hasVersionColumn()
+            ? "ReplacingMergeTree(version, deleted) ORDER BY " + layout.sortingKey
+            : "MergeTree ORDER BY pk SETTINGS non_replicated_deduplication_window = 1000";
     for (String table : names()) {
-      db.execute("CREATE TABLE %s (%s) ENGINE = %s".formatted(table, source.definitions(), engine));
-      // The receipts of an append-only table are merged, so its rows must be too.
-      if (hasVersionColumn()) {
-        db.execute("SYSTEM STOP MERGES " + table);
-      }
+      db.execute(
+          "CREATE TABLE %s (%s) ENGINE = %s".formatted(table, source.definitions(), engine),
+          "SYSTEM STOP MERGES " + table);
+    }
+    if (stored() > 0) {
+      db.execute(
+          "CREATE TABLE stored AS " + first(),
+          "INSERT INTO stored SETTINGS optimize_on_insert = 0 " + source.selectStored(stored()),
+          "OPTIMIZE TABLE stored FINAL");
     }
     if (layout == Layout.WITH_VIEW) {
       db.execute(
           """
-          CREATE TABLE %s (status String, revenue Decimal(38, 2)) ENGINE = SummingMergeTree
+          CREATE TABLE totals (status String, revenue Decimal(38, 2)) ENGINE = SummingMergeTree
           ORDER BY status SETTINGS non_replicated_deduplication_window = 1000
-          """
-              .formatted(totals()),
-          "CREATE MATERIALIZED VIEW %s_view TO %s AS %s"
-              .formatted(prefix, totals(), TOTALS.formatted(first())));
+          """,
+          "CREATE MATERIALIZED VIEW totals_view TO totals AS " + TOTALS.formatted(first()));
     }
+  }
+
+  /** Brings the tables to the state in which a sample starts. */
+  void reset() {
+    names().forEach(table -> db.execute("TRUNCATE TABLE " + table + " SYNC"));
+    db.execute(
+        "TRUNCATE TABLE IF EXISTS _cdc_writer_receipts SYNC",
+        "TRUNCATE TABLE IF EXISTS totals SYNC");
+    if (stored() > 0) {
+      db.execute("ALTER TABLE " + first() + " ATTACH PARTITION tuple() FROM stored");
+    }
+  }
+
+  /** Returns the query for the checksum that the tables must have after a sample. */
+  String expectedChecksum(int passes) {
+    return hasVersionColumn()
+        ? source.expectedChecksum(stored(), passes)
+        : source.checksumOfCopies(passes);
   }
 
   /** Fails unless the tables hold the source's rows, and the view has counted each once. */
   void check(String contender, String expectedChecksum) {
     String all =
-        "merge('%s', '^%s_[0-9]+$')%s"
-            .formatted(db.name(), prefix, hasVersionColumn() ? " FINAL" : "");
+        "merge('%s', '^t_[0-9]+$')%s".formatted(db.name(), hasVersionColumn() ? " FINAL" : "");
     require(contender, db.value(source.checksum(all)), expectedChecksum);
     if (layout == Layout.WITH_VIEW) {
       require(
           contender + "'s view",
-          db.value("SELECT sum(revenue) FROM " + totals()),
+          db.value("SELECT sum(revenue) FROM totals"),
           db.value("SELECT sum(price) FROM (" + source.select(0, source.rows()) + ")"));
     }
   }
@@ -84,14 +116,6 @@ record Tables(TestDatabase db, Source source, Layout layout, String prefix) {
       throw new IllegalStateException(
           "%s stored other rows than the source's: [%s] against [%s]"
               .formatted(contender, stored, expected));
-    }
-  }
-
-  void empty() {
-    names().forEach(table -> db.execute("TRUNCATE TABLE " + table + " SYNC"));
-    db.execute("TRUNCATE TABLE IF EXISTS _cdc_writer_receipts SYNC");
-    if (layout == Layout.WITH_VIEW) {
-      db.execute("TRUNCATE TABLE " + totals() + " SYNC");
     }
   }
 }

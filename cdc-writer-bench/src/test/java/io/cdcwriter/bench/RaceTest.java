@@ -28,7 +28,7 @@ class RaceTest {
   private static List<Result> race(Scenario scenario, TestDatabase db) throws Exception {
     PrintWriter nowhere = new PrintWriter(Writer.nullWriter());
     Shell shell = new Shell(Map.of(), InputStream.nullInputStream(), nowhere, nowhere, false);
-    Source source = Source.of(scenario.width(), scenario.keys(), 1500, 1000);
+    Source source = scenario.source(1500, 1000, false);
     try (Client client = Logins.of(db.server()).client().build()) {
       return new Race(scenario, new Dataset(source, client), db).run(0, 1, new Progress(shell));
     }
@@ -36,7 +36,8 @@ class RaceTest {
 
   /** The race itself compares what each contender stored with the source. */
   @ParameterizedTest
-  @ValueSource(strings = {"rmt-10-hot", "view", "merges-ascending"})
+  @ValueSource(
+      strings = {"maps-10", "view", "updates", "mixed-recent", "key-stored", "latency-flush"})
   void everyContenderStoresTheSourcesRows(String name, TestDatabase db) throws Exception {
     Scenario scenario = scenario(name);
 
@@ -55,26 +56,20 @@ class RaceTest {
             1,
             (data, tables) -> {
               data.arrays().stream().filter(row -> row[4] == null).findAny().orElseThrow()[4] = "";
-              return ClientFeeder.rowBinary(data, tables, Map.of());
+              return ClientFeeder.rowBinary(data, tables);
             });
 
-    assertThatThrownBy(() -> race(scenario("rmt-10-distinct").with(List.of(careless)), db))
+    assertThatThrownBy(() -> race(scenario("maps-10").with(List.of(careless)), db))
         .hasMessageContaining("careless stored other rows");
   }
 
   @Test
-  void aTargetHoldsMediansAgainstTheFastestPeerOfItsKind() {
-    List<Result> results =
-        List.of(
-            result("map", 900, 300, 100),
-            result("json-default", 50, 60, 999),
-            result("pojo-default", 100, 100, 100),
-            result("pojo-tuned", 400, 400, 400));
+  void aRatioComparesSamplesOfTheSameRound() {
+    Result ours = result("map", 900, 200, 400);
 
-    assertThat(Targets.of("rmt-10-distinct", results))
-        .containsExactly(
-            List.of("rmt-10-distinct", "map over pojo-default", "3.00x", "2.00x", "met"),
-            List.of("rmt-10-distinct", "map over pojo-tuned", "0.75x", "1.00x", "MISSED"));
+    ours.compareWith(result("rowbinary", 300, 100, 50));
+
+    assertThat(ours.median(Metric.SPEED_RATIO)).isEqualTo(3);
   }
 
   private static Result result(String contender, double... speeds) {
