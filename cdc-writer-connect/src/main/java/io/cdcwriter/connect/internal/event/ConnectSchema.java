@@ -23,7 +23,7 @@ public record ConnectSchema(
     boolean optional,
     Map<?, ?> parameters,
     @Nullable Object defaultValue,
-    Map<String, ConnectSchema> children) {
+    FieldMap<ConnectSchema> children) {
 
   public static ConnectSchema of(Schema schema) {
     Map<String, ConnectSchema> children = new LinkedHashMap<>();
@@ -43,11 +43,12 @@ public record ConnectSchema(
         schema.isOptional(),
         Objects.requireNonNullElse(schema.parameters(), Map.of()),
         schema.defaultValue(),
-        children);
+        FieldMap.copyOf(children));
   }
 
   static ConnectSchema struct(Map<String, ConnectSchema> fields) {
-    return new ConnectSchema(Schema.Type.STRUCT, "", false, Map.of(), null, fields);
+    return new ConnectSchema(
+        Schema.Type.STRUCT, "", false, Map.of(), null, FieldMap.copyOf(fields));
   }
 
   static ConnectSchema ofJson(@Nullable Object json) {
@@ -75,7 +76,7 @@ public record ConnectSchema(
         Boolean.TRUE.equals(schema.get("optional")),
         schema.get("parameters") instanceof Map<?, ?> parameters ? parameters : Map.of(),
         schema.get("default"),
-        children);
+        FieldMap.copyOf(children));
   }
 
   private static Schema.Type type(@Nullable Object name) {
@@ -102,14 +103,35 @@ public record ConnectSchema(
     }
   }
 
+  /** Returns the fields of a struct of this schema; in an envelope, those of its structs too. */
+  Map<String, @Nullable Object> read(Struct struct, boolean envelope) {
+    List<Field> fields = struct.schema().fields();
+    @Nullable Object[] values = new Object[children.size()];
+    for (int place = 0; place < values.length; place++) {
+      Object value = value(struct, fields.get(place));
+      // A struct takes no other whose schema differs from its field's.
+      values[place] =
+          envelope && value instanceof Struct inner
+              ? children.value(place).read(inner, false)
+              : value;
+    }
+    return children.with(values);
+  }
+
+  /** Struct.get spares a search for the name, but would put a default in place of NULL. */
+  private static @Nullable Object value(Struct struct, Field field) {
+    return field.schema().defaultValue() == null
+        ? struct.get(field)
+        : struct.getWithoutDefault(field.name());
+  }
+
   /** Returns the fields of a struct in either form, or null if the value is not a struct. */
   @SuppressWarnings("unchecked") // Maps in an event come from JSON objects.
   public static @Nullable Map<String, @Nullable Object> fields(@Nullable Object value) {
     if (value instanceof Struct struct) {
       Map<String, @Nullable Object> fields = new LinkedHashMap<>();
       for (Field field : struct.schema().fields()) {
-        // Struct.get would put the column's default in place of NULL.
-        fields.put(field.name(), struct.getWithoutDefault(field.name()));
+        fields.put(field.name(), value(struct, field));
       }
       return fields;
     }

@@ -1,24 +1,17 @@
 package io.cdcwriter.connect.internal.event;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.cdcwriter.connect.JsonEvent;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.util.Comparator;
+import io.cdcwriter.connect.internal.event.PartSchema.Form;
+import io.cdcwriter.connect.internal.event.Parts.Part;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.connector.ConnectRecord;
-import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -26,50 +19,15 @@ import org.jspecify.annotations.Nullable;
 public final class EventReader {
   private static final String OLD_KEY = "__debezium.oldkey";
   private static final String NEW_KEY = "__debezium.newkey";
-  private static final int CACHED_SCHEMAS = 10_000;
   private static final Map<String, @Nullable Object> NO_FIELDS = Map.of();
-  private static final Set<String> WRAPPER = Set.of("schema", "payload");
-  private static final RowType NO_ROW = new RowType(ConnectSchema.struct(Map.of()), "");
-
-  /** The schema names of what Debezium sends beside changes of rows. */
-  private static final String NOT_DATA =
-      "io\\.debezium\\..*\\.(Heartbeat|Notification|SchemaChangeValue|TransactionMetadataValue|MessageValue)";
-
-  private enum Form {
-    ENVELOPE,
-    ROW,
-    NOT_DATA
-  }
-
-  private record Layout(Form form, RowType type) {}
-
-  /** A key or a value. It has a layout if it has a schema, and fields unless it is null. */
-  private record Part(@Nullable Layout layout, @Nullable Map<String, @Nullable Object> fields) {
-    RowType type() {
-      return layout == null ? NO_ROW : layout.type();
-    }
-  }
 
   /** What surrounds a value. The time is Kafka's, in milliseconds, or 0. */
-  private record Frame(
-      @Nullable Object key, Map<String, @Nullable Object> headers, long time, boolean blocking) {}
+  private record Frame(@Nullable Object key, Map<String, ?> headers, long time, boolean blocking) {}
 
-  private final LoadingCache<String, Layout> jsonSchemas =
-      Caffeine.newBuilder()
-          .maximumSize(CACHED_SCHEMAS)
-          .executor(Runnable::run)
-          .build(json -> layout(ConnectSchema.ofJson(Json.object(json))));
-
-  // Weak keys are compared by identity, and converters reuse their schemas.
-  private final LoadingCache<Schema, Layout> connectSchemas =
-      Caffeine.newBuilder()
-          .weakKeys()
-          .maximumSize(CACHED_SCHEMAS)
-          .executor(Runnable::run)
-          .build(schema -> layout(ConnectSchema.of(schema)));
+  private final Parts parts = new Parts();
 
   public @Nullable Event read(JsonEvent event) {
-    return read(event.value(), new Frame(event.key(), new HashMap<>(event.headers()), 0, false));
+    return read(event.value(), new Frame(event.key(), event.headers(), 0, false));
   }
 
   public @Nullable Event read(ConnectRecord<?> record) {
@@ -87,13 +45,13 @@ public final class EventReader {
   }
 
   private @Nullable Event read(@Nullable Object raw, Frame frame) {
-    Part value = part(raw);
+    Part value = parts.read(raw);
     Map<String, @Nullable Object> fields = value.fields();
     if (fields == null) {
       return flattened(value, frame);
     }
-    Layout layout = value.layout();
-    Form form = layout == null ? form(fields, frame) : layout.form();
+    PartSchema schema = value.schema();
+    Form form = schema == null ? form(fields, frame) : schema.form();
     if (form == Form.NOT_DATA) {
       return schemaEvent(fields, frame);
     }
@@ -106,54 +64,7 @@ public final class EventReader {
     }
     return form == Form.ROW
         ? flattened(value, frame)
-        : event(value.type(), fields, frame, layout != null, false);
-  }
-
-  private Part part(@Nullable Object raw) {
-    if (raw == null) {
-      return new Part(null, null);
-    }
-    if (raw instanceof Struct struct) {
-      return new Part(connectSchemas.get(struct.schema()), Scalars.struct(struct));
-    }
-    if (raw instanceof Map<?, ?>) {
-      // A converter has made a map of JSON without a schema, and lost the order of its fields.
-      Map<String, @Nullable Object> fields = new LinkedHashMap<>();
-      Map<String, @Nullable Object> unordered = key(raw);
-      unordered.keySet().stream()
-          .sorted(
-              Comparator.comparing(Flattened::isAdded)
-                  .thenComparing(name -> !name.equals(Flattened.OP)))
-          .forEach(name -> fields.put(name, unordered.get(name)));
-      return new Part(null, fields.isEmpty() ? null : fields);
-    }
-    String json = text(raw);
-    Map<String, @Nullable String> members = Json.members(json);
-    String schema = members.get("schema");
-    String payload = members.get("payload");
-    boolean wrapped =
-        members.containsKey("payload")
-            && (schema == null ? WRAPPER.containsAll(members.keySet()) : schema.startsWith("{"));
-    if (!wrapped) {
-      return new Part(null, Json.object(json));
-    }
-    return payload == null
-        ? new Part(null, null)
-        : new Part(schema == null ? null : jsonSchemas.get(schema), Json.object(payload));
-  }
-
-  private static Layout layout(ConnectSchema schema) {
-    if (schema.name().matches(NOT_DATA)) {
-      return new Layout(Form.NOT_DATA, NO_ROW);
-    }
-    Map<String, ConnectSchema> fields = new LinkedHashMap<>(schema.children());
-    ConnectSchema after = fields.get("after");
-    if (after != null && after.type() == Schema.Type.STRUCT && !fields.containsKey(Flattened.OP)) {
-      return new Layout(Form.ENVELOPE, new RowType(after, schema.name()));
-    }
-    Flattened.added(fields.keySet()).forEach(fields::remove);
-    String name = schema.name().replaceFirst("\\.(Value|Key)$", ".Envelope");
-    return new Layout(Form.ROW, new RowType(ConnectSchema.struct(fields), name));
+        : event(value.type(), fields, frame, schema != null, false);
   }
 
   /** Tells by its fields what an event without a schema is. */
@@ -189,13 +100,14 @@ public final class EventReader {
     // All of a table's events must name it alike, so they go by what a delete has too.
     Object key = frame.key();
     boolean byKey = headers.containsKey(Flattened.OP) && !Flattened.rewritesDeletes(row);
-    RowType named = byKey && key != null && !key(key).isEmpty() ? part(key).type() : value.type();
-    Set<String> columns = value.layout() == null ? null : value.type().fields().keySet();
+    RowType named =
+        byKey && key != null && !parts.key(key).isEmpty() ? parts.read(key).type() : value.type();
+    Set<String> columns = value.schema() == null ? null : value.type().fields().keySet();
     return event(
         value.type(),
         Flattened.envelope(row, columns, headers, named.envelopeName()),
         frame,
-        value.layout() != null,
+        value.schema() != null,
         true);
   }
 
@@ -218,7 +130,7 @@ public final class EventReader {
         streamed ? Event.Op.DDL : Event.Op.SCHEMA,
         table(source, ""),
         source,
-        NO_ROW,
+        RowType.EMPTY,
         NO_FIELDS,
         null,
         NO_FIELDS,
@@ -255,8 +167,8 @@ public final class EventReader {
       throw new RefusedEventException(table + ": the event has no row in \"after\"");
     }
     Object key = frame.key();
-    Map<String, @Nullable Object> keyFields = key == null ? NO_FIELDS : key(key);
-    RowType type = declared ? declaredType : part(key).type();
+    Map<String, @Nullable Object> keyFields = key == null ? NO_FIELDS : parts.key(key);
+    RowType type = declared ? declaredType : parts.read(key).type();
     Object oldKey = frame.headers().get(OLD_KEY);
     return new Event(
         op,
@@ -314,44 +226,5 @@ public final class EventReader {
       time = frame.time() > 0 ? (Object) frame.time() : source.get("ts_ms");
     }
     return time instanceof Number millis ? TimeUnit.MILLISECONDS.toNanos(millis.longValue()) : 0;
-  }
-
-  /** Returns the fields of a key, which is a struct, or JSON with or without a schema. */
-  public static Map<String, @Nullable Object> key(Object key) {
-    Map<String, @Nullable Object> fields = ConnectSchema.fields(key);
-    if (fields == null) {
-      fields = ConnectSchema.fields(key instanceof Number ? key : Json.value(text(key)));
-    }
-    if (fields != null && fields.containsKey("payload") && WRAPPER.containsAll(fields.keySet())) {
-      Object payload = fields.get("payload");
-      if (payload == null) {
-        return NO_FIELDS;
-      }
-      if (payload instanceof Map<?, ?> || fields.get("schema") instanceof Map<?, ?>) {
-        fields = ConnectSchema.fields(payload);
-      }
-    }
-    if (fields == null) {
-      throw new RefusedEventException(
-          "The key does not name its columns. Remove any transformation that unwraps it, such as"
-              + " ExtractField$Key");
-    }
-    return fields;
-  }
-
-  /** Returns what StringConverter or ByteArrayConverter has passed on. */
-  public static String text(Object value) {
-    if (value instanceof String text) {
-      return text;
-    }
-    if (!(value instanceof byte[] bytes)) {
-      throw new RefusedEventException(
-          "Expected JSON or a struct, not " + value.getClass().getName());
-    }
-    try {
-      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-    } catch (CharacterCodingException e) {
-      throw new RefusedEventException("The record is not valid UTF-8");
-    }
   }
 }

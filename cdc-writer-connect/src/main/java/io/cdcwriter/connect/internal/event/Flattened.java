@@ -143,7 +143,7 @@ final class Flattened {
 
   /** Reads an added header as any converter leaves it: parsed, as plain text, or as JSON. */
   static @Nullable Object header(@Nullable Object value) {
-    Object parsed = value instanceof byte[] ? EventReader.text(value) : value;
+    Object parsed = value instanceof byte[] ? Json.text(value) : value;
     if (parsed instanceof String text && text.matches("(?s)[\"{].*|null|0|[1-9]\\d*")) {
       parsed = Json.value(text);
     }

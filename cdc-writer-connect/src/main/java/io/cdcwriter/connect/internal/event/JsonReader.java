@@ -69,7 +69,14 @@ public final class JsonReader {
     }
   }
 
-  private interface MemberReader<T extends @Nullable Object> {
+  /** Where a value lies in the text. */
+  record Span(int start, int end) {
+    String of(String json) {
+      return json.substring(start, end);
+    }
+  }
+
+  private interface Reader<T extends @Nullable Object> {
     T read(JsonParser parser) throws IOException, Unreadable;
   }
 
@@ -77,31 +84,45 @@ public final class JsonReader {
 
   /** Reads an object into maps, lists, strings, booleans and exact numbers. */
   public static Map<String, @Nullable Object> object(String json) throws Unreadable {
-    return JsonReader.<@Nullable Object>document(json, JsonReader::value);
+    return document(json, JsonReader::object);
+  }
+
+  /** Reads the same, and is quicker where the names are those of the schema, in its order. */
+  static Map<String, @Nullable Object> object(String json, ConnectSchema expected)
+      throws Unreadable {
+    return document(json, parser -> object(parser, expected.children()));
+  }
+
+  /** Reads an object, but gives the {@link Span} of an object that is its member of this name. */
+  static Map<String, @Nullable Object> objectExcept(String json, String name) throws Unreadable {
+    Reader<@Nullable Object> member =
+        parser ->
+            parser.isExpectedStartObjectToken() && name.equals(parser.currentName())
+                ? skip(parser)
+                : value(parser);
+    return document(json, parser -> members(parser, member));
   }
 
   /** Splits an object into the JSON text of its members; a null member is null. */
   static Map<String, @Nullable String> members(String json) throws Unreadable {
-    return JsonReader.<@Nullable String>document(
-        json,
-        parser -> {
-          if (parser.currentToken() == JsonToken.VALUE_NULL) {
-            return null;
-          }
-          long start = parser.currentTokenLocation().getCharOffset();
-          parser.skipChildren().finishToken();
-          return json.substring((int) start, (int) parser.currentLocation().getCharOffset());
-        });
+    Reader<@Nullable String> member =
+        parser -> parser.hasToken(JsonToken.VALUE_NULL) ? null : skip(parser).of(json);
+    return document(json, parser -> members(parser, member));
   }
 
-  private static <T extends @Nullable Object> Map<String, T> document(
-      String json, MemberReader<T> reader) throws Unreadable {
+  private static Span skip(JsonParser parser) throws IOException {
+    long start = parser.currentTokenLocation().getCharOffset();
+    parser.skipChildren().finishToken();
+    return new Span((int) start, (int) parser.currentLocation().getCharOffset());
+  }
+
+  private static <T> T document(String json, Reader<T> reader) throws Unreadable {
     try (JsonParser parser = FACTORY.createParser(json)) {
       try {
         if (parser.nextToken() != JsonToken.START_OBJECT) {
           throw new Unreadable(Problem.NOT_AN_OBJECT, parser, "");
         }
-        Map<String, T> members = object(parser, reader);
+        T members = reader.read(parser);
         if (!json.substring((int) parser.currentLocation().getCharOffset()).isBlank()) {
           throw new Unreadable(Problem.MORE_TEXT, parser, "");
         }
@@ -116,10 +137,42 @@ public final class JsonReader {
     }
   }
 
-  private static <T extends @Nullable Object> Map<String, T> object(
-      JsonParser parser, MemberReader<T> reader) throws IOException, Unreadable {
-    Map<String, T> members = new LinkedHashMap<>();
-    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+  private static Map<String, @Nullable Object> object(JsonParser parser)
+      throws IOException, Unreadable {
+    return JsonReader.<@Nullable Object>members(parser, JsonReader::value);
+  }
+
+  private static Map<String, @Nullable Object> object(
+      JsonParser parser, FieldMap<ConnectSchema> expected) throws IOException, Unreadable {
+    @Nullable Object[] values = new Object[expected.size()];
+    int read = 0;
+    for (; read < values.length && parser.nextFieldName(expected.jsonName(read)); read++) {
+      values[read] =
+          parser.nextToken() == JsonToken.START_OBJECT
+              ? object(parser, expected.value(read).children())
+              : value(parser);
+    }
+    if (read == values.length && parser.nextToken() == JsonToken.END_OBJECT) {
+      return expected.with(values);
+    }
+    Map<String, @Nullable Object> members = new LinkedHashMap<>();
+    for (int place = 0; place < read; place++) {
+      members.put(expected.name(place), values[place]);
+    }
+    return JsonReader.<@Nullable Object>addMembers(parser, JsonReader::value, members);
+  }
+
+  private static <T extends @Nullable Object> Map<String, T> members(
+      JsonParser parser, Reader<T> reader) throws IOException, Unreadable {
+    parser.nextToken();
+    return addMembers(parser, reader, new LinkedHashMap<>());
+  }
+
+  /** Reads from the present name to the object's end. */
+  private static <T extends @Nullable Object> Map<String, T> addMembers(
+      JsonParser parser, Reader<T> reader, Map<String, T> members) throws IOException, Unreadable {
+    for (; parser.hasToken(JsonToken.FIELD_NAME); parser.nextToken()) {
+      String name = parser.currentName();
       int before = members.size();
       parser.nextToken();
       members.put(name, reader.read(parser));
@@ -132,7 +185,7 @@ public final class JsonReader {
 
   private static @Nullable Object value(JsonParser parser) throws IOException, Unreadable {
     return switch (parser.currentToken()) {
-      case START_OBJECT -> JsonReader.<@Nullable Object>object(parser, JsonReader::value);
+      case START_OBJECT -> object(parser);
       case START_ARRAY -> array(parser);
       case VALUE_STRING -> parser.getText();
       case VALUE_NUMBER_INT -> parser.getNumberValue();

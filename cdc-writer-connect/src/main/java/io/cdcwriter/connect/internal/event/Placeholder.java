@@ -3,12 +3,13 @@ package io.cdcwriter.connect.internal.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -19,26 +20,49 @@ public final class Placeholder {
   private final String text;
   private final byte[] bytes;
   private final String uuid;
-  private final Set<String> spellings;
+  private final String[] spellings;
 
   public Placeholder(String text) {
     this.text = text;
     bytes = text.getBytes(UTF_8);
     uuid = UUID.nameUUIDFromBytes(bytes).toString();
     spellings =
-        Set.copyOf(
-            List.of(
-                text,
-                Json.write(Map.of(text, text)), // hstore
-                Base64.getEncoder().encodeToString(bytes), // bytes in JSON, or as text
-                HexFormat.of().formatHex(bytes)));
+        new String[] {
+          text,
+          Json.write(Map.of(text, text)), // hstore
+          Base64.getEncoder().encodeToString(bytes), // bytes in JSON, or as text
+          HexFormat.of().formatHex(bytes)
+        };
+  }
+
+  /**
+   * Returns the image without the fields that it matches, or the image itself if there are none.
+   */
+  public Map<String, @Nullable Object> removeFrom(Map<String, @Nullable Object> image) {
+    List<String> leftOut = new ArrayList<>();
+    image.forEach(
+        (name, value) -> {
+          if (matches(value)) {
+            leftOut.add(name);
+          }
+        });
+    if (leftOut.isEmpty()) {
+      return image;
+    }
+    Map<String, @Nullable Object> rest = new LinkedHashMap<>();
+    image.forEach(rest::put);
+    leftOut.forEach(rest::remove);
+    return rest;
   }
 
   /** Takes the value as the event holds it, before its type has been applied. */
   public boolean matches(@Nullable Object value) {
     if (value instanceof String string) {
-      // The length spares hashing a large value.
-      return string.length() <= 4 * bytes.length + 8 && spellings.contains(string);
+      // A set would hash each value.
+      return Arrays.asList(spellings).contains(string);
+    }
+    if (value instanceof Number || value instanceof Boolean) {
+      return false; // A test for an interface is slow where it fails.
     }
     if (value instanceof List<?> list) {
       return list.size() == 1 ? matches(list.get(0)) || uuid.equals(list.get(0)) : spells(list);

@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The fields of a source table at one time. Immutable. */
 public final class RowType {
-  private final Map<String, FieldType> types = new LinkedHashMap<>();
+  static final RowType EMPTY = new RowType(ConnectSchema.struct(Map.of()), "");
+
+  private final FieldMap<FieldType> types;
   private final List<String> nullableWithDefault = new ArrayList<>();
   private final List<String> arrays = new ArrayList<>();
 
@@ -23,11 +25,13 @@ public final class RowType {
   public RowType(ConnectSchema shape, String envelopeName) {
     this.shape = shape;
     this.envelopeName = envelopeName;
+    Map<String, FieldType> byName = new LinkedHashMap<>();
+    shape.children().forEach((name, field) -> byName.put(name, typeOf(name, field)));
+    types = FieldMap.copyOf(byName);
     shape.children().forEach(this::add);
   }
 
   private void add(String name, ConnectSchema field) {
-    types.put(name, typeOf(name, field));
     if (field.optional() && field.defaultValue() != null) {
       nullableWithDefault.add(name);
     }
@@ -66,7 +70,7 @@ public final class RowType {
 
   /** Returns the default that the event declares, which may stand in for a function. */
   public @Nullable Object declaredDefault(String name) {
-    return read(name, shape.child(name).defaultValue());
+    return read(name, types.get(name), shape.child(name).defaultValue());
   }
 
   public List<String> nullableWithDefault() {
@@ -92,22 +96,29 @@ public final class RowType {
     return new SourceSchema(declared, key);
   }
 
-  /** Reads all fields of an image into a new, mutable row. */
+  /** Reads all fields of an image. */
   public Map<String, @Nullable Object> read(Map<String, @Nullable Object> image) {
-    return read(image, image.keySet());
+    if (!(image instanceof FieldMap<?> given && given.sharesNamesWith(shape.children()))) {
+      return read(image, image.keySet());
+    }
+    @Nullable Object[] row = new Object[given.size()];
+    for (int place = 0; place < row.length; place++) {
+      row[place] = read(given.name(place), types.value(place), given.value(place));
+    }
+    return given.with(row);
   }
 
   public Map<String, @Nullable Object> read(
       Map<String, @Nullable Object> image, Collection<String> names) {
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
     for (String name : names) {
-      row.put(name, read(name, image.get(name)));
+      row.put(name, read(name, types.get(name), image.get(name)));
     }
     return row;
   }
 
-  private @Nullable Object read(String name, @Nullable Object value) {
-    FieldType type = types.get(name);
+  private static @Nullable Object read(
+      String name, @Nullable FieldType type, @Nullable Object value) {
     if (type == null) {
       throw new RefusedEventException("The field " + name + " is not in the event's schema");
     }

@@ -43,6 +43,9 @@ public final class Scalars {
   }
 
   static Double float64(Object value) {
+    if (value instanceof BigDecimal decimal) {
+      return decimal.doubleValue();
+    }
     return value instanceof Double exact ? exact : Double.valueOf(floatText(value));
   }
 

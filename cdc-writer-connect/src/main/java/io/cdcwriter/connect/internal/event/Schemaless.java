@@ -44,7 +44,7 @@ public final class Schemaless {
           true,
           Map.of("scale", "0"),
           null,
-          Map.of());
+          FieldMap.copyOf(Map.of()));
 
   private Schemaless() {}
 
@@ -121,7 +121,7 @@ public final class Schemaless {
   }
 
   private static ConnectSchema shape(Schema.Type type, String name) {
-    return new ConnectSchema(type, name, true, Map.of(), null, Map.of());
+    return new ConnectSchema(type, name, true, Map.of(), null, FieldMap.copyOf(Map.of()));
   }
 
   private static boolean isNumeric(String kind) {
@@ -170,6 +170,7 @@ public final class Schemaless {
         items = shape(elementType, element, ours);
       }
     }
-    return new ConnectSchema(Schema.Type.ARRAY, "", true, Map.of(), null, Map.of("items", items));
+    return new ConnectSchema(
+        Schema.Type.ARRAY, "", true, Map.of(), null, FieldMap.copyOf(Map.of("items", items)));
   }
 }

@@ -4,11 +4,11 @@ import io.cdcwriter.Change;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.internal.event.Event;
-import io.cdcwriter.connect.internal.event.EventReader;
+import io.cdcwriter.connect.internal.event.Parts;
 import io.cdcwriter.connect.internal.event.Placeholder;
 import io.cdcwriter.connect.internal.position.StreamContext;
-import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what change an event of one row stands for. */
@@ -44,15 +44,8 @@ final class Changes {
 
   /** Reads the new image, without the large values that the source has left out. */
   Map<String, @Nullable Object> row(Event event) {
-    Map<String, @Nullable Object> after = event.after();
-    if (event.op() == Event.Op.READ || event.hasBinlog()) {
-      return event.type().read(after);
-    }
-    return event
-        .type()
-        .read(
-            after,
-            after.keySet().stream().filter(name -> !placeholder.matches(after.get(name))).toList());
+    boolean isWhole = event.op() == Event.Op.READ || event.hasBinlog();
+    return event.type().read(isWhole ? event.after() : placeholder.removeFrom(event.after()));
   }
 
   /** Returns what identifies the old row of an update, unless that is simply the new row's key. */
@@ -66,8 +59,12 @@ final class Changes {
       return null;
     }
     Map<String, @Nullable Object> oldKey = event.type().read(before, event.key().keySet());
-    Object[] newKey = oldKey.keySet().stream().map(row::get).toArray();
-    return Arrays.deepEquals(oldKey.values().toArray(), newKey) ? null : oldKey;
+    for (Map.Entry<String, @Nullable Object> field : oldKey.entrySet()) {
+      if (!Objects.deepEquals(field.getValue(), row.get(field.getKey()))) {
+        return oldKey;
+      }
+    }
+    return null;
   }
 
   private static Map<String, @Nullable Object> oldImage(Event event) {
@@ -115,6 +112,6 @@ final class Changes {
               + fullImages(create)
               + ", or give its topic one partition");
     }
-    return EventReader.key(header);
+    return Parts.keyFields(header);
   }
 }

@@ -3,18 +3,12 @@ package io.cdcwriter.connect.internal.position;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.internal.event.Event;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * Orders PostgreSQL's events by the previous commit, then by their own LSN. The LSN alone will not
  * do: an insert is logged before it waits for the transaction that deletes its key.
  */
 public final class PostgresOrder {
-  /** Connect's default header converter parses the text into a list, which has no quotes. */
-  private static final Pattern SEQUENCE =
-      Pattern.compile("\\[\\s*(?:null|\"?(\\d{1,18})\"?)\\s*,\\s*\"?(\\d{1,18})\"?\\s*]");
-
   /** Flink CDC gives a snapshot no position, and sends only the changes that follow it. */
   private static final String FLINK_SNAPSHOT = "[null,\"" + Long.MIN_VALUE + "\"]";
 
@@ -29,16 +23,11 @@ public final class PostgresOrder {
       }
       return place;
     }
-    Matcher sequence = sequence(event);
+    Sequence sequence = Sequence.of(event);
     // Debezium 1.5 and 1.6 leave the sequence as it was at the last commit.
-    long lsn =
-        event.source().get("lsn") instanceof Number own
-            ? own.longValue()
-            : Long.parseLong(sequence.group(2));
+    long lsn = event.source().get("lsn") instanceof Number own ? own.longValue() : sequence.lsn();
     long commit =
-        sequence.group(1) != null
-            ? Long.parseLong(sequence.group(1))
-            : opening(event, epoch, lsn, stream, history);
+        sequence.hasCommit() ? sequence.commit() : opening(event, epoch, lsn, stream, history);
     long step =
         event.op() == Event.Op.READ
             ? VersionBits.SNAPSHOT_STEP
@@ -51,9 +40,9 @@ public final class PostgresOrder {
     if (event.text("sequence").equals(FLINK_SNAPSHOT)) {
       return at(epoch, 0, VersionBits.SNAPSHOT_STEP, true);
     }
-    Matcher sequence = sequence(event);
-    boolean afterCommit = sequence.group(1) != null;
-    long commit = Long.parseLong(sequence.group(afterCommit ? 1 : 2));
+    Sequence sequence = Sequence.of(event);
+    boolean afterCommit = sequence.hasCommit();
+    long commit = afterCommit ? sequence.commit() : sequence.lsn();
     return at(epoch, commit, VersionBits.SNAPSHOT_STEP, !afterCommit && !event.blocking());
   }
 
@@ -68,14 +57,6 @@ public final class PostgresOrder {
         VersionBits.postgres(epoch, commit, 0),
         startupSnapshot,
         List.of());
-  }
-
-  private static Matcher sequence(Event event) {
-    Matcher sequence = SEQUENCE.matcher(event.text("sequence"));
-    if (!sequence.matches()) {
-      throw event.noPosition("sequence");
-    }
-    return sequence;
   }
 
   /**

@@ -4,7 +4,7 @@ import io.cdcwriter.Version;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
-import io.cdcwriter.connect.internal.event.EventReader;
+import io.cdcwriter.connect.internal.event.Parts;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -80,7 +80,7 @@ public final class StreamContext {
       return Optional.empty();
     }
     try {
-      boolean same = spell(vacated.delete.key()).equals(spell(EventReader.key(oldKey)));
+      boolean same = spell(vacated.delete.key()).equals(spell(Parts.keyFields(oldKey)));
       return same ? Optional.of(vacated.version) : Optional.empty();
     } catch (RefusedEventException e) {
       return Optional.empty(); // Only a row that leaves values out needs the header.

@@ -11,7 +11,6 @@ import io.cdcwriter.TableWriter;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.ConnectSchema;
-import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.event.Json;
 import io.cdcwriter.connect.internal.event.Names;
 import io.cdcwriter.connect.internal.event.RowType;
@@ -86,7 +85,7 @@ final class PlainRecords implements RecordWriter {
   private Map<String, @Nullable Object> row(Object value) {
     Map<String, @Nullable Object> fields = ConnectSchema.fields(value);
     if (fields == null) {
-      return Json.object(EventReader.text(value));
+      return Json.object(Json.text(value));
     }
     return value instanceof Struct struct
         ? schemas.get(struct.schema()).type().read(fields)

@@ -1,0 +1,154 @@
+package io.cdcwriter.connect.internal.event;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.cdcwriter.connect.RefusedEventException;
+import io.cdcwriter.connect.internal.event.JsonReader.Span;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a record's key or value in the form that a converter has left it in. Thread-safe. */
+public final class Parts {
+  private static final int CACHED_SCHEMAS = 10_000;
+  private static final List<String> WRAPPER = List.of("schema", "payload");
+
+  /** A key or a value. It has fields unless it is null. */
+  record Part(@Nullable PartSchema schema, @Nullable Map<String, @Nullable Object> fields) {
+    RowType type() {
+      return schema == null ? RowType.EMPTY : schema.type();
+    }
+  }
+
+  private final KnownSchemas<PartSchema> known = new KnownSchemas<>();
+
+  private final LoadingCache<String, PartSchema> jsonSchemas =
+      Caffeine.newBuilder()
+          .maximumSize(CACHED_SCHEMAS)
+          .executor(Runnable::run)
+          .build(json -> PartSchema.of(ConnectSchema.ofJson(Json.object(json))));
+
+  // Weak keys are compared by identity, and converters reuse their schemas.
+  private final LoadingCache<Schema, PartSchema> connectSchemas =
+      Caffeine.newBuilder()
+          .weakKeys()
+          .maximumSize(CACHED_SCHEMAS)
+          .executor(Runnable::run)
+          .build(schema -> PartSchema.of(ConnectSchema.of(schema)));
+
+  Part read(@Nullable Object raw) {
+    if (raw == null) {
+      return new Part(null, null);
+    }
+    if (raw instanceof Struct struct) {
+      PartSchema schema = connectSchemas.get(struct.schema());
+      return new Part(
+          schema, schema.whole().read(struct, schema.form() == PartSchema.Form.ENVELOPE));
+    }
+    Part part = withKnownSchema(raw);
+    if (part != null) {
+      return part;
+    }
+    return raw instanceof Map<?, ?> ? unordered(keyFields(raw)) : json(raw);
+  }
+
+  /** A converter has made a map of JSON without a schema, and lost the order of its fields. */
+  private static Part unordered(Map<String, @Nullable Object> unordered) {
+    Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+    unordered.keySet().stream()
+        .sorted(
+            Comparator.comparing(Flattened::isAdded)
+                .thenComparing(name -> !name.equals(Flattened.OP)))
+        .forEach(name -> fields.put(name, unordered.get(name)));
+    return new Part(null, fields.isEmpty() ? null : fields);
+  }
+
+  /** Returns null unless only a payload and the closing brace follow a known schema. */
+  private @Nullable Part withKnownSchema(Object raw) {
+    KnownSchemas.Match<PartSchema> match = isText(raw) ? known.find(raw) : null;
+    String rest = match == null ? "" : match.rest().stripTrailing();
+    if (match == null || !rest.endsWith("}}")) {
+      return null;
+    }
+    try {
+      String payload = rest.substring(0, rest.length() - 1);
+      return new Part(match.schema(), JsonReader.object(payload, match.schema().whole()));
+    } catch (JsonReader.Unreadable e) {
+      return null; // Reading the whole text tells what is wrong, if anything is.
+    }
+  }
+
+  private Part json(Object raw) {
+    String json = Json.text(raw);
+    Map<String, @Nullable Object> members = Json.objectExcept(json, "schema");
+    Object schema = members.get("schema");
+    Object payload = members.get("payload");
+    if (!members.containsKey("payload")
+        || !(schema == null ? WRAPPER.containsAll(members.keySet()) : schema instanceof Span)) {
+      return new Part(null, schema instanceof Span ? Json.object(json) : members);
+    }
+    if (payload == null) {
+      return new Part(null, null);
+    }
+    PartSchema declared = null;
+    if (schema instanceof Span span) {
+      declared = jsonSchemas.get(span.of(json));
+      if (List.copyOf(members.keySet()).equals(WRAPPER)) {
+        known.add(raw, json.substring(0, json.indexOf(':', span.end()) + 1), declared);
+      }
+    }
+    if (!(payload instanceof Map<?, ?>)) {
+      throw new RefusedEventException(Json.NOT_AN_OBJECT);
+    }
+    return new Part(declared, Scalars.struct(payload));
+  }
+
+  /** Returns the same as {@link #keyFields}, and passes over a schema that it has seen before. */
+  Map<String, @Nullable Object> key(Object key) {
+    Part part = withKnownSchema(key);
+    if (part != null) {
+      return Objects.requireNonNull(part.fields());
+    }
+    Map<String, @Nullable Object> fields = keyFields(key);
+    if (isText(key) && Json.text(key).startsWith("{\"schema\"")) {
+      try {
+        json(key); // So that its schema is known from now on.
+      } catch (RefusedEventException e) {
+        // Only an event whose value has no schema needs that of its key.
+      }
+    }
+    return fields;
+  }
+
+  private static boolean isText(Object raw) {
+    return raw instanceof String || raw instanceof byte[];
+  }
+
+  /** Returns the fields of a key, which is a struct, or JSON with or without a schema. */
+  public static Map<String, @Nullable Object> keyFields(Object key) {
+    Map<String, @Nullable Object> fields = ConnectSchema.fields(key);
+    if (fields == null) {
+      fields = ConnectSchema.fields(key instanceof Number ? key : Json.value(Json.text(key)));
+    }
+    if (fields != null && fields.containsKey("payload") && WRAPPER.containsAll(fields.keySet())) {
+      Object payload = fields.get("payload");
+      if (payload == null) {
+        return Map.of();
+      }
+      if (payload instanceof Map<?, ?> || fields.get("schema") instanceof Map<?, ?>) {
+        fields = ConnectSchema.fields(payload);
+      }
+    }
+    if (fields == null) {
+      throw new RefusedEventException(
+          "The key does not name its columns. Remove any transformation that unwraps it, such as"
+              + " ExtractField$Key");
+    }
+    return fields;
+  }
+}
