@@ -1,6 +1,5 @@
 package io.cdcwriter.connect.internal.event;
 
-
 import io.cdcwriter.connect.JsonEvent;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;

@@ -56,7 +56,7 @@ public final class Placeholder {
   }
 
   /** Takes the value as the event holds it, before its type has been applied. */
-  public boolean matches(@Nullable Object value) {
+  private boolean matches(@Nullable Object value) {
     if (value instanceof String string) {
       // A set would hash each value.
       return Arrays.asList(spellings).contains(string);

@@ -186,6 +186,11 @@ public final class Layout {
     return suffix;
   }
 
+  /** Returns the name of the mirror that holds the rows today, if the table has one. */
+  Optional<String> mirror(Targets mirrors) {
+    return mirrors.existing(table).map(name -> name + suffix);
+  }
+
   /** Returns the version below which all rows are of a dropped table. */
   public Optional<Version> dropped() {
     return dropped;

@@ -45,6 +45,10 @@ record Shape(
     return new Shape(version, event.emitted(), origin, key, fields);
   }
 
+  boolean isOfSnapshot() {
+    return origin == Origin.SNAPSHOT;
+  }
+
   Shape at(Version other) {
     return new Shape(other, emitted, origin, key, fields);
   }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,53 +43,75 @@ final class Shapes {
     SourceTable table = event.table();
     Shape shape = Shape.of(event, context.version());
     Past past = Past.of(table, shape.version(), log);
-    boolean snapshot = shape.origin() == Shape.Origin.SNAPSHOT;
     Predicate<Shape> matches =
-        other -> other.isSameAs(shape, field -> snapshot && past.isGenerated(field));
+        other -> other.isSameAs(shape, field -> shape.isOfSnapshot() && past.isGenerated(field));
     Optional<Shape> same = past.last().filter(matches);
     // The first streamed shape is noted in any case, as it shows which columns are not generated.
-    if (!past.isAltered()
-        && same.filter(last -> snapshot || last.origin() != Shape.Origin.SNAPSHOT).isPresent()) {
+    boolean unchanged =
+        !past.isAltered()
+            && same.filter(last -> shape.isOfSnapshot() || !last.isOfSnapshot()).isPresent();
+    if (unchanged || (!context.oneTable() && log.shapes(table).stream().anyMatch(matches))) {
       return shape;
     }
-    List<Shape> all = log.shapes(table);
-    if (!context.oneTable() && all.stream().anyMatch(matches)) {
-      return shape;
+    Optional<Shape> known =
+        same.isPresent()
+            ? Optional.empty()
+            : withKeyOfThen(table, shape, past, context)
+                .or(() -> notedLater(table, shape, matches));
+    if (known.isEmpty()) {
+      note(event, shape, past, matches, context);
     }
-    // A shape is noted where it is first seen, which may be after it began.
-    List<Shape> later =
-        all.stream().filter(other -> other.version().compareTo(shape.version()) > 0).toList();
-    // PostgreSQL's connector gives a replay the key that the table has today.
-    Optional<Shape> thenKeyed =
-        past.last()
-            .filter(last -> context.ordered() && !snapshot && !past.isAltered() && same.isEmpty())
-            .filter(last -> last.isSameAs(shape.withKey(last.key()), field -> false))
-            .filter(last -> !later.isEmpty() || isStored(table, shape.version()))
-            .map(last -> shape.withKey(last.key()));
-    if (thenKeyed.isPresent()) {
-      return thenKeyed.get();
-    }
-    Optional<Shape> next = later.stream().findFirst().filter(other -> isNext(table, shape, other));
-    Optional<Shape> seen = (snapshot ? later.stream() : next.stream()).filter(matches).findFirst();
-    if (seen.isPresent() && same.isEmpty()) {
-      return shape.at(seen.get().version());
-    }
-    if (past.last().isEmpty() && all.isEmpty()) {
+    return known.orElse(shape);
+  }
+
+  /** PostgreSQL's connector gives a replay the key that the table has today. */
+  private Optional<Shape> withKeyOfThen(
+      SourceTable table, Shape shape, Past past, EventContext context) {
+    return past.last()
+        .filter(last -> context.ordered() && !shape.isOfSnapshot() && !past.isAltered())
+        .filter(last -> last.isSameAs(shape.withKey(last.key()), field -> false))
+        .filter(last -> isReplay(table, shape))
+        .map(last -> shape.withKey(last.key()));
+  }
+
+  private boolean isReplay(SourceTable table, Shape shape) {
+    return later(table, shape).findAny().isPresent()
+        || targets
+            .existing(table)
+            .filter(mirror -> targets.compareHighest(mirror, shape.version()) >= 0)
+            .isPresent();
+  }
+
+  /** A shape is noted where it is first seen, which may be after it began. */
+  private Optional<Shape> notedLater(SourceTable table, Shape shape, Predicate<Shape> matches) {
+    return (shape.isOfSnapshot() ? later(table, shape) : next(table, shape).stream())
+        .filter(matches)
+        .findFirst()
+        .map(seen -> shape.at(seen.version()));
+  }
+
+  private void note(
+      Event event, Shape shape, Past past, Predicate<Shape> matches, EventContext context) {
+    SourceTable table = event.table();
+    Optional<Shape> newer = next(table, shape).filter(matches.negate());
+    if (past.last().isEmpty() && log.shapes(table).isEmpty()) {
       ofMirror(table, shape).ifPresent(columns -> log.add(table, columns));
     }
     follow(event, shape, context);
-    if (!context.ordered()) {
-      next.filter(matches.negate()).ifPresent(newer -> followLate(event, shape, newer, context));
+    if (!context.ordered() && newer.isPresent()) {
+      followLate(event, shape, newer.get(), context);
     }
     log.add(table, shape);
-    return shape;
   }
 
-  private boolean isStored(SourceTable table, Version version) {
-    return targets
-        .highestVersion(table)
-        .filter(highest -> highest.compareTo(version) >= 0)
-        .isPresent();
+  private Stream<Shape> later(SourceTable table, Shape shape) {
+    return log.shapes(table).stream()
+        .filter(other -> other.version().compareTo(shape.version()) > 0);
+  }
+
+  /** Returns the shape after this one, unless a step lies between them. */
+  private Optional<Shape> next(SourceTable table, Shape shape) {
+    return later(table, shape).findFirst().filter(other -> isNext(table, shape, other));
   }
 
   private boolean isNext(SourceTable table, Shape shape, Shape later) {
@@ -177,19 +200,18 @@ final class Shapes {
       Predicate<TableEditor> may) {
     if (!types.isEmpty()) {
       Layout today = new Layout(table, types, version, log);
-      targets
-          .existing(today.table())
-          .map(mirror -> targets.editor(mirror + today.suffix(), null))
+      today
+          .mirror(targets)
+          .map(mirror -> targets.editor(mirror, null))
           .filter(may)
           .ifPresent(editor -> editor.changeTypes(today.schema().fields()));
     }
   }
 
   private boolean isEmpty(SourceTable table, Version version) {
-    Layout today = Layout.ofColumns(table, List.of(), version, log);
-    return targets
-        .existing(today.table())
-        .filter(mirror -> targets.editor(mirror + today.suffix(), null).isEmpty())
+    return Layout.ofColumns(table, List.of(), version, log)
+        .mirror(targets)
+        .filter(mirror -> targets.editor(mirror, null).isEmpty())
         .isPresent();
   }
 

@@ -28,9 +28,7 @@ final class StepEffects {
       // A step that a row's shape calls for may be planned after later statements were followed.
       Layout today = Layout.ofColumns(step.table(), step.details(), step.version(), log);
       List<String> columns = today.schema().fields().stream().map(Field::name).toList();
-      targets
-          .existing(today.table())
-          .ifPresent(mirror -> takeInOne(step, today.table(), mirror + today.suffix(), columns));
+      today.mirror(targets).ifPresent(mirror -> takeInOne(step, today.table(), mirror, columns));
     } else if (step.kind() == Step.Kind.RETIRE) {
       retireFor(step);
     } else {
@@ -88,8 +86,7 @@ final class StepEffects {
   private void drop(String mirror, String kept, Version version) {
     TableEditor editor = editor(mirror);
     boolean ours = editor.describe().map(TableEditor.Description::createdByWriter).orElse(false);
-    if (ours
-        && editor.highestVersion().filter(highest -> highest.compareTo(version) > 0).isEmpty()) {
+    if (ours && targets.compareHighest(mirror, version) <= 0) {
       try {
         editor.renameTo(kept);
       } catch (TableStoppedException e) {

@@ -40,8 +40,13 @@ public interface Targets {
     return existing(table).flatMap(mirror -> editor(mirror, null).highestVersion());
   }
 
+  /** Compares the mirror's highest version with this one. An empty mirror is below any. */
+  default int compareHighest(String mirror, Version version) {
+    return editor(mirror, null).highestVersion().map(last -> last.compareTo(version)).orElse(-1);
+  }
+
   default boolean hasChangesAfter(SourceTable table, Version version) {
-    return highestVersion(table).filter(highest -> highest.compareTo(version) > 0).isPresent();
+    return existing(table).filter(mirror -> compareHighest(mirror, version) > 0).isPresent();
   }
 
   /** Notes that the mirror belongs to the table, with this key. */

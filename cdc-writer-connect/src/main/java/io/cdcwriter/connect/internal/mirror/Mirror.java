@@ -7,7 +7,6 @@ import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceState;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableOptions;
-import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.Version;
@@ -194,11 +193,7 @@ final class Mirror {
     try {
       return cdc.table(fullName(), options(key, schema));
     } catch (CdcException e) {
-      if (e.isRetriable() || e instanceof UnsafeTableException) {
-        throw e;
-      }
-      // It concerns this table alone, so the others may go on.
-      throw new TableStoppedException(fullName(), String.valueOf(e.getMessage()), false, null, e);
+      throw e instanceof UnsafeTableException ? e : FailedOpen.of(fullName(), e);
     }
   }
 

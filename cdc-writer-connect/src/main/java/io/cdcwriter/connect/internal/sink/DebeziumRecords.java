@@ -5,6 +5,7 @@ import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.mirror.EventStream;
+import io.cdcwriter.connect.internal.mirror.FailedOpen;
 import io.cdcwriter.connect.internal.mirror.Mirrors;
 import java.util.Collection;
 import java.util.HashMap;
@@ -39,8 +40,7 @@ final class DebeziumRecords implements RecordWriter {
           Position.inPartition(record),
           origin);
     } catch (UnsafeTableException e) {
-      throw new TableStoppedException(
-          e.findings().get(0).table(), String.valueOf(e.getMessage()), false, null, e);
+      throw FailedOpen.of(e.findings().get(0).table(), e);
     }
     if (event.vacates()) {
       keyChanges.put(partition, record.originalKafkaOffset());

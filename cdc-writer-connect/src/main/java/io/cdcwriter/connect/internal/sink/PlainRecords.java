@@ -6,7 +6,6 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.SourceSchema;
-import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
@@ -14,6 +13,7 @@ import io.cdcwriter.connect.internal.event.ConnectSchema;
 import io.cdcwriter.connect.internal.event.Json;
 import io.cdcwriter.connect.internal.event.Names;
 import io.cdcwriter.connect.internal.event.RowType;
+import io.cdcwriter.connect.internal.mirror.FailedOpen;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -98,15 +98,12 @@ final class PlainRecords implements RecordWriter {
   }
 
   private TableWriter openTable(String name) {
+    String table = Names.table(settings.database(), name);
     try {
-      return cdc.table(
-          Names.table(settings.database(), name), options -> settings.applyOptions(name, options));
+      return cdc.table(table, options -> settings.applyOptions(name, options));
     } catch (CdcException e) {
-      if (e.isRetriable() || e.getCause() != null) {
-        throw e; // A request has failed, as it does for every table after a wrong login.
-      }
-      throw new TableStoppedException(
-          settings.database() + "." + name, String.valueOf(e.getMessage()), false, null, e);
+      // With a cause a request has failed, as it does for every table after a wrong login.
+      throw e.getCause() != null ? e : FailedOpen.of(table, e);
     }
   }
 }
