@@ -47,7 +47,7 @@ final class ChangeMerger {
   }
 
   Resolver.Resolution result() {
-    return new Resolver.Resolution(table.rows(), refused, superseded, order);
+    return new Resolver.Resolution(table.rows(), table.replaced(), refused, superseded, order);
   }
 
   /**
@@ -142,7 +142,10 @@ final class ChangeMerger {
     }
     if (!history.isAfter(edit.version())) {
       put(edit, row, pinned);
-    } else if (keys.isWide()
+      return;
+    }
+    order.lost(edit);
+    if (keys.isWide()
         || partitions.differ(edit.change(), Objects.requireNonNull(history.current()), row)) {
       skip();
     } else {

@@ -61,6 +61,9 @@ final class Defaults {
    * @param kept the columns that the patch takes over
    */
   DerivedRow complete(DerivedRow base, Edit patch, List<Slot> kept) {
+    if (inputs.isEmpty()) {
+      return base;
+    }
     List<Slot> needed =
         inputs.keySet().stream()
             .filter(slot -> !base.has(slot) && !slot.inRow(patch.change()) && kept.contains(slot))

@@ -14,7 +14,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,11 +31,10 @@ record Edit(
     @Nullable Object version,
     boolean live) {
 
-  /** Reads a range's included changes. One whose position cannot be stored is marked bad. */
-  static List<Edit> all(RowEncoder encoder) {
+  /** Reads these changes. One whose position cannot be stored is marked bad. */
+  static List<Edit> of(RowEncoder encoder, Rows rows) {
     Binding binding = encoder.binding();
     ChangeBuffer buffer = binding.buffer();
-    Rows rows = Rows.of(encoder.range());
     Rows withOld = rows.where(row -> buffer.hasBefore(rows.change(row)));
     List<Position> news = positions(encoder, rows);
     List<Position> olds =
@@ -77,10 +75,11 @@ record Edit(
     if (slot == null) {
       return Arrays.<@Nullable Object>asList(new Object[rows.size()]);
     }
-    List<@Nullable Object> stored = encoder.canonical(slot, rows);
-    List<@Nullable Object> values = new ArrayList<>();
+    List<@Nullable Object> values = encoder.canonical(slot, rows);
     for (int row = 0; row < rows.size(); row++) {
-      values.add(encoder.gives(slot, rows, row) ? stored.get(row) : null);
+      if (!encoder.gives(slot, rows, row)) {
+        values.set(row, null);
+      }
     }
     return values;
   }
@@ -88,7 +87,7 @@ record Edit(
   /** Returns, by change, the last whole row that follows it with its key and its version. */
   static Map<Integer, Edit> lastOfTies(List<Edit> edits) {
     Map<Integer, Edit> lastOfTies = new HashMap<>();
-    Map<List<@Nullable Object>, Edit> following = new HashMap<>();
+    Map<Key, Edit> following = new HashMap<>();
     for (int i = edits.size() - 1; i >= 0; i--) {
       Edit edit = edits.get(i);
       Edit last = following.get(edit.to.key());
@@ -120,7 +119,7 @@ record Edit(
   }
 
   boolean changesKey() {
-    return !Objects.equals(from.key(), to.key());
+    return !from.key().equals(to.key());
   }
 
   /** Without one, a move's tombstone has to take the stored row's version. */

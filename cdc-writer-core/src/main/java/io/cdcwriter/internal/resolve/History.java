@@ -3,6 +3,7 @@ package io.cdcwriter.internal.resolve;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Versions;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -27,6 +28,7 @@ final class History {
   private final List<Known> live = new ArrayList<>(1);
 
   private @Nullable Known current;
+  private boolean pending;
 
   /** Returns the row with the highest version, which may be a tombstone. */
   @Nullable Known current() {
@@ -51,7 +53,13 @@ final class History {
   void replaceWith(Known row) {
     live.clear();
     current = null;
+    pending = true;
     addStored(row);
+  }
+
+  /** Whether a change of the range has replaced what was stored. */
+  boolean isPending() {
+    return pending;
   }
 
   boolean isAfter(@Nullable Object version) {
@@ -70,8 +78,11 @@ final class History {
   /** Without versions, a change is newer than all before it. */
   private int compareTo(@Nullable Object version) {
     Object own = current == null ? null : current.version();
-    return own == null || version == null
-        ? -1
+    if (own == null || version == null) {
+      return -1;
+    }
+    return own instanceof BigInteger first && version instanceof BigInteger second
+        ? first.compareTo(second)
         : Versions.rank(own).compareTo(Versions.rank(version));
   }
 }

@@ -113,15 +113,15 @@ final class Inheritance {
 
   /** Returns why the patch cannot make a whole row, if it cannot. */
   Optional<String> gap(Edit patch, History.Known base) {
-    return unreadable.stream()
-        .filter(slot -> !slot.inRow(patch.change()))
-        .findFirst()
-        .map(
-            slot ->
-                "the patch lacks the EPHEMERAL "
-                    + slot
-                    + ", which a MATERIALIZED column is computed from")
-        .or(() -> inexact(patch, base));
+    for (Slot slot : unreadable) {
+      if (!slot.inRow(patch.change())) {
+        return Optional.of(
+            "the patch lacks the EPHEMERAL "
+                + slot
+                + ", which a MATERIALIZED column is computed from");
+      }
+    }
+    return inexact(patch, base);
   }
 
   /** Returns the columns whose values a patch, which moves its row like this, takes over. */

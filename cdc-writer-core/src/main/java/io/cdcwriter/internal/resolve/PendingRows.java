@@ -1,7 +1,6 @@
 package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.Change.Operation;
-import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
@@ -9,13 +8,8 @@ import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.resolve.History.Known;
-import io.cdcwriter.internal.schema.Engine;
-import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.transport.Row;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,13 +27,14 @@ final class PendingRows {
   private final TombstoneTimes times;
   private final List<Slot> patchable;
   private final boolean read;
-  private final Map<List<@Nullable Object>, History> histories = new HashMap<>();
-  private final IdentityHashMap<@Nullable Object, Slot> inexact = new IdentityHashMap<>();
-  private final Rows rows = new Rows(0);
+  private final Histories histories;
+  private final Rows rows;
   private final List<DerivedRow> afterRow = new ArrayList<>();
+  private int replaced;
 
   PendingRows(
       RowEncoder encoder,
+      int changes,
       StoredRows stored,
       Tombstones tombstones,
       Map<Integer, Integer> rejectedTombstones,
@@ -51,51 +46,17 @@ final class PendingRows {
     times = answers.times();
     binding = encoder.binding();
     keys = binding.keys();
+    histories = new Histories(encoder, stored, changes);
+    rows = new Rows(changes);
     read = !stored.columns().isEmpty();
     patchable =
         binding.slots().stream()
             .filter(slot -> slot != binding.version() && slot != binding.deleted())
             .toList();
-    List<Slot> slots = stored.columns().stream().map(this::storedSlot).toList();
-    stored.rows().forEach(row -> addStored(stored, slots, row));
-  }
-
-  private Slot storedSlot(String column) {
-    Slot slot = binding.slot(column);
-    if (slot == null) {
-      throw Stop.inDoubt(
-          encoder.range().toString(),
-          "column " + Sql.name(column) + " went away while patches kept its values",
-          null);
-    }
-    return slot;
-  }
-
-  private void addStored(StoredRows stored, List<Slot> slots, Row row) {
-    DerivedRow values = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, new Object());
-    for (int i = 0; i < slots.size(); i++) {
-      Slot slot = slots.get(i);
-      Object value = row.values().get(i);
-      values.set(slot, value);
-      stored
-          .pathTypes(row, slot.name())
-          .filter(types -> !JsonCopies.textIsExact(slot.column(), value, types))
-          .ifPresent(types -> inexact.put(value, slot));
-    }
-    Position position = new Position(keys);
-    for (int i = 0; i < keys.position().size(); i++) {
-      position.set(i, values.get(keys.position().get(i)));
-    }
-    Slot version = binding.version();
-    Slot deleted = binding.deleted();
-    boolean live = deleted == null || !Engine.isDeleted(values.get(deleted));
-    history(position)
-        .addStored(
-            new Known(position, version == null ? null : values.get(version), live, () -> values));
   }
 
   History history(Position position) {
-    return histories.computeIfAbsent(position.key(), key -> new History());
+    return histories.of(position);
   }
 
   /** Whether the stored rows of the change's keys are known. */
@@ -111,9 +72,14 @@ final class PendingRows {
     return rows;
   }
 
+  /** Returns how many rows are for a key that has an earlier one. */
+  int replaced() {
+    return replaced;
+  }
+
   /** Whether this stored value would change if it were written again. */
   boolean isInexact(Slot slot, @Nullable Object value) {
-    return inexact.get(value) == slot;
+    return histories.isInexact(slot, value);
   }
 
   /** Writes a change's own row, although its key has a newer one. */
@@ -138,6 +104,7 @@ final class PendingRows {
     rows.add(edit.change(), derived);
     afterRow.forEach(tombstone -> rows.add(edit.change(), tombstone));
     afterRow.clear();
+    replaced += history.isPending() ? 1 : 0;
     history.replaceWith(row);
   }
 

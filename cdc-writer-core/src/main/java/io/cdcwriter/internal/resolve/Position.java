@@ -6,7 +6,6 @@ import io.cdcwriter.internal.encode.DerivedRow;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The stored values of a row's key, sorting and partition columns, as far as they are known. */
@@ -15,6 +14,7 @@ final class Position {
 
   private final Keys keys;
   private final @Nullable Object[] values;
+  private @Nullable Key key;
 
   Position(Keys keys) {
     this.keys = keys;
@@ -22,24 +22,29 @@ final class Position {
     Arrays.fill(values, UNKNOWN);
   }
 
+  /** Comes before any other use. */
   void set(int index, @Nullable Object value) {
     values[index] = value;
   }
 
-  List<@Nullable Object> key() {
-    return Arrays.<@Nullable Object>asList(values).subList(0, keys.key().size());
+  Key key() {
+    if (key == null) {
+      key = new Key(keys, values);
+    }
+    return key;
   }
 
   boolean isKnown() {
-    return !Arrays.asList(values).contains(UNKNOWN);
-  }
-
-  UUID keyHash() {
-    return KeyHash.of(keys, key());
+    return knows(keys.position());
   }
 
   boolean knows(List<Slot> slots) {
-    return slots.stream().allMatch(slot -> values[keys.position().indexOf(slot)] != UNKNOWN);
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] == UNKNOWN && slots.contains(keys.position().get(i))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Whether any of these columns is known to differ. */
@@ -57,6 +62,9 @@ final class Position {
 
   /** Returns this position, with what it leaves open taken from the other. */
   Position over(Position base) {
+    if (isKnown()) {
+      return this;
+    }
     Position merged = new Position(keys);
     for (int i = 0; i < values.length; i++) {
       merged.values[i] = values[i] != UNKNOWN ? values[i] : base.values[i];

@@ -7,13 +7,10 @@ import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.buffer.ChangeRange;
-import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.value.ValueCopier;
-import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.RowEncoder;
-import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
@@ -23,24 +20,13 @@ import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
-/** Reads the stored rows that a range's changes build on, in one query. */
+/** Reads the stored rows that a range's changes build on. */
 public record ReadBack(Server server) {
-  /** The objects that resolving makes for each change: its edit, positions, history and images. */
-  private static final int CHANGE_BYTES = 1024;
-
-  /** What a column takes in those images. */
-  private static final int CELL_BYTES = 16;
-
-  /** What a patch's value takes once it is an object again. */
-  private static final int VALUE_BYTES = 48;
-
   private static final Pattern HAS_ELEMENTS = Pattern.compile("Array|Map|Nested|JSON|Dynamic");
 
   private static final int TOO_MANY_ROWS_OR_BYTES = 396;
@@ -55,51 +41,14 @@ public record ReadBack(Server server) {
       return binding.schema().isKeyed();
     }
     return !buffer.operations().equals(Set.of(Operation.UPSERT))
-        && (binding.hasHiddenKey() || range.first(change -> !standsAlone(binding, change)) >= 0);
+        && (binding.hasHiddenKey()
+            || range.first(change -> !Selection.standsAlone(binding, change)) >= 0);
   }
 
   /** Whether stored values may end up in a row that is visible. */
   public static boolean carriesValues(ChangeBuffer buffer) {
     return buffer.operations().contains(Operation.PATCH)
         || buffer.operations().contains(Operation.VACATE);
-  }
-
-  private static boolean standsAlone(Binding binding, int change) {
-    List<Slot> position = binding.keys().position();
-    return switch (binding.buffer().operation(change)) {
-      case UPSERT, TRUNCATE -> true;
-      case UPDATE -> position.stream().allMatch(slot -> isUnmoved(slot, change));
-      case DELETE ->
-          !binding.keys().tombstonesNeedValues()
-              && position.stream().allMatch(slot -> slot.inRow(change));
-      case PATCH, VACATE -> false;
-    };
-  }
-
-  private static boolean isUnmoved(Slot slot, int change) {
-    return !slot.inOldRow(change)
-        || !slot.inRow(change)
-        || (slot.before() instanceof FieldVector before
-            && slot.after() instanceof FieldVector after
-            && before.same(change, after, change));
-  }
-
-  /**
-   * Holds the work on a range to this much heap for its objects, and at most as much each for the
-   * stored rows and the inserts.
-   *
-   * @throws RowEncoder.TooLarge the objects would take more
-   */
-  public static void limit(RowEncoder encoder, long bytes) {
-    ChangeBuffer buffer = encoder.range().buffer();
-    long values = carriesValues(buffer) ? buffer.after().all().size() : 0;
-    long cells = encoder.binding().slots().size();
-    long each = CHANGE_BYTES + CELL_BYTES * cells + VALUE_BYTES * values;
-    int changes = encoder.range().size();
-    if (changes > 1 && changes * each > bytes) {
-      throw new RowEncoder.TooLarge();
-    }
-    encoder.limitTo(bytes);
   }
 
   StoredRows read(RowEncoder encoder, List<Edit> edits, PatchMemory memory) {
@@ -109,14 +58,18 @@ public record ReadBack(Server server) {
           "a change needs the stored row, but the server hides which columns the table's keys are"
               + " computed from. Send only upserts, or send the key's columns.");
     }
-    Rows keys = keys(binding, edits);
-    if (keys.size() == 0) {
+    List<Edit> readers = edits.stream().filter(edit -> edit.needsReadBack(binding.keys())).toList();
+    if (readers.isEmpty()) {
       return StoredRows.NONE;
     }
-    List<String> columns = columns(binding);
-    NativeBlock block = encoder.encode(keys, binding.keys().key());
     try {
-      return read(binding, block, columns, encoder.maxBytes(), memory);
+      return Lookup.byPosition(binding, readers)
+          .map(lookup -> read(encoder, lookup, memory))
+          .filter(
+              found ->
+                  Lookup.confirms(
+                      new Histories(encoder, found, readers.size()), readers, binding.keys()))
+          .orElseGet(() -> read(encoder, Lookup.byKey(binding, readers), memory));
     } catch (Stop | ServerFault failure) {
       ServerFault fault = Stop.faultOf(failure).orElseThrow(() -> failure);
       if (fault.isDenied() && onlyLooksForTwins(binding, edits)) {
@@ -132,8 +85,6 @@ public record ReadBack(Server server) {
       }
       boolean halves = fault.code() == TOO_MANY_ROWS_OR_BYTES && encoder.range().size() > 1;
       throw halves ? new RowEncoder.TooLarge() : failure;
-    } finally {
-      block.release();
     }
   }
 
@@ -148,10 +99,21 @@ public record ReadBack(Server server) {
         && edits.stream().noneMatch(edit -> edit.needsStoredValues(keys, edit.from().knows(place)));
   }
 
+  private StoredRows read(RowEncoder encoder, Lookup lookup, PatchMemory memory) {
+    Binding binding = encoder.binding();
+    List<String> columns = columns(binding);
+    NativeBlock block = encoder.encode(lookup.rows(), lookup.columns());
+    try {
+      return read(binding, block, columns, encoder.maxBytes(), memory);
+    } finally {
+      block.release();
+    }
+  }
+
   private StoredRows read(
       Binding binding, NativeBlock keys, List<String> columns, long maxBytes, PatchMemory memory) {
     Statement query =
-        Statement.of("read-back", sql(binding, columns))
+        Statement.of("read-back", sql(binding, columns, keys))
             .with(NULLS_MATCH)
             .with(JsonCopies.settings(server, binding))
             .withBatch(keys);
@@ -171,7 +133,7 @@ public record ReadBack(Server server) {
         pending = pending.after(fault);
       }
     }
-    pending.requireNoneFor(reads, rowsOfKeys(binding), keys);
+    pending.requireNoneFor(reads, rowsOfKeys(binding, keys), keys);
     return fetchWithin(reads, query, binding, columns, maxBytes);
   }
 
@@ -209,21 +171,6 @@ public record ReadBack(Server server) {
     return Map.of("max_result_bytes", Long.toString(limit), "wait_end_of_query", "1");
   }
 
-  private static Rows keys(Binding binding, List<Edit> edits) {
-    Rows keys = new Rows(0);
-    Set<List<@Nullable Object>> seen = new HashSet<>();
-    for (Edit edit : edits) {
-      for (Position position : List.of(edit.from(), edit.to())) {
-        if (edit.needsReadBack(binding.keys()) && seen.add(position.key())) {
-          DerivedRow key = new DerivedRow(binding.slots().size(), DerivedRow.Kind.ROW, edit);
-          position.copyTo(key);
-          keys.add(edit.change(), key);
-        }
-      }
-    }
-    return keys;
-  }
-
   private static List<String> columns(Binding binding) {
     boolean all = carriesValues(binding.buffer());
     List<String> columns = new ArrayList<>();
@@ -248,20 +195,20 @@ public record ReadBack(Server server) {
   /**
    * FINAL would hide tombstones, so this picks winners as FINAL does: of equals, the last written.
    */
-  private String sql(Binding binding, List<String> columns) {
+  private String sql(Binding binding, List<String> columns, NativeBlock keys) {
     Definition storage = binding.schema().storage();
     return "SELECT %s%s %s ORDER BY %s DESC LIMIT 1 BY %s%s"
         .formatted(
             Sql.names(columns),
             JsonCopies.pathTypes(server, binding).map(types -> ", " + types).orElse(""),
-            rowsOfKeys(binding),
+            rowsOfKeys(binding, keys),
             String.join(" DESC, ", binding.schema().precedence()),
             String.join(", ", storage.sortingKey()),
             storage.partitionKey().isEmpty() ? "" : ", _partition_id");
   }
 
-  private static String rowsOfKeys(Binding binding) {
-    String key = Sql.names(binding.keys().key().stream().map(Slot::name).toList());
+  private static String rowsOfKeys(Binding binding, NativeBlock keys) {
+    String key = Sql.names(keys.columns().stream().map(NativeBlock.Column::name).toList());
     return "FROM %s WHERE (%s) %s (SELECT %s FROM %s)"
         .formatted(binding.schema().name().sql(), key, binding.schema().in(), key, Statement.BATCH);
   }

@@ -6,6 +6,7 @@ import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.resolve.PatchOrder.Id;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -59,19 +60,30 @@ public final class RecentPatches {
    * @param order null if the range needed no resolving
    */
   public boolean add(RowEncoder encoder, @Nullable PatchOrder order) {
-    Map<RowVersion, Optional<Step>> added = order == null ? Map.of() : order.steps();
+    Map<Id, Optional<Step>> added = order == null ? Map.of() : order.steps();
     if (steps.isEmpty() && added.isEmpty()) {
       return false;
     }
-    added.forEach((row, step) -> step.ifPresent(made -> highest = highest.max(row.version())));
-    List<RowVersion> wholeRows = wholeRowsUpToHighest(encoder);
+    List<RowVersion> wholeRows = wholeRowsBehind(encoder, order);
     // One that ties with a patch has replaced its row.
     wholeRows.forEach(this::remove);
-    added.forEach((row, step) -> step.ifPresentOrElse(made -> put(row, made), () -> remove(row)));
+    long excess = added.values().stream().filter(Optional::isPresent).count() - limit;
+    if (excess > 0) {
+      steps.clear();
+      oldestFirst.clear();
+    }
+    for (Map.Entry<Id, Optional<Step>> entry : added.entrySet()) {
+      if (entry.getValue().isPresent() && excess-- <= 0) {
+        put(entry.getKey().stored(), entry.getValue().get());
+      } else if (entry.getValue().isEmpty() && !steps.isEmpty()) {
+        remove(entry.getKey().stored());
+      }
+    }
     return wholeRows.stream().anyMatch(this::wasPassedOver);
   }
 
-  private List<RowVersion> wholeRowsUpToHighest(RowEncoder encoder) {
+  /** Returns those that may be no newer than a patch of their key. */
+  private List<RowVersion> wholeRowsBehind(RowEncoder encoder, @Nullable PatchOrder order) {
     ChangeBuffer buffer = encoder.range().buffer();
     Version last = Version.of(highest.toBigInteger().min(MAX_VERSION));
     Rows all = Rows.of(encoder.range());
@@ -82,7 +94,8 @@ public final class RecentPatches {
               Version version = buffer.version(all.change(row));
               return (operation == Operation.UPSERT || operation == Operation.UPDATE)
                   && version != null
-                  && version.compareTo(last) <= 0;
+                  && (version.compareTo(last) <= 0
+                      || (order != null && order.hasLost(all.change(row))));
             });
     Keys keys = encoder.binding().keys();
     List<List<@Nullable Object>> columns = new ArrayList<>();
@@ -94,7 +107,9 @@ public final class RecentPatches {
         key.add(column.get(row));
       }
       ids.add(
-          new RowVersion(KeyHash.of(keys, key), History.rank(buffer.version(rows.change(row)))));
+          new RowVersion(
+              new Key(keys, key.toArray()).digest(),
+              History.rank(buffer.version(rows.change(row)))));
     }
     return ids;
   }
@@ -107,6 +122,7 @@ public final class RecentPatches {
   }
 
   private void put(RowVersion row, Step step) {
+    highest = highest.max(row.version());
     steps.put(row, step);
     oldestFirst.add(row);
     if (oldestFirst.size() > limit) {

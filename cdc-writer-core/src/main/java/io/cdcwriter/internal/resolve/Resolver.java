@@ -3,20 +3,20 @@ package io.cdcwriter.internal.resolve;
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
-import java.math.BigDecimal;
 import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,18 +30,44 @@ public final class Resolver {
   /**
    * The outcome of one pass.
    *
+   * @param replaced how many of the rows a later one of them replaces
    * @param refused the reason for each change that cannot be applied to the rows as they are
    * @param superseded how many changes were skipped for a newer one, or because their row has
    *     expired
    */
   public record Resolution(
-      Rows rows, Map<Integer, String> refused, int superseded, PatchOrder order) {}
+      Rows rows, int replaced, Map<Integer, String> refused, int superseded, PatchOrder order) {
+    /** Returns its rows and the others, in the order of their changes. */
+    public Rows among(Rows others) {
+      Rows all = new Rows(rows.size() + others.size());
+      for (int own = 0, other = 0; own < rows.size() || other < others.size(); ) {
+        if (other == others.size()
+            || (own < rows.size() && rows.change(own) < others.change(other))) {
+          all.addFrom(rows, own++);
+        } else {
+          all.addFrom(others, other++);
+        }
+      }
+      return all;
+    }
+  }
+
+  /** The objects that resolving makes for each change: its edit, positions, history and images. */
+  private static final int CHANGE_BYTES = 1024;
+
+  /** What a column takes in those images. */
+  private static final int CELL_BYTES = 16;
+
+  /** What a patch's value takes once it is an object again. */
+  private static final int VALUE_BYTES = 48;
 
   private final RowEncoder encoder;
   private final Binding binding;
   private final PatchMemory memory;
   private final Function<Rows, List<Long>> sortingKeyHashes;
   private final Answers answers;
+  private final BitSet selected = new BitSet();
+  private final boolean changesValues;
   private final List<Edit> edits;
   private final StoredRows stored;
   private final Staleness.Earlier setAside;
@@ -59,6 +85,7 @@ public final class Resolver {
   /**
    * Reads the stored rows, unless they are given from an earlier delivery of the same range.
    *
+   * @param maxBytes see {@link #limit}
    * @param sortingKeyHashes has the server compute the sorting key of rows
    */
   public Resolver(
@@ -66,6 +93,7 @@ public final class Resolver {
       ReadBack readBack,
       PatchMemory memory,
       @Nullable StoredRows earlier,
+      long maxBytes,
       Function<Rows, List<Long>> sortingKeyHashes) {
     this.encoder = encoder;
     this.memory = memory;
@@ -79,31 +107,63 @@ public final class Resolver {
             new Defaults(encoder, server),
             new TombstoneTimes(encoder, server),
             new Expiry(encoder, new DryRun(server, binding.schema())));
+    Rows rows = Selection.of(encoder);
+    // A batch that is written again on the rows that it first read cannot be split.
+    if (earlier == null) {
+      limit(rows.size(), maxBytes);
+    }
+    Arrays.stream(rows.changes()).forEach(selected::set);
     // First, so that no bad value spreads to the patches that would build on it.
-    encoder.check(Rows.of(encoder.range()));
-    edits = Edit.all(encoder);
+    changesValues = encoder.check(rows) > 0;
+    edits = Edit.of(encoder, rows.where(row -> encoder.range().includes(rows.change(row))));
     stored = earlier != null ? earlier : readBack.read(encoder, included(), memory);
     readSetAside();
   }
 
+  /**
+   * Holds the work to this much heap for its objects, and at most as much each for the stored rows
+   * and the inserts.
+   *
+   * @throws RowEncoder.TooLarge the objects would take more
+   */
+  private void limit(int changes, long bytes) {
+    ChangeBuffer buffer = binding.buffer();
+    long values = ReadBack.carriesValues(buffer) ? buffer.after().all().size() : 0;
+    long each = CHANGE_BYTES + CELL_BYTES * (long) binding.slots().size() + VALUE_BYTES * values;
+    if (changes > 1 && changes * each > bytes) {
+      throw new RowEncoder.TooLarge();
+    }
+    encoder.limitTo(bytes);
+  }
+
   private void readSetAside() {
-    Set<UUID> keys =
+    List<Edit> builders =
         included().stream()
             .filter(
                 edit -> edit.operation() == Operation.PATCH || edit.operation() == Operation.VACATE)
-            .map(edit -> edit.from().keyHash())
-            .collect(Collectors.toSet());
+            .toList();
     Slot version = binding.version();
-    if (keys.isEmpty() || version == null) {
+    if (builders.isEmpty() || version == null) {
       return;
     }
-    NavigableSet<BigDecimal> versions = new TreeSet<>();
-    edits.forEach(edit -> versions.add(History.rank(edit.version())));
     int column = stored.columns().indexOf(version.name());
-    if (column >= 0) {
-      stored.rows().forEach(row -> versions.add(History.rank(row.values().get(column))));
-    }
-    setAside.read(keys, versions);
+    List<Row> rows = column < 0 ? List.of() : stored.rows();
+    setAside.read(
+        () -> builders.stream().map(edit -> edit.from().key().digest()).collect(Collectors.toSet()),
+        () ->
+            Stream.concat(
+                edits.stream().map(edit -> History.rank(edit.version())),
+                rows.stream().map(row -> History.rank(row.values().get(column)))));
+  }
+
+  /** Returns the rows of the changes that need no resolving. */
+  public Rows others(Rows all) {
+    return all.where(row -> !selected.get(all.change(row)), Math.max(0, all.size() - edits.size()));
+  }
+
+  /** Whether a policy has changed any value of the changes that it resolves. */
+  public boolean changesValues() {
+    return changesValues;
   }
 
   public StoredRows stored() {
@@ -129,7 +189,8 @@ public final class Resolver {
   private ChangeMerger pass(Tombstones tombstones) {
     Staleness staleness = new Staleness(binding, setAside);
     PatchOrder order = new PatchOrder(binding, memory.recentPatches());
-    PendingRows table = new PendingRows(encoder, stored, tombstones, rejectedTombstones, answers);
+    PendingRows table =
+        new PendingRows(encoder, edits.size(), stored, tombstones, rejectedTombstones, answers);
     ChangeMerger merger = new ChangeMerger(binding, table, answers, staleness, order);
     Deque<Integer> bad =
         new ArrayDeque<>(

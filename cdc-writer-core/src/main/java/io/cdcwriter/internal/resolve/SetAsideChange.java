@@ -48,7 +48,7 @@ public record SetAsideChange(
     boolean wholeRow = operation == Operation.UPSERT || operation == Operation.UPDATE;
     List<Optional<UUID>> keys =
         Stream.concat(Stream.ofNullable(change.before()), Stream.of(change.row()))
-            .map(row -> KeyHash.of(binding, row))
+            .map(row -> Key.digestOf(binding, row))
             .distinct()
             .toList();
     List<String> columns =

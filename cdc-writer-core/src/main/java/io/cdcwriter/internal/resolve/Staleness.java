@@ -13,7 +13,9 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,12 +53,20 @@ final class Staleness {
           || !emptied.computeIfAbsent(change.parts(), memory::wasEmptiedOf);
     }
 
-    /** Takes the versions of the batch's changes and stored rows. */
-    void read(Set<UUID> keys, NavigableSet<BigDecimal> versions) {
+    /**
+     * Most tables have none, so the arguments are computed only when they are needed.
+     *
+     * @param ranks the versions of the batch's changes and stored rows
+     */
+    void read(Supplier<Set<UUID>> keys, Supplier<Stream<BigDecimal>> ranks) {
+      NavigableSet<BigDecimal> versions = new TreeSet<>();
       Set<Kind> kinds = new HashSet<>();
       memory.readSetAside(
           keys,
           change -> {
+            if (versions.isEmpty()) {
+              ranks.get().forEach(versions::add);
+            }
             BigDecimal floor = versions.floor(change.version());
             boolean ties = versions.contains(change.version());
             if (kinds.add(
@@ -100,7 +110,7 @@ final class Staleness {
   void written(Position position, @Nullable Object version) {
     if (!inBatch.all.isEmpty()) {
       inBatch.all.computeIfPresent(
-          position.keyHash(),
+          position.key().digest(),
           (key, changes) -> {
             changes.headMap(History.rank(version), true).clear();
             return changes;
@@ -115,11 +125,15 @@ final class Staleness {
 
   /** Whether the row of this version lacks any change from before the edit. */
   boolean lacksAny(@Nullable Object rowVersion, Edit edit) {
-    return between(History.rank(rowVersion), edit).filter(earlier::holds).findAny().isPresent();
+    return !isEmpty()
+        && between(History.rank(rowVersion), edit).filter(earlier::holds).findAny().isPresent();
   }
 
   /** Returns why the edit must not take over the values of the row of this version. */
   Optional<String> obstacle(@Nullable Object rowVersion, Edit edit) {
+    if (isEmpty()) {
+      return Optional.empty();
+    }
     return between(History.rank(rowVersion), edit)
         .filter(change -> !change.isOverwrittenBy(edit, binding) && earlier.holds(change))
         .findFirst()
@@ -129,12 +143,16 @@ final class Staleness {
                     + " letters in order, or have the source send the whole row");
   }
 
+  private boolean isEmpty() {
+    return earlier.changes.all.isEmpty() && inBatch.all.isEmpty();
+  }
+
   private Stream<SetAsideChange> between(BigDecimal from, Edit edit) {
     BigDecimal to = History.rank(edit.version());
-    if ((earlier.changes.all.isEmpty() && inBatch.all.isEmpty()) || from.compareTo(to) > 0) {
+    if (isEmpty() || from.compareTo(to) > 0) {
       return Stream.empty();
     }
-    UUID key = edit.from().keyHash();
+    UUID key = edit.from().key().digest();
     // At the edit's own version, a patch may be the letter of the edit itself.
     return Stream.concat(
         earlier.changes.of(key).subMap(from, false, to, true).values().stream()

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -182,7 +183,7 @@ public final class SetAsideTable {
   }
 
   /** Hands over the entries of these keys, latest first. */
-  public void read(Schema schema, Set<UUID> keys, Consumer<SetAsideChange> changes) {
+  public void read(Schema schema, Supplier<Set<UUID>> keys, Consumer<SetAsideChange> changes) {
     Optional<String> engine = engine();
     if (engine.isEmpty()) {
       return;
@@ -190,7 +191,7 @@ public final class SetAsideTable {
     String sql =
         "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND key IN (SELECT key FROM %s) ORDER BY stored_at DESC"
             .formatted(name.sql(), Sql.text(schema.stateId()), Statement.BATCH);
-    Statement query = Statement.of(PURPOSE, sql).withBatch(block(keys));
+    Statement query = Statement.of(PURPOSE, sql).withBatch(block(keys.get()));
     ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine.get());
     attempt("read", () -> reads.select(query, row -> changes.accept(parse(row))));
   }

@@ -88,13 +88,11 @@ final class BatchEncoder {
       badRows.memory().follow(binding.schema());
     }
     if (ReadBack.mayApply(binding, range)) {
-      // A batch that is written again on the rows that it first read cannot be split.
-      if (batch.builtOn() == null) {
-        ReadBack.limit(encoder, services.budget().share());
-      }
       ReadBack readBack = new ReadBack(services.server());
       PatchMemory memory = badRows.memory().of(binding.schema());
-      resolver = new Resolver(encoder, readBack, memory, batch.builtOn(), this::sortingKeyHashes);
+      long share = services.budget().share();
+      resolver =
+          new Resolver(encoder, readBack, memory, batch.builtOn(), share, this::sortingKeyHashes);
     }
     while (badRows.tolerates(range)) {
       int bad = range.bad().size();
@@ -132,34 +130,36 @@ final class BatchEncoder {
         List.copyOf(inserts));
   }
 
+  /**
+   * Encodes each change's own row, but for those that are resolved or that a newer one replaces.
+   */
   private void encode() {
-    if (resolver == null) {
-      encodeWinners();
-      return;
-    }
-    Resolver.Resolution resolution = resolver.resolve();
-    refused = resolution.refused();
-    order = resolution.order();
-    superseded = resolution.superseded();
-    // Counted on the changes, since several rows may repeat one value.
-    changedValues = encoder.check(Rows.of(range));
-    encode(resolution.rows(), false);
-  }
-
-  /** Encodes each change's own row, but for those that a newer one replaces. */
-  private void encodeWinners() {
-    Rows rows = Rows.of(range);
-    Optional<BitSet> search = Winners.superseded(binding, rows, services.pool());
+    Rows all = Rows.of(range);
+    Rows own = resolver == null ? all : resolver.others(all);
+    Optional<BitSet> search = Winners.superseded(binding, own, services.pool());
     BitSet losers = search.orElseGet(BitSet::new);
     int lost = losers.cardinality();
     superseded = lost;
     // Checked all the same, so that whether a row is bad does not depend on its batch.
-    changedValues = lost == 0 ? 0 : encoder.check(rows.where(losers::get, lost));
-    encode(
-        lost == 0 ? rows : rows.where(row -> !losers.get(row), rows.size() - lost),
-        search.isPresent());
+    changedValues = lost == 0 ? 0 : encoder.check(own.where(losers::get, lost));
+    Rows winners = lost == 0 ? own : own.where(row -> !losers.get(row), own.size() - lost);
+    if (resolver == null) {
+      encode(winners, search.isPresent());
+    } else {
+      Resolver.Resolution resolution = resolver.resolve();
+      refused = resolution.refused();
+      order = resolution.order();
+      superseded += resolution.superseded();
+      Rows rows = resolution.among(winners);
+      // The server takes longer to look for replaced rows than to store them, unless most are.
+      encode(rows, search.isPresent() && resolution.replaced() <= rows.size() / 2);
+    }
     for (Insert insert : inserts) {
       insert.block().columns().forEach(column -> changedValues += column.data().changedValues());
+    }
+    if (resolver != null && (changedValues > 0 || resolver.changesValues())) {
+      // Counted on the changes, since several rows may repeat one value.
+      changedValues = encoder.check(Rows.of(range));
     }
   }
 

@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,18 +69,23 @@ final class TableMemory {
     RecentPatches recent = recentPatches();
     return new PatchMemory() {
       @Override
-      public void readSetAside(Set<UUID> keys, Consumer<SetAsideChange> changes) {
-        Deque<SetAsideChange> own = new ArrayDeque<>();
-        unrecorded.stream().filter(change -> keys.contains(change.key())).forEach(own::push);
-        own.forEach(changes);
+      public void readSetAside(Supplier<Set<UUID>> keys, Consumer<SetAsideChange> changes) {
+        if (!unrecorded.isEmpty()) {
+          Set<UUID> asked = keys.get();
+          Deque<SetAsideChange> own = new ArrayDeque<>();
+          unrecorded.stream().filter(change -> asked.contains(change.key())).forEach(own::push);
+          own.forEach(changes);
+        }
         denial(() -> table.read(schema, keys, changes))
             .ifPresent(refusal -> doWithoutTable(schema, refusal));
         BigDecimal version = forgotten;
         if (version != null) {
-          keys.forEach(
-              key ->
-                  changes.accept(
-                      new SetAsideChange(key, version, SetAsideChange.ALL, true, forgottenParts)));
+          keys.get()
+              .forEach(
+                  key ->
+                      changes.accept(
+                          new SetAsideChange(
+                              key, version, SetAsideChange.ALL, true, forgottenParts)));
         }
       }
 
@@ -166,7 +172,7 @@ final class TableMemory {
         table.create();
       }
       table.add(schema, changes);
-      table.read(schema, Set.of(changes.iterator().next().key()), change -> {});
+      table.read(schema, () -> Set.of(changes.iterator().next().key()), change -> {});
       return true;
     } catch (Stop | ServerFault refusal) {
       SetAsideTable.requireLasting(refusal);

@@ -1,0 +1,101 @@
+package io.cdcwriter.internal.resolve;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
+import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.Utf8;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The values of a row's key, as they would be stored. */
+final class Key {
+  private final Keys keys;
+  private final @Nullable Object[] values;
+  private final int hash;
+  private @Nullable UUID digest;
+
+  /** Takes values that start with those of the key, and stay as they are. */
+  Key(Keys keys, @Nullable Object[] values) {
+    this.keys = keys;
+    this.values = values;
+    int sum = 0;
+    for (int i = 0; i < keys.key().size(); i++) {
+      sum = mix(sum, values[i]);
+    }
+    hash = sum;
+  }
+
+  /** Adds the next column to a hash. */
+  static int mix(int hash, @Nullable Object value) {
+    return hash * 0x9E3779B1 + Objects.hashCode(value);
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    int size = keys.key().size();
+    return other instanceof Key key && Arrays.equals(values, 0, size, key.values, 0, size);
+  }
+
+  /**
+   * Names it in 128 bits, whatever the order of its columns. Users store these, so their form must
+   * not change.
+   */
+  UUID digest() {
+    if (digest == null) {
+      Map<String, @Nullable Object> byName = new TreeMap<>();
+      for (int i = 0; i < keys.key().size(); i++) {
+        byName.put(keys.key().get(i).name(), values[i]);
+      }
+      StringBuilder text = new StringBuilder();
+      byName.values().forEach(value -> append(value, text));
+      digest = UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8));
+    }
+    return digest;
+  }
+
+  /** Returns nothing if the row lacks its key, or the table cannot hold it. */
+  static Optional<UUID> digestOf(Binding binding, Map<String, ? extends @Nullable Object> row) {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (Slot slot : binding.keys().key()) {
+      List<@Nullable Object> stored = SetAsideChange.stored(binding, slot, row);
+      if (stored.isEmpty()) {
+        return Optional.empty();
+      }
+      values.addAll(stored);
+    }
+    return Optional.of(new Key(binding.keys(), values.toArray()).digest());
+  }
+
+  private static void append(@Nullable Object value, StringBuilder text) {
+    if (value instanceof List<?> elements) {
+      text.append('[');
+      elements.forEach(element -> append(element, text));
+      text.append(']');
+    } else if (value instanceof ByteBuffer bytes) {
+      text.append('x')
+          .append(HexFormat.of().formatHex(Objects.requireNonNull(Utf8.bytesOf(bytes))));
+      text.append(':');
+    } else if (value == null) {
+      text.append('-');
+    } else {
+      String own = value.toString();
+      text.append(own.length()).append(':').append(own);
+    }
+  }
+}
