@@ -2,6 +2,7 @@ package io.cdcwriter.harness;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
+import io.cdcwriter.Finding.Code;
 import io.cdcwriter.Offsets;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
@@ -31,7 +32,10 @@ class WriterPipeline implements Pipeline {
             .compress(false)
             .build();
     try {
-      table = cdc.table(target.table(), options -> options.key(target.key()));
+      table =
+          target.key().isEmpty()
+              ? cdc.table(target.table())
+              : cdc.table(target.table(), options -> options.key(target.key()));
     } catch (RuntimeException e) {
       cdc.close();
       throw e;
@@ -65,6 +69,17 @@ class WriterPipeline implements Pipeline {
   @Override
   public void flush() {
     cdc.flush();
+    if (losesVersions() || changesValues()) {
+      throw new IllegalStateException("A change does not show as it was sent: " + table.findings());
+    }
+  }
+
+  boolean losesVersions() {
+    return table.findings().stream().anyMatch(found -> found.code() == Code.LOSING_VERSIONS);
+  }
+
+  boolean changesValues() {
+    return cdc.stats().tables().values().stream().anyMatch(stats -> stats.changedValues() > 0);
   }
 
   @Override

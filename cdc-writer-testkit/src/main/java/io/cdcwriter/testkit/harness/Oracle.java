@@ -1,5 +1,7 @@
 package io.cdcwriter.testkit.harness;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.ArrayList;
@@ -59,14 +61,21 @@ final class Oracle {
     if (script.shape.isAppendOnly()) {
       compare("the table" + place, table.rows(db), appended(Row::literal), problems);
     } else {
-      Map<String, Copies> expected = new TreeMap<>();
-      script.source.rows().forEach(row -> expected.put(row.literal(), new Copies(1, 1)));
-      compare("the table" + place, table.rows(db), expected, problems);
+      List<String> rows = script.source.rows().stream().map(Row::literal).toList();
+      compare("the table" + place, table.rows(db), once(rows), problems);
+    }
+    if (script.shape == Shape.DECLARED) {
+      Map<String, Copies> expected = once(script.source.initialAmounts());
+      compare("the DEFAULT column" + place, table.select("id, initial", db), expected, problems);
     }
     if (script.shape.hasView()) {
       Map<String, Copies> expected = appended(row -> "(" + row.id() + "," + row.amount() + ")");
       compare("the view" + place, table.counted(db), expected, problems);
     }
+  }
+
+  private static Map<String, Copies> once(List<String> rows) {
+    return rows.stream().collect(toMap(row -> row, row -> new Copies(1, 1)));
   }
 
   private Map<String, Copies> appended(Function<Row, String> text) {

@@ -36,7 +36,7 @@ public interface Pipeline {
    *
    * @param url the fault proxy's address, which differs at each start
    * @param table {@code database.table}; see {@link Shape}
-   * @param key the column that identifies a row in the source
+   * @param key the column that identifies a row in the source; empty for {@link Shape#DECLARED}
    * @param batchRows a batch size to use, so that short logs make several batches
    * @param deadLetters where refused changes must go; it survives crashes
    */

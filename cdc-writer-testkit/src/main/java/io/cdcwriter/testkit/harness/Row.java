@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 record Row(int id, int shelf, int amount, @Nullable String note) {
   static final String KEY = "id";
 
+  /** The key of a row that a pipeline may store or refuse. */
+  static final int SPARE_ID = -1;
+
   Map<String, @Nullable Object> fields() {
     Map<String, @Nullable Object> fields = new LinkedHashMap<>();
     fields.put(KEY, id);

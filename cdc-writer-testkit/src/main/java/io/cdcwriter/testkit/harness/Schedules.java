@@ -27,12 +27,15 @@ import net.jqwik.api.Tuple;
 /** jqwik generators of change logs and faults. Few keys are used, so that changes collide. */
 public final class Schedules {
   private static final int MAX_STEPS = 30;
+  private static final List<Action> MISTAKES =
+      List.of(Action.MISSPELT_FIELD, Action.SHORT_NOTE, Action.LOSING_VERSION);
 
   private Schedules() {}
 
   /**
    * Returns schedules over these shapes, or over those up to {@link Shape#WITH_VIEW} if none is
-   * named. Naming a later one also brings reloads, and amounts that would wrap in a view.
+   * named. Naming a later one also brings the actions after {@link Action#MERGE}, and amounts that
+   * would wrap.
    */
   public static Arbitrary<Schedule> over(Shape... shapes) {
     return schedules(shapes, Schedules::steps);
@@ -54,7 +57,7 @@ public final class Schedules {
             ? shapes
             : EnumSet.range(Shape.VERSIONED, Shape.WITH_VIEW).toArray(Shape[]::new);
     // Without such a shape, each seed keeps the schedule that it has always had.
-    boolean varies = Stream.of(chosen).anyMatch(Shape::countsOnce);
+    boolean varies = Stream.of(chosen).anyMatch(shape -> shape.compareTo(Shape.WITH_VIEW) > 0);
     return combine(
             Arbitraries.of(chosen),
             Arbitraries.of(1000, 8, 5, 3, 1),
@@ -62,13 +65,15 @@ public final class Schedules {
         .as(Schedule::new);
   }
 
-  /** Makes reloads of half the crashes and merges, and large amounts of half the negative ones. */
+  /** Turns some crashes, merges, flushes and negative amounts into rarer steps. */
   private static List<Step> vary(List<Step> steps) {
     List<Step> varied = new ArrayList<>(steps);
     for (int i = 0; i < steps.size(); i += 2) {
       Step step = steps.get(i);
       if (step == Action.CRASH || step == Action.MERGE) {
         varied.set(i, Action.RELOAD);
+      } else if (step == Action.FLUSH) {
+        varied.set(i, MISTAKES.get(i / 2 % MISTAKES.size()));
       } else if (step instanceof Step.Write write && write.flaw() == Flaw.NEGATIVE_AMOUNT) {
         varied.set(
             i,

@@ -1,6 +1,7 @@
 package io.cdcwriter.testkit.harness;
 
 import io.cdcwriter.Change.Operation;
+import io.cdcwriter.testkit.harness.Step.Action;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -39,7 +40,7 @@ final class Script {
         deliveries.addAll(List.copyOf(deliveries.subList(from, deliveries.size())));
       } else if (step instanceof Step.Overtake overtake) {
         overtake(overtake.changes());
-      } else if (!(step instanceof Step.Alter alter) || applies(alter)) {
+      } else if (step instanceof Step.Alter alter ? applies(alter) : applies(step)) {
         cues.add(new Cue(deliveries.size(), step));
       }
     }
@@ -77,14 +78,31 @@ final class Script {
         .noneMatch(id -> first.touches(id) && second.touches(id));
   }
 
+  private boolean applies(Step step) {
+    if (step == Action.LOSING_VERSION) {
+      // A view would count it, and a second one would look like the replay of the first.
+      return !shape.isAppendOnly()
+          && !shape.hasView()
+          && cues.stream().noneMatch(cue -> cue.step() == step);
+    }
+    return step == Action.SHORT_NOTE
+        ? shape == Shape.DECLARED
+        : step != Action.MISSPELT_FIELD || !shape.isAppendOnly();
+  }
+
   private boolean applies(Step.Alter alter) {
     boolean patches =
         source.log().stream().anyMatch(event -> event.change().operation() == Operation.PATCH);
     return switch (alter.ddl()) {
-      case MATERIALIZE -> !patches;
+      case MATERIALIZE -> !patches && shape != Shape.DECLARED;
+      // A declared field without a column gets a new one.
       case RENAME ->
-          !shape.isAppendOnly() && !(patches && alter.moment() == Step.Moment.DURING_INSERT);
-      case UNRELATED_COLUMN, WIDEN, EXCHANGE -> true;
+          !shape.isAppendOnly()
+              && shape != Shape.DECLARED
+              && !(patches && alter.moment() == Step.Moment.DURING_INSERT);
+      // With a new name and a new identity, nothing would link the table to its state.
+      case EXCHANGE -> shape != Shape.DECLARED;
+      case UNRELATED_COLUMN, WIDEN -> true;
     };
   }
 }

@@ -1,5 +1,8 @@
 package io.cdcwriter.testkit.harness;
 
+import io.cdcwriter.Change;
+import io.cdcwriter.SourceSchema;
+import io.cdcwriter.SourceSchema.Field;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -28,10 +31,32 @@ public enum Shape {
    */
   EXACTLY_ONCE,
   /** Versioned, with such a view of its live rows. */
-  VERSIONED_WITH_VIEW;
+  VERSIONED_WITH_VIEW,
+  /**
+   * Sorted by {@code (shelf, id)}, with the key declared only by the changes' schema. The amount is
+   * narrower than declared, and a DEFAULT and a narrow MATERIALIZED column copy it. The note is a
+   * FixedString. The table gets a new name at each restart.
+   */
+  DECLARED;
 
   static final String TABLE = "stock";
+  static final String VIEW = "counting";
   static final String VIEW_TARGET = "totals";
+
+  static final int NOTE_BYTES = 8;
+
+  private static final SourceSchema SCHEMA =
+      new SourceSchema(
+          List.of(
+              new Field(Row.KEY, "Int64"),
+              new Field("shelf", "UInt8"),
+              new Field("amount", "Int32"),
+              new Field("note", "Nullable(String)")),
+          List.of(Row.KEY));
+
+  private static final String DECLARED_COLUMNS =
+      "id Int64, shelf UInt8, amount Int16, note Nullable(FixedString(%s)),".formatted(NOTE_BYTES)
+          + " initial Int64 DEFAULT amount, narrow Int16 MATERIALIZED amount";
 
   private static final String COLUMNS =
       "id Int64, shelf UInt8, amount Int32, note Nullable(String)";
@@ -57,7 +82,16 @@ public enum Shape {
   }
 
   boolean placesRowsByShelf() {
-    return this == SORTED_BY_MORE || this == PARTITIONED;
+    return this == SORTED_BY_MORE || this == PARTITIONED || this == DECLARED;
+  }
+
+  boolean rejectsLargeAmounts() {
+    return countsOnce() || this == DECLARED;
+  }
+
+  /** Returns the change as the source of this table sends it. */
+  Change declare(Change change) {
+    return this == DECLARED ? change.withSchema(SCHEMA) : change;
   }
 
   /** Returns the statements that create the table and whatever it feeds, on one server. */
@@ -74,9 +108,10 @@ public enum Shape {
                 countsOnce() ? "Int16" : "Int64",
                 engine("SummingMergeTree", List.of(), VIEW_TARGET, replicated),
                 window(1000, replicated)),
-        ("CREATE MATERIALIZED VIEW counting TO %s AS SELECT id, amount, count() AS copies"
+        ("CREATE MATERIALIZED VIEW %s TO %s AS SELECT id, amount, count() AS copies"
                 + " FROM %s WHERE %s GROUP BY id, amount")
             .formatted(
+                VIEW,
                 VIEW_TARGET,
                 TABLE,
                 isAppendOnly()
@@ -85,7 +120,7 @@ public enum Shape {
   }
 
   private String columns() {
-    return COLUMNS
+    return (this == DECLARED ? DECLARED_COLUMNS : COLUMNS)
         + (isAppendOnly() ? "" : ", _version UInt64, _deleted UInt8")
         + (this == CONSTRAINED ? ", CONSTRAINT positive CHECK amount > 0" : "");
   }
@@ -96,7 +131,7 @@ public enum Shape {
             ? engine("MergeTree", List.of(), name, replicated)
             : engine("ReplacingMergeTree", List.of("_version", "_deleted"), name, replicated))
         + (this == PARTITIONED ? " PARTITION BY shelf" : "")
-        + (this == SORTED_BY_MORE ? " ORDER BY (shelf, id)" : " ORDER BY id")
+        + (this == SORTED_BY_MORE || this == DECLARED ? " ORDER BY (shelf, id)" : " ORDER BY id")
         + window(this == VERSIONED ? 0 : 1000, replicated);
   }
 

@@ -1,5 +1,7 @@
 package io.cdcwriter.testkit.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.cdcwriter.Change;
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
@@ -26,7 +28,11 @@ final class Source {
   /** For each key, the columns of the bad changes since its last good one. */
   private final Map<Integer, Set<String>> lacking = new TreeMap<>();
 
+  /** For each key, the amount of its last whole row, which a patch leaves in a DEFAULT column. */
+  private final Map<Integer, Integer> initial = new TreeMap<>();
+
   private int version;
+  private int truncatedAt;
 
   Source(Shape shape) {
     this.shape = shape;
@@ -34,6 +40,15 @@ final class Source {
 
   Collection<Row> rows() {
     return rows.values();
+  }
+
+  List<String> initialAmounts() {
+    return rows.keySet().stream().map(id -> "(" + id + "," + initial.get(id) + ")").toList();
+  }
+
+  /** Returns the version of the last truncate, or 0. */
+  int truncatedAt() {
+    return truncatedAt;
   }
 
   List<Event> log() {
@@ -61,13 +76,27 @@ final class Source {
     return List.copyOf(log.subList(first, log.size()));
   }
 
+  /** Returns a note that fills a FixedString, unless it is too long for that. */
+  private @Nullable String note(Write write) {
+    String note = write.note();
+    return note == null || shape != Shape.DECLARED
+        ? note
+        : note + ".".repeat(Math.max(0, Shape.NOTE_BYTES - note.getBytes(UTF_8).length));
+  }
+
+  private boolean wouldBeCut(@Nullable Object note) {
+    return shape == Shape.DECLARED
+        && note instanceof String text
+        && text.getBytes(UTF_8).length > Shape.NOTE_BYTES;
+  }
+
   private void change(Row old, Write write) {
     int newId = rows.containsKey(write.newId()) ? old.id() : write.newId();
-    Row stayed = new Row(old.id(), write.shelf(), amount(write), write.note());
-    Row moved = new Row(newId, write.shelf(), amount(write), write.note());
+    Row stayed = new Row(old.id(), write.shelf(), amount(write), note(write));
+    Row moved = new Row(newId, write.shelf(), amount(write), note(write));
     // A pipeline may delete the old key of a bad move once the new one is taken, and this does not.
     int patchedId = lacking.containsKey(old.id()) ? old.id() : newId;
-    Row renumbered = new Row(patchedId, old.shelf(), old.amount(), write.note());
+    Row renumbered = new Row(patchedId, old.shelf(), old.amount(), note(write));
     boolean byShelf = shape.placesRowsByShelf();
     boolean tombstoneNeedsRow = byShelf || shape == Shape.CONSTRAINED || shape.hasView();
     switch (write.edit()) {
@@ -82,12 +111,13 @@ final class Source {
           remove(Change.vacate(Version.of(version), old.key()), old, true);
         }
         Write sound = new Write(write.edit(), Flaw.NONE, old.id(), newId, 0, null);
-        patch(old.key(), renumbered, sound, "note");
+        String note = wouldBeCut(renumbered.note()) ? null : renumbered.note();
+        patch(old.key(), new Row(patchedId, old.shelf(), old.amount(), note), sound, "note");
       }
       case PATCH_AMOUNT ->
           patch(null, new Row(old.id(), old.shelf(), amount(write), old.note()), write, "amount");
       case PATCH_SHELF_AND_NOTE -> {
-        Row row = new Row(old.id(), write.shelf(), old.amount(), write.note());
+        Row row = new Row(old.id(), write.shelf(), old.amount(), note(write));
         patch(null, row, write, "shelf", "note");
       }
       case DELETE -> remove(Change.delete(version, old.fields()), old, false);
@@ -106,7 +136,7 @@ final class Source {
   }
 
   private void insert(Write write) {
-    Row row = new Row(write.id(), write.shelf(), amount(write), write.note());
+    Row row = new Row(write.id(), write.shelf(), amount(write), note(write));
     store(Operation.UPSERT, null, row.fields(), row, write, false);
   }
 
@@ -129,7 +159,8 @@ final class Source {
     boolean bad =
         spoil(fields, write.flaw())
             || (shape.rejectsNegativeAmounts() && row.amount() < 0)
-            || (shape.countsOnce() && row.amount() > Short.MAX_VALUE);
+            || wouldBeCut(fields.get("note"))
+            || (shape.rejectsLargeAmounts() && row.amount() > Short.MAX_VALUE);
     boolean patch = operation == Operation.PATCH;
     bad |= patch && !fields.keySet().containsAll(lacking.getOrDefault(write.id(), Set.of()));
     if (!bad) {
@@ -145,6 +176,7 @@ final class Source {
         Change.of(operation, shape.hasVersions() ? Version.of(version) : null, before, fields);
     log.add(new Event(change, Set.copyOf(List.of(write.id(), row.id())), row, bad, readsBack));
     if (!bad) {
+      initial.put(row.id(), patch ? initial.getOrDefault(write.id(), 0) : row.amount());
       rows.remove(write.id());
       rows.put(row.id(), row);
     }
@@ -173,6 +205,7 @@ final class Source {
 
   private void truncate() {
     rows.clear();
+    truncatedAt = version;
     log.add(new Event(Change.truncate(version), Set.of(), null, false, false));
   }
 }

@@ -47,10 +47,16 @@ public sealed interface Step {
     /** {@code OPTIMIZE TABLE FINAL}. */
     MERGE,
     /**
-     * The pipeline dies, its tables are emptied with {@code TRUNCATE TABLE}, and another starts
+     * The pipeline dies, its tables are truncated or else dropped and created, and another starts
      * from offset 1.
      */
-    RELOAD
+    RELOAD,
+    /** A patch has a null in a misspelt field. The next flush must throw. */
+    MISSPELT_FIELD,
+    /** A note is too short for its FixedString. The next flush must throw. */
+    SHORT_NOTE,
+    /** A new pipeline gets an upsert below every stored version. The next flush must throw. */
+    LOSING_VERSION
   }
 
   /** How a {@link Write} reaches the pipeline. On an append-only table each is an upsert. */
@@ -86,7 +92,7 @@ public sealed interface Step {
     NEGATIVE_AMOUNT,
     /** A patch is sent although its row does not exist. */
     NO_ROW,
-    /** Bad only where a view's target has a narrower column. */
+    /** Bad only where a view's target or a computed column is narrower. */
     LARGE_AMOUNT
   }
 

@@ -11,6 +11,7 @@ final class Table {
   private final Servers servers;
   private final TestDatabase db;
   private final Shape shape;
+  private String name = Shape.TABLE;
   private String amount = AMOUNT;
   private boolean hasUnrelatedColumn;
   private int exchanges;
@@ -24,6 +25,16 @@ final class Table {
 
   private void onEachServer(String sql) {
     servers.databases().forEach(there -> there.execute(sql));
+  }
+
+  String qualifiedName() {
+    return db.table(name);
+  }
+
+  void rename(String to) {
+    servers.sync();
+    onEachServer("RENAME TABLE " + name + " TO " + to);
+    name = to;
   }
 
   int exchanges() {
@@ -51,20 +62,19 @@ final class Table {
   private void exchangeWith(String copy) {
     servers.sync();
     onEachServer(
-        "CREATE TABLE " + copy + " AS " + Shape.TABLE + shape.engine(copy, servers.areReplicas()));
+        "CREATE TABLE " + copy + " AS " + name + shape.engine(copy, servers.areReplicas()));
     // On a Replicated table, ATTACH would drop a part that equals another.
-    for (String partition : db.rows("SELECT DISTINCT _partition_id FROM " + Shape.TABLE)) {
+    for (String partition : db.rows("SELECT DISTINCT _partition_id FROM " + name)) {
       db.execute(
-          "ALTER TABLE %s REPLACE PARTITION ID '%s' FROM %s"
-              .formatted(copy, partition, Shape.TABLE));
+          "ALTER TABLE %s REPLACE PARTITION ID '%s' FROM %s".formatted(copy, partition, name));
     }
     servers.sync();
-    onEachServer("EXCHANGE TABLES " + Shape.TABLE + " AND " + copy);
+    onEachServer("EXCHANGE TABLES " + name + " AND " + copy);
   }
 
   private void alter(String action) {
     servers.sync();
-    db.execute("ALTER TABLE " + Shape.TABLE + " " + action + " SETTINGS alter_sync = 2");
+    db.execute("ALTER TABLE " + name + " " + action + " SETTINGS alter_sync = 2");
   }
 
   /** Undoes what would stop a pipeline for good. */
@@ -77,36 +87,47 @@ final class Table {
     renameAmount(AMOUNT);
   }
 
-  private void renameAmount(String name) {
-    if (!amount.equals(name)) {
-      alter("RENAME COLUMN " + amount + " TO " + name);
-      amount = name;
+  private void renameAmount(String to) {
+    if (!amount.equals(to)) {
+      alter("RENAME COLUMN " + amount + " TO " + to);
+      amount = to;
     }
   }
 
   void empty() {
     servers.sync();
-    for (String table :
-        shape.hasView() ? List.of(Shape.TABLE, Shape.VIEW_TARGET) : List.of(Shape.TABLE)) {
+    for (String table : shape.hasView() ? List.of(name, Shape.VIEW_TARGET) : List.of(name)) {
       db.execute("TRUNCATE TABLE " + table + " SETTINGS alter_sync = 2");
     }
   }
 
+  void recreate() {
+    servers.sync();
+    for (String table : List.of(Shape.VIEW, Shape.VIEW_TARGET, name)) {
+      onEachServer("DROP TABLE IF EXISTS " + table + " SYNC");
+    }
+    shape.ddl(servers.areReplicas()).forEach(this::onEachServer);
+    name = Shape.TABLE;
+    amount = AMOUNT;
+    hasUnrelatedColumn = false;
+  }
+
   void merge() {
     servers.sync();
-    db.execute("OPTIMIZE TABLE " + Shape.TABLE + " FINAL");
+    db.execute("OPTIMIZE TABLE " + name + " FINAL");
   }
 
   /** Returns each row as {@link Row#literal()} does. */
   List<String> rows(TestDatabase there) {
+    return select("id, shelf, " + amount + ", note", there);
+  }
+
+  /** Returns these columns of each row that the model knows. */
+  List<String> select(String columns, TestDatabase there) {
     return there.rows(
-        "SELECT toString((id, shelf, %s, note)) FROM %s%s FORMAT TSVRaw"
-            .formatted(
-                amount,
-                Shape.TABLE,
-                shape.isAppendOnly()
-                    ? ""
-                    : " FINAL SETTINGS do_not_merge_across_partitions_select_final = 1"));
+        ("SELECT toString((%s)) FROM %s%s WHERE id != %s"
+                + " SETTINGS do_not_merge_across_partitions_select_final = 1 FORMAT TSVRaw")
+            .formatted(columns, name, shape.isAppendOnly() ? "" : " FINAL", Row.SPARE_ID));
   }
 
   /** Returns {@code (id,amount)} once for each time that the view has counted it. */

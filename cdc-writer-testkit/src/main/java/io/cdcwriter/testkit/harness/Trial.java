@@ -1,11 +1,15 @@
 package io.cdcwriter.testkit.harness;
 
+import static java.util.Objects.requireNonNull;
+
+import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.TestDatabase;
 import io.cdcwriter.testkit.harness.Step.Action;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +23,8 @@ final class Trial {
       super(problem, cause);
     }
   }
+
+  private static final long ABOVE_THE_LOG = 1_000_000;
 
   private final Servers servers;
   private final TestDatabase db;
@@ -37,6 +43,7 @@ final class Trial {
   private int faultsAtStart;
   private int exchangesAtStart;
   private int starts;
+  private int renames;
   private int delivered;
   private int safe;
 
@@ -67,6 +74,7 @@ final class Trial {
       }
       advance(last, true);
       network.disarm();
+      sendTruncatedRow();
     } finally {
       end();
     }
@@ -104,13 +112,76 @@ final class Trial {
     } else if (step == Action.RELOAD) {
       restart("crash");
       story.tell("the tables are emptied, and the source starts again");
-      table.empty();
+      if (delivered % 2 == 0) {
+        table.empty();
+      } else {
+        table.recreate();
+      }
       oracle.allowNoCopies();
       delivered = 0;
       safe = 0;
+    } else if (step == Action.MISSPELT_FIELD) {
+      requireStop(Change.patch(ABOVE_THE_LOG, misspeltFields()));
+    } else if (step == Action.SHORT_NOTE) {
+      requireStop(Change.upsert(ABOVE_THE_LOG, new Row(Row.SPARE_ID, 0, 1, "US").fields()));
+    } else if (step == Action.LOSING_VERSION) {
+      advance(delivered, true);
+      restart("crash");
+      advance(delivered, false);
+      Integer id = storedId();
+      if (id != null) {
+        requireStop(Change.upsert(0, new Row(id, 0, 1, null).fields()));
+      }
     } else {
       restart("crash");
     }
+  }
+
+  private Map<String, @Nullable Object> misspeltFields() {
+    Integer id = storedId();
+    Map<String, @Nullable Object> fields = new Row(id == null ? 1 : id, 0, 1, null).key();
+    fields.put("ntoe", null);
+    return fields;
+  }
+
+  private @Nullable Integer storedId() {
+    servers.sync();
+    return table.select(Row.KEY, db).stream().map(Integer::valueOf).findFirst().orElse(null);
+  }
+
+  /** Sends a change that cannot show as it was sent. */
+  private void requireStop(Change mistake) throws Broken, InterruptedException {
+    int faults = network.faults();
+    // Only a read shows that a change loses, and nothing waits for one that fails.
+    if (!stopsAt(mistake) && network.faults() == faults) {
+      throw new Broken("nobody was told of the mistake", null);
+    }
+  }
+
+  /** A row from before a truncate must stay hidden, though the table has another name by now. */
+  private void sendTruncatedRow() throws Broken, InterruptedException {
+    int version = script.source.truncatedAt();
+    if (script.shape == Shape.DECLARED && version > 0) {
+      restart("crash");
+      advance(delivered, false);
+      stopsAt(Change.upsert(version - 1, new Row(0, 0, 1, null).fields()));
+    }
+  }
+
+  /** Flushes a change that is not in the log, and so is not sent again after the restart. */
+  private boolean stopsAt(Change change) throws Broken, InterruptedException {
+    story.tell("outside the log: " + Event.describe(change));
+    try {
+      requireNonNull(pipeline).accept(delivered, script.shape.declare(change));
+      pipeline.flush();
+    } catch (InterruptedException e) {
+      throw e;
+    } catch (Exception stop) {
+      restart("stop (" + stop.getMessage() + ")");
+      return true;
+    }
+    restart("crash");
+    return false;
   }
 
   /** Delivers up to an offset. Each restart uses up a fault, so the loop ends. */
@@ -152,8 +223,8 @@ final class Trial {
                   url,
                   db.user(),
                   db.password(),
-                  db.table(Shape.TABLE),
-                  Row.KEY,
+                  table.qualifiedName(),
+                  script.shape == Shape.DECLARED ? "" : Row.KEY,
                   batchRows,
                   this::store));
     }
@@ -161,7 +232,7 @@ final class Trial {
       Event event = script.deliveries.get(delivered++);
       story.tell(
           "#" + delivered + " " + Event.describe(event.change()) + (event.bad() ? " (bad)" : ""));
-      pipeline.accept(delivered, event.change());
+      pipeline.accept(delivered, script.shape.declare(event.change()));
     }
     if (flush) {
       story.tell("flush");
@@ -179,6 +250,9 @@ final class Trial {
   private void restart(String why) throws Broken {
     end();
     story.tell(why + "; the safe offset is " + safe);
+    if (script.shape == Shape.DECLARED) {
+      table.rename(Shape.TABLE + ++renames);
+    }
     // A table's copy does not know the old table's tokens, so a retry may have been stored too.
     int copies = 1 + table.exchanges() - exchangesAtStart;
     for (; delivered > safe; delivered--) {
