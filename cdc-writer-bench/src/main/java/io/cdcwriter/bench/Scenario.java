@@ -30,6 +30,8 @@ record Scenario(
   enum Trait {
     /** Inserts of 2,048 rows, and a quarter as many rows in all. */
     SMALL_FLUSHES,
+    /** A quarter of the rows, as each takes some kilobytes. */
+    JSON,
     /** Each request takes 20 ms longer, in a proxy whose CPU counts as the contender's. */
     LATENCY,
     /** Keys come from a sequence, so that the newest rows lie together. */
@@ -47,6 +49,8 @@ record Scenario(
         againstPeer("hot", Changes.HOT, REPLACING),
         againstPeer("view", Changes.NEW, WITH_VIEW),
         updates(),
+        debezium(true),
+        debezium(false),
         againstPeer("mixed-recent", Changes.MIXED_RECENT, REPLACING),
         againstPeer("mixed-scattered", Changes.MIXED_SCATTERED, REPLACING),
         againstPeer("patches-recent", Changes.PATCHES_RECENT, REPLACING),
@@ -91,6 +95,25 @@ record Scenario(
     List<Contender> contenders =
         List.of(peer(REPLACING), library("map", REPLACING, Input.OLD_IMAGE));
     return new Scenario("updates", 10, Changes.EACH_STORED, contenders, Set.of());
+  }
+
+  private static Scenario debezium(boolean json) {
+    Layout mirror = Layout.MIRROR;
+    List<Contender> contenders = new ArrayList<>();
+    contenders.add(
+        new Contender(
+            "rowbinary", mirror, 1, (data, to) -> new DebeziumFeeders.Peer(data, to, json)));
+    contenders.add(
+        new Contender("sink", mirror, 1, (data, to) -> new DebeziumFeeders.Task(data, to, json)));
+    if (json) {
+      contenders.add(new Contender("writer", mirror, 1, DebeziumFeeders.Writer::new));
+    }
+    return new Scenario(
+        json ? "debezium-json" : "debezium-structs",
+        10,
+        Changes.HALF_UPDATES,
+        contenders,
+        json ? Set.of(Trait.JSON) : Set.of());
   }
 
   private static Scenario scale() {
@@ -140,7 +163,7 @@ record Scenario(
         width,
         changes,
         ascending || has(ASCENDING),
-        Math.max(1, rows / divisor / (has(SMALL_FLUSHES) ? 4 : 1)),
+        Math.max(1, rows / divisor / (has(SMALL_FLUSHES) || has(Trait.JSON) ? 4 : 1)),
         has(SMALL_FLUSHES) ? 2048 : Math.max(1, batch / divisor));
   }
 

@@ -18,6 +18,8 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
     SORTED_BY_MORE_10X("(pk, account)", 10),
     WITH_VIEW("pk", 1),
     APPEND_ONLY("pk", 1),
+    /** All of the source's columns are data, and a mirror's own two follow. */
+    MIRROR("pk", 1),
     HUNDRED_TABLES("pk", 1);
 
     private final String sortingKey;
@@ -59,9 +61,14 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
         hasVersionColumn()
             ? "ReplacingMergeTree(version, deleted) ORDER BY " + layout.sortingKey
             : "MergeTree ORDER BY pk SETTINGS non_replicated_deduplication_window = 1000";
+    String columns = source.definitions();
+    if (layout == Layout.MIRROR) {
+      columns += ", _version UInt128, _deleted UInt8";
+      engine = "ReplacingMergeTree(_version, _deleted) ORDER BY pk";
+    }
     for (String table : names()) {
       db.execute(
-          "CREATE TABLE %s (%s) ENGINE = %s".formatted(table, source.definitions(), engine),
+          "CREATE TABLE %s (%s) ENGINE = %s".formatted(table, columns, engine),
           "SYSTEM STOP MERGES " + table);
     }
     if (stored() > 0) {

@@ -37,7 +37,15 @@ class RaceTest {
   /** The race itself compares what each contender stored with the source. */
   @ParameterizedTest
   @ValueSource(
-      strings = {"maps-10", "view", "updates", "mixed-recent", "key-stored", "latency-flush"})
+      strings = {
+        "maps-10",
+        "view",
+        "updates",
+        "mixed-recent",
+        "key-stored",
+        "latency-flush",
+        "debezium-json"
+      })
   void everyContenderStoresTheSourcesRows(String name, TestDatabase db) throws Exception {
     Scenario scenario = scenario(name);
 
