@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record Event(
     Op op,
     SourceTable table,
+    String connector,
     Map<String, @Nullable Object> source,
     RowType type,
     Map<String, @Nullable Object> key,
@@ -63,6 +64,7 @@ public record Event(
     return new Event(
         op,
         table,
+        connector,
         source,
         type,
         key,
@@ -90,13 +92,9 @@ public record Event(
             && source.containsKey(hasBinlog() ? "server_id" : "txId"));
   }
 
-  public String connector() {
-    return text("connector");
-  }
-
   /** Whether the source writes a binlog, with whole rows and its DDL. */
   public boolean hasBinlog() {
-    return hasBinlog(connector());
+    return hasBinlog(connector);
   }
 
   static boolean hasBinlog(@Nullable Object connector) {

@@ -128,6 +128,7 @@ public final class EventReader {
     return new Event(
         streamed ? Event.Op.DDL : Event.Op.SCHEMA,
         table(source, ""),
+        connector(source),
         source,
         RowType.EMPTY,
         NO_FIELDS,
@@ -172,6 +173,7 @@ public final class EventReader {
     return new Event(
         op,
         table,
+        connector(source),
         source,
         type,
         keyFields,
@@ -185,6 +187,10 @@ public final class EventReader {
         "",
         declared,
         flattened);
+  }
+
+  private static String connector(Map<String, @Nullable Object> source) {
+    return Objects.toString(source.get("connector"), "");
   }
 
   private static SourceTable table(Map<String, @Nullable Object> source, String name) {
