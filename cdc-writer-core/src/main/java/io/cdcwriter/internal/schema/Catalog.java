@@ -28,9 +28,6 @@ public final class Catalog {
   /** Takes over from a state table without replicas, once the database needs them. */
   public static final String REPLICATED_STATE_TABLE = STATE_TABLE + "_replicated";
 
-  static final String IS_STATE =
-      "name IN (" + Sql.texts(List.of(STATE_TABLE, REPLICATED_STATE_TABLE)) + ")";
-
   /** Ends only when the server has loaded every view, without which a table does not list them. */
   public static final String AWAIT_VIEWS =
       "(SELECT count() FROM system.tables WHERE engine = 'MaterializedView') >= 0";

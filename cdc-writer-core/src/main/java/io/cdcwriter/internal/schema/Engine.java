@@ -56,6 +56,10 @@ public record Engine(String name, Family family, String keeperPath, List<String>
 
   /** True for the Replicated and the Shared engines. */
   public boolean hasReplicas() {
+    return hasReplicas(name);
+  }
+
+  static boolean hasReplicas(String name) {
     return name.startsWith("Replicated") || name.startsWith("Shared");
   }
 
