@@ -2,6 +2,8 @@ package io.cdcwriter.writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.Change;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.sql.TableName;
@@ -76,6 +78,27 @@ class ManyTablesFenceTest extends WriterTestBase {
 
       assertThat(catalog.fingerprints("", names(db))).isNotEqualTo(before);
     }
+  }
+
+  @Test
+  void onlyATruncateHasEveryTableReadTheStateAgain() {
+    createVersioned("n Int64");
+    db.execute("CREATE TABLE u AS t");
+    CdcWriter other = open(builder().url(db.url()));
+    other.sourceState(db.name()).add("position", "1");
+    CdcWriter cdc = writer();
+    cdc.table(db.table("u")).write(upsert(1, "id", 1));
+    write(cdc, upsert(1, "id", 1));
+
+    other.sourceState(db.name()).add("position", "2");
+    proxy.forgetRequests();
+    cdc.table(db.table("u")).write(upsert(2, "id", 2));
+    write(cdc, upsert(2, "id", 2));
+    assertThat(proxy.requests(purpose("state"))).hasSize(1);
+
+    write(other, Change.truncate(5));
+    write(cdc, upsert(4, "id", 4), upsert(6, "id", 6));
+    assertThat(finalRows("id")).containsExactly("6");
   }
 
   @Test

@@ -27,14 +27,16 @@ public record Services(
   public static Services start(Settings settings, Clock clock) {
     Server server = new HttpTransport(settings.connection());
     Catalog catalog = new Catalog(server);
+    Topology topology =
+        new Topology(server, settings.cluster(), settings.connection().endpoints().size());
     return new Services(
         settings,
         clock,
         server,
         catalog,
-        new Topology(server, settings.cluster(), settings.connection().endpoints().size()),
+        topology,
         new SchemaCache(name -> catalog.load(name).orElseThrow(() -> new Catalog.Missing(name))),
-        new Fence(catalog, clock),
+        new Fence(server, catalog, topology, clock),
         new Budget(settings.memoryBudget()),
         new ArrayPool(settings.memoryBudget() / 2));
   }

@@ -115,6 +115,10 @@ public final class Catalog {
     return fingerprints.of(cluster, names);
   }
 
+  static boolean isState(TableName name) {
+    return name.table().equals(STATE_TABLE) || name.table().equals(REPLICATED_STATE_TABLE);
+  }
+
   /** Returns how many rows a state table with replicas has on any of them. */
   long stateRows(TableName table, String engine) {
     Statement count = Statement.of("fence", "SELECT (SELECT count() FROM " + table.sql() + ")");

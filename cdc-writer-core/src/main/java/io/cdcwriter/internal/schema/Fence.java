@@ -3,6 +3,7 @@ package io.cdcwriter.internal.schema;
 import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Server;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,14 +25,16 @@ public final class Fence {
   public record Sighting(long since, Map<TableLocation, Set<String>> fingerprints) {}
 
   private final Catalog catalog;
+  private final StoredTruncates truncates;
   private final Map<TableName, Set<TableLocation>> watched = new ConcurrentHashMap<>();
   private final Map<Object, Lookout> lookouts = new ConcurrentHashMap<>();
   private final LongAdder queries = new LongAdder();
   private final Clock clock;
   private volatile long latest;
 
-  public Fence(Catalog catalog, Clock clock) {
+  public Fence(Server server, Catalog catalog, Topology topology, Clock clock) {
     this.catalog = catalog;
+    truncates = new StoredTruncates(server, topology);
     this.clock = clock;
     latest = clock.nanos();
   }
@@ -56,13 +59,17 @@ public final class Fence {
       since = Math.min(since, sighting.since);
     }
     for (TableLocation place : places) {
-      for (String engine : fingerprints.getOrDefault(place, Set.of())) {
-        if (engine.endsWith("MergeTree")) {
+      Set<String> state = fingerprints.getOrDefault(place, Set.of());
+      if (Catalog.isState(place.name()) && !state.isEmpty()) {
+        String found = state.iterator().next();
+        String engine = Engine.hasReplicas(found) ? found : "MergeTree";
+        if (Engine.hasReplicas(engine)) {
           Sighting size =
               lookout(place).look(List.of(place), notBefore, all -> size(place, engine));
-          fingerprints.putAll(size.fingerprints);
+          state = size.fingerprints.getOrDefault(place, Set.of());
           since = Math.min(since, size.since);
         }
+        fingerprints.put(place, truncates.fingerprint(place, engine, state));
       }
     }
     return new Sighting(since, fingerprints);

@@ -46,13 +46,9 @@ record Listed(
             .mapToObj(i -> new TableName(databases.get(i), views.get(i)).sql())
             .sorted()
             .toList(),
-        isState(name) && row.values().get(6) != null ? row.number(6) : 0,
+        Catalog.isState(name) && row.values().get(6) != null ? row.number(6) : 0,
         row.number(7),
         row.values().get(8));
-  }
-
-  private static boolean isState(TableName name) {
-    return List.of(Catalog.STATE_TABLE, Catalog.REPLICATED_STATE_TABLE).contains(name.table());
   }
 
   /** Hashes all but the definition. Unless the stamp is 0, this changes with the fingerprint. */
@@ -66,7 +62,7 @@ record Listed(
    */
   String fingerprint() {
     boolean hasReplicas = Engine.hasReplicas(engine);
-    if (hasReplicas && isState(name)) {
+    if (hasReplicas && Catalog.isState(name)) {
       return engine;
     }
     byte[] bytes =
