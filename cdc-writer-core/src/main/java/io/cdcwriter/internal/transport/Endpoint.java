@@ -14,6 +14,8 @@ import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Watchdog.Watch;
+import java.io.BufferedOutputStream;
+import java.io.OutputStream;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.time.temporal.ChronoUnit;
@@ -26,6 +28,7 @@ final class Endpoint implements AutoCloseable {
   static final String QUERY_ID_HEADER = "X-ClickHouse-Query-Id";
 
   private static final int MAX_COLUMNS_IN_URL = 1024;
+  private static final int BUFFER_BYTES = 1 << 16;
 
   private final URI uri;
   private final Client client;
@@ -88,9 +91,12 @@ final class Endpoint implements AutoCloseable {
     String target = table.sql() + (inUrl ? columns : " --");
     byte[] rest = (inUrl ? "" : columns + " FORMAT Native\n").getBytes(UTF_8);
     DataStreamWriter body =
-        out -> {
+        socket -> {
+          // Each column of a small block would otherwise take two packets.
+          OutputStream out = new BufferedOutputStream(socket, BUFFER_BYTES);
           out.write(rest);
           block.writeTo(out);
+          out.flush();
         };
     try (InsertResponse response =
         client.insert(target, List.of(), body, ClickHouseFormat.Native, request).join()) {
