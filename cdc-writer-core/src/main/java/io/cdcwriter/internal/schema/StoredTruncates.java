@@ -33,8 +33,7 @@ final class StoredTruncates {
    * @param state changes with any row, and so stands in where they cannot be hashed
    */
   Set<String> fingerprint(TableLocation table, String engine, Set<String> state) {
-    return known
-        .compute(
+    return known.compute(
             table,
             (unused, last) ->
                 last != null && last.state.equals(state)

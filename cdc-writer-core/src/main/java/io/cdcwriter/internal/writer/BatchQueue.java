@@ -54,7 +54,12 @@ final class BatchQueue {
    * @param notBefore how recent a check has to be
    * @param unsettled whether any batch is acknowledged
    */
-  record Task(Entry entry, Batch batch, Command command, long notBefore, boolean unsettled) {}
+  record Task(Entry entry, Batch batch, Command command, long notBefore, boolean unsettled) {
+    boolean callsSink() {
+      return batch.state() instanceof SettingAside state
+          && !state.encoding().changes().bad().isEmpty();
+    }
+  }
 
   private final Transitions transitions;
   private final Budget budget;

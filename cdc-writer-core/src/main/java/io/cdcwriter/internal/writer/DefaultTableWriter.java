@@ -181,6 +181,12 @@ final class DefaultTableWriter implements TableWriter {
 
   /** Starts whatever may start, and sets the timer for what may start later. */
   private void advance() {
+    advance(task -> false);
+  }
+
+  /** Returns the task that the calling thread has asked to run itself, if one has started. */
+  private @Nullable Task advance(Predicate<Task> isOwn) {
+    Task own = null;
     long now = services.clock().nanos();
     QueuedBuffer open = queue.open();
     long lingers = open == null ? 0 : open.openedAt + settings.linger().toNanos() - now;
@@ -189,10 +195,11 @@ final class DefaultTableWriter implements TableWriter {
     BatchQueue.Demand demand = new BatchQueue.Demand(sendThrough, settleThrough, latestCheck);
     for (Task task = queue.poll(now, demand); task != null; task = queue.poll(now, demand)) {
       Task started = task;
-      boolean callsSink =
-          task.batch().state() instanceof BatchState.SettingAside state
-              && !state.encoding().changes().bad().isEmpty();
-      dispatcher.execute(() -> run(started), callsSink);
+      if (isOwn.test(task)) {
+        own = task;
+      } else {
+        dispatcher.execute(() -> runFrom(started), task.callsSink());
+      }
     }
     if (timer != null) {
       timer.cancel(false);
@@ -201,9 +208,19 @@ final class DefaultTableWriter implements TableWriter {
     due = lingers > 0 ? Math.min(due, lingers) : due;
     timer = due == Long.MAX_VALUE ? null : dispatcher.schedule(() -> update(() -> {}), due);
     moved.signalAll();
+    return own;
   }
 
-  private void run(Task task) {
+  /** A thread stays with its batch, which spares each step the wait for another thread. */
+  private void runFrom(Task first) {
+    for (Task task = first; task != null && !dispatcher.isShutDown(); ) {
+      task = run(task);
+      // As the pool does, or a sink's own interrupt would fail the next request.
+      Thread.interrupted();
+    }
+  }
+
+  private @Nullable Task run(Task task) {
     Stop stop = locked(queue::cause);
     try {
       boolean serverIsAway =
@@ -221,17 +238,21 @@ final class DefaultTableWriter implements TableWriter {
     if (stopped != null) {
       events.stopped(stopped);
     }
-    update(
-        () -> {
-          queue.finish(task);
-          if (stopped != null) {
-            failure = stopped;
-            if (resumeAsked && Objects.requireNonNull(queue.cause()).isResumable()) {
-              goOn();
-            }
-          }
-        });
+    Task following =
+        locked(
+            () -> {
+              queue.finish(task);
+              if (stopped != null) {
+                failure = stopped;
+                if (resumeAsked && Objects.requireNonNull(queue.cause()).isResumable()) {
+                  goOn();
+                }
+              }
+              return advance(
+                  next -> next.entry() == task.entry() && next.callsSink() == task.callsSink());
+            });
     backpressure.settleIfNeeded();
+    return following;
   }
 
   /** The listener is told outside the lock, and before anything else can start for the batch. */

@@ -45,9 +45,11 @@ final class Flush {
   }
 
   private void await(ToLongFunction<Progress> deadline) {
-    // All are sent first, so that one check serves every table.
-    lastNumbers.forEach(
-        (table, last) -> table.await(progress -> progress.sent() >= last, deadline));
+    // Several are all sent first, so that one check serves them.
+    if (lastNumbers.size() > 1) {
+      lastNumbers.forEach(
+          (table, last) -> table.await(progress -> progress.sent() >= last, deadline));
+    }
     lastNumbers.forEach(DefaultTableWriter::settleThrough);
     forEach(
         lastNumbers.keySet(),
