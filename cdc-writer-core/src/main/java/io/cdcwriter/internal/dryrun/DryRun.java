@@ -40,6 +40,15 @@ public final class DryRun {
           "output_format_decimal_trailing_zeros", "0",
           "empty_result_for_aggregation_by_empty_set", "1");
 
+  private static final Map<String, String> IN_ORDER =
+      Map.of(
+          "max_threads",
+          "1",
+          "min_joined_block_size_bytes",
+          "0",
+          "min_joined_block_size_rows",
+          "0");
+
   /**
    * What the insert would do.
    *
@@ -162,16 +171,26 @@ public final class DryRun {
   /** Returns the reason for a row that was rejected, naming the constraint or the view. */
   public String explain(NativeBlock row, ServerFault rejection) {
     NativeBlock block = only(row, columnsRead());
-    List<Probe> probes = Probes.of(schema.root(), casts(), Statement.BATCH, names(block), true);
+    List<Probe> probes = singleProbes(names(block));
     for (int i = 0; i < probes.size(); i++) {
       Probe probe = probes.get(i);
       ServerFault fault =
           i == probes.size() - 1 ? rejection : run(List.of(probe), block).rejection();
       if (fault != null) {
-        return probe.reason() + (probe.quotesServer() ? " (" + fault.getMessage() + ")" : "");
+        return probe.explain(fault);
       }
     }
     return rejection.getMessage() + " rejects the row";
+  }
+
+  /** Returns a probe for each reason to refuse a row that has these columns. */
+  List<Probe> singleProbes(Collection<String> given) {
+    return Probes.of(schema.root(), casts(), Statement.BATCH, given, true);
+  }
+
+  /** Has the server take one block after the other, and returns why it fails, or null. */
+  @Nullable ServerFault runInOrder(Probe probe, List<NativeBlock> blocks) {
+    return run(query(List.of(probe)).with(IN_ORDER).withBatch(blocks)).rejection();
   }
 
   /** Returns a hash for each row, in order, of those expressions that involve no secret. */
@@ -193,16 +212,16 @@ public final class DryRun {
     Statement query =
         Statement.of("dry-run", "SELECT " + expression + " FROM " + stored)
             .with(SETTINGS)
-            .with(Map.of("max_threads", "1"))
+            .with(IN_ORDER)
             .withBatch(block);
     return server.select(query).stream().map(row -> row.number(0)).toList();
   }
 
   private Outcome run(List<Probe> probes, NativeBlock block) {
-    if (probes.isEmpty()) {
-      return new Outcome(0, null);
-    }
-    Statement query = query(probes).withBatch(block);
+    return probes.isEmpty() ? new Outcome(0, null) : run(query(probes).withBatch(block));
+  }
+
+  private Outcome run(Statement query) {
     try {
       List<Row> counts = server.select(query);
       return new Outcome(counts.stream().mapToLong(row -> row.number(0)).max().orElse(0), null);

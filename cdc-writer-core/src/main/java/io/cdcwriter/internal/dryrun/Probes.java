@@ -6,6 +6,7 @@ import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -26,7 +27,11 @@ final class Probes {
    * @param reason why the row is refused if it fails
    * @param quotesServer whether the server's own error says more
    */
-  record Probe(String reason, boolean quotesServer, String sql) {}
+  record Probe(String reason, boolean quotesServer, String sql) {
+    String explain(ServerFault fault) {
+      return reason + (quotesServer ? " (" + fault.getMessage() + ")" : "");
+    }
+  }
 
   private final List<Probe> probes = new ArrayList<>();
   private final Set<String> wantedAtRoot;

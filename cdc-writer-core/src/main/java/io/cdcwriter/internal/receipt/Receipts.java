@@ -136,6 +136,11 @@ public final class Receipts {
         .min();
   }
 
+  /** Whether the batch may have to go as one insert, to get {@link #withEarlierToken}. */
+  public boolean hasUnproven() {
+    return !unproven.isEmpty();
+  }
+
   /**
    * Gives an insert the token of an unproven one with the same changes, and so lets the server
    * decide.

@@ -12,6 +12,9 @@ import java.net.URISyntaxException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Base64;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.hc.client5.http.classic.methods.HttpPost;
 import org.apache.hc.client5.http.config.ConnectionConfig;
@@ -40,6 +43,8 @@ import org.apache.hc.core5.util.Timeout;
  * client-v2 can neither attach rows to a query nor abort one whose result has begun.
  */
 final class QueryClient implements AutoCloseable {
+  private static final String SUMMARY = "X-ClickHouse-Summary";
+  private static final Pattern READ_ROWS = Pattern.compile("\"read_rows\":\"(\\d{1,18})\"");
   private static final int MAX_ERROR_LENGTH = 1 << 16;
   private static final ContentType TEXT = ContentType.TEXT_PLAIN.withCharset(UTF_8);
 
@@ -91,8 +96,9 @@ final class QueryClient implements AutoCloseable {
     query.settings().forEach(uri::addParameter);
     HttpPost post = new HttpPost(uri.build());
     post.setHeader("Authorization", authorization);
-    NativeBlock batch = query.batch();
-    post.setEntity(batch == null ? new StringEntity(query.sql(), TEXT) : form(query.sql(), batch));
+    List<NativeBlock> batch = query.batch();
+    post.setEntity(
+        batch.isEmpty() ? new StringEntity(query.sql(), TEXT) : form(query.sql(), batch));
     watch.abortWith(post::cancel);
     http.execute(
         post,
@@ -107,9 +113,9 @@ final class QueryClient implements AutoCloseable {
   }
 
   /** Attaches the rows as an external table, which needs no grant. */
-  private static HttpEntity form(String sql, NativeBlock batch) {
+  private static HttpEntity form(String sql, List<NativeBlock> batch) {
     String structure =
-        batch.columns().stream()
+        batch.get(0).columns().stream()
             .map(column -> Sql.name(column.name()) + " " + column.type().text())
             .collect(Collectors.joining(", "));
     return MultipartEntityBuilder.create()
@@ -125,7 +131,9 @@ final class QueryClient implements AutoCloseable {
     Header error = response.getFirstHeader("X-ClickHouse-Exception-Code");
     if (error != null) {
       String text = EntityUtils.toString(response.getEntity(), UTF_8, MAX_ERROR_LENGTH);
-      throw ServerFault.of(Integer.parseInt(error.getValue()), text);
+      Matcher read = READ_ROWS.matcher(String.valueOf(response.getFirstHeader(SUMMARY)));
+      throw ServerFault.of(Integer.parseInt(error.getValue()), text)
+          .afterReading(read.find() ? Long.parseLong(read.group(1)) : 0);
     }
     if (response.getCode() != 200 || !response.containsHeader(Endpoint.QUERY_ID_HEADER)) {
       throw Faults.foreignReply(endpoint, response.getCode());
@@ -142,11 +150,11 @@ final class QueryClient implements AutoCloseable {
   }
 
   private static final class BlockBody extends AbstractContentBody {
-    private final NativeBlock block;
+    private final List<NativeBlock> blocks;
 
-    BlockBody(NativeBlock block) {
+    BlockBody(List<NativeBlock> blocks) {
       super(ContentType.APPLICATION_OCTET_STREAM);
-      this.block = block;
+      this.blocks = blocks.stream().filter(block -> block.rows() > 0).toList();
     }
 
     @Override
@@ -156,12 +164,12 @@ final class QueryClient implements AutoCloseable {
 
     @Override
     public long getContentLength() {
-      return block.rows() == 0 ? 0 : block.size();
+      return blocks.stream().mapToLong(NativeBlock::size).sum();
     }
 
     @Override
     public void writeTo(OutputStream out) throws IOException {
-      if (block.rows() > 0) {
+      for (NativeBlock block : blocks) {
         block.writeTo(out);
       }
     }

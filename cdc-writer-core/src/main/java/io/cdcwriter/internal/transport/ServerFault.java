@@ -57,6 +57,7 @@ public final class ServerFault extends CdcException {
   private boolean unfit;
   private boolean mayBeFromRow;
   private boolean inFunction;
+  private long rowsRead;
   private Duration patience = FOR_EVER;
   private final transient Verdict verdict;
 
@@ -159,6 +160,16 @@ public final class ServerFault extends CdcException {
     fault.unfit = unfit;
     fault.patience = patience;
     return fault;
+  }
+
+  ServerFault afterReading(long rows) {
+    rowsRead = rows;
+    return this;
+  }
+
+  /** Returns how many rows a query had read when it failed, or 0 if that is not known. */
+  public long rowsRead() {
+    return rowsRead;
   }
 
   Duration patience() {

@@ -3,25 +3,23 @@ package io.cdcwriter.internal.transport;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * SQL to run, without a FORMAT clause.
  *
- * @param batch rows that a query can read as the table {@link #BATCH}
+ * @param batch blocks of equal columns, which a query can read as the table {@link #BATCH}
  * @param timeout replaces the request timeout, for work that grows with a table
  */
 public record Statement(
-    String sql,
-    Map<String, String> settings,
-    @Nullable NativeBlock batch,
-    @Nullable Duration timeout) {
+    String sql, Map<String, String> settings, List<NativeBlock> batch, @Nullable Duration timeout) {
   public static final String BATCH = "_batch";
 
   /** The purpose appears as the {@code log_comment} in the server's query log. */
   public static Statement of(String purpose, String sql) {
-    return new Statement(sql, Map.of("log_comment", "cdc-writer " + purpose), null, null);
+    return new Statement(sql, Map.of("log_comment", "cdc-writer " + purpose), List.of(), null);
   }
 
   public Statement with(Map<String, String> more) {
@@ -34,7 +32,11 @@ public record Statement(
     return new Statement(sql, settings, batch, timeout);
   }
 
-  public Statement withBatch(NativeBlock batch) {
+  public Statement withBatch(NativeBlock block) {
+    return withBatch(List.of(block));
+  }
+
+  public Statement withBatch(List<NativeBlock> batch) {
     return new Statement(sql, settings, batch, timeout);
   }
 

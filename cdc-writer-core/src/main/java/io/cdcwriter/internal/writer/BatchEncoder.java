@@ -5,9 +5,9 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.context.Services;
-import io.cdcwriter.internal.dryrun.Bisection;
-import io.cdcwriter.internal.dryrun.Bisection.Rejection;
 import io.cdcwriter.internal.dryrun.DryRun;
+import io.cdcwriter.internal.dryrun.RowSearch;
+import io.cdcwriter.internal.dryrun.RowSearch.Rejection;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Grouping;
 import io.cdcwriter.internal.encode.RowEncoder;
@@ -31,6 +31,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -55,6 +56,8 @@ final class BatchEncoder {
   private Map<Integer, String> refused = Map.of();
   private long superseded;
   private long changedValues;
+  private int searchedThrough = Integer.MAX_VALUE;
+  private OptionalInt cut = OptionalInt.empty();
 
   /** One that works ahead of the batch's turn gives up at the first bad row. */
   BatchEncoder(
@@ -82,8 +85,9 @@ final class BatchEncoder {
    * Returns nothing if the bad rows that were found rule out sending the rest.
    *
    * @param truncated how many changes were left out for a truncate
+   * @param mayCut whether a long search for bad rows may end at a {@link #cut()}
    */
-  Optional<Event.Encoded> run(List<String> fields, int truncated) {
+  Optional<Event.Encoded> run(List<String> fields, int truncated, boolean mayCut) {
     if (badRows.hasSink() || ReadBack.carriesValues(range.buffer())) {
       badRows.memory().follow(binding.schema());
     }
@@ -107,8 +111,18 @@ final class BatchEncoder {
       if (ahead) {
         break;
       }
+      if (mayCut && searchedThrough < range.to() - 1 && badRows.tolerates(range)) {
+        cut = OptionalInt.of(searchedThrough + 1);
+        report.accept(new Event.Rejected(Map.copyOf(range.bad())));
+        break;
+      }
     }
     return Optional.empty();
+  }
+
+  /** Returns where a long search has paused, so that the rows before that can be stored first. */
+  OptionalInt cut() {
+    return cut;
   }
 
   private Event.Encoded result(List<String> fields, int truncated) {
@@ -205,7 +219,7 @@ final class BatchEncoder {
     }
     List<Long> partitions = new ArrayList<>();
     List<Rejection> rejections = new ArrayList<>();
-    int searchedThrough = Integer.MAX_VALUE;
+    searchedThrough = Integer.MAX_VALUE;
     for (Insert insert : inserts) {
       DryRun.Outcome outcome = dryRun.run(insert.block());
       partitions.add(outcome.partitions());
@@ -213,14 +227,10 @@ final class BatchEncoder {
         if (ahead) {
           return false;
         }
-        List<Rejection> found = search(insert, outcome.rejection());
-        rejections.addAll(found);
-        if (found.size() == badRows.searchLimit()) {
-          searchedThrough = Math.min(searchedThrough, found.get(found.size() - 1).change());
-        }
+        rejections.addAll(search(insert, outcome.rejection()));
       }
     }
-    blame(rejections, searchedThrough);
+    blame(rejections);
     for (int i = inserts.size() - 1; i >= 0 && rejections.isEmpty(); i--) {
       inserts.addAll(i, splitter.fit(inserts.remove(i), partitions.get(i)));
     }
@@ -239,11 +249,12 @@ final class BatchEncoder {
               .filter(insert -> !insert.id().equals(failing.id()))
               .map(Insert::block)
               .toList();
-      Bisection.search(dryRun, encoder, failing.rows(), others, badRows.searchLimit(), found);
+      RowSearch search = new RowSearch(dryRun, encoder, failing.rows(), found);
+      searchedThrough = Math.min(searchedThrough, search.run(others, badRows.searchLimit()));
     } catch (ServerFault fault) {
       // A long search would otherwise never get past a server that often turns queries away.
       if (resolver == null) {
-        blame(found, Integer.MAX_VALUE);
+        blame(found);
       }
       report.accept(new Event.Rejected(Map.copyOf(range.bad())));
       throw fault;
@@ -256,7 +267,7 @@ final class BatchEncoder {
   }
 
   /** A row that took its values from a rejected one may be sound without it, so it waits a pass. */
-  private void blame(List<Rejection> rejections, int searchedThrough) {
+  private void blame(List<Rejection> rejections) {
     Set<Object> tainted = new HashSet<>();
     rejections.sort(Comparator.comparingInt(Rejection::change));
     for (Rejection rejection : rejections) {

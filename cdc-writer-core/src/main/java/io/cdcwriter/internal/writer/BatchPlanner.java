@@ -86,9 +86,13 @@ record BatchPlanner(
     } else if (!receipts.identifyAhead(encoder, batch.source().run)) {
       return new Event.Needs(Command.ENCODE);
     }
+    BatchEncoder passes = new BatchEncoder(services, table, batch, encoder, badRows, ahead, report);
     Optional<Event.Encoded> encoded =
-        new BatchEncoder(services, table, batch, encoder, badRows, ahead, report)
-            .run(plan.fields(), truncated.size() + range.replayed().length)
+        passes
+            .run(
+                plan.fields(),
+                truncated.size() + range.replayed().length,
+                earlier == null && !receipts.hasUnproven())
             .map(
                 all ->
                     ahead
@@ -100,6 +104,9 @@ record BatchPlanner(
     }
     if (ahead) {
       return new Event.Needs(Command.ENCODE);
+    }
+    if (passes.cut().isPresent()) {
+      return new Event.SplitAt(passes.cut().getAsInt());
     }
     return new Event.Blamed(
         encoded.isEmpty() || earlier != null ? stopAtBadRow(batch, range) : encoded.get());
