@@ -15,6 +15,7 @@ import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -215,6 +216,27 @@ public final class DryRun {
             .with(IN_ORDER)
             .withBatch(block);
     return server.select(query).stream().map(row -> row.number(0)).toList();
+  }
+
+  /** Returns the column's DEFAULT for each row, in order. It fails if its cast changes a value. */
+  List<@Nullable Object> defaults(
+      Column column, NativeBlock rows, List<String> given, long maxBytes) {
+    Definition table = schema.root().definition();
+    String check =
+        casts().in(table).stream()
+            .filter(cast -> cast.column().equals(column))
+            .map(cast -> ", " + Probes.throwUnless(cast.kept()))
+            .collect(Collectors.joining());
+    String stored = Probes.stored(table, given, Set.of(column.name()));
+    Statement query =
+        Statement.of("defaults", "SELECT " + Sql.name(column.name()) + check + " FROM " + stored)
+            .with(SETTINGS)
+            .with(IN_ORDER)
+            .with(Map.of("max_result_bytes", Long.toString(maxBytes)))
+            .withBatch(rows);
+    List<@Nullable Object> values = new ArrayList<>();
+    server.select(query, row -> values.add(row.values().get(0)));
+    return values;
   }
 
   private Outcome run(List<Probe> probes, NativeBlock block) {

@@ -225,8 +225,11 @@ final class Probes {
   }
 
   private void require(String reason, String condition, String rows) {
-    probes.add(
-        new Probe(reason, false, query("throwIf(NOT ifNull(" + condition + ", 0))", "0", rows)));
+    probes.add(new Probe(reason, false, query(throwUnless(condition), "0", rows)));
+  }
+
+  static String throwUnless(String condition) {
+    return "throwIf(NOT ifNull(" + condition + ", 0))";
   }
 
   private static String over(Fragment projection, String rows) {

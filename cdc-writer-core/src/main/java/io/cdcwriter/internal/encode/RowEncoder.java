@@ -13,6 +13,7 @@ import io.cdcwriter.internal.codec.column.StoredJson;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -29,6 +30,7 @@ public final class RowEncoder {
   private final ArrayPool pool;
   private long maxBytes;
   private Map<Slot, @Nullable Object> literals = Map.of();
+  private final Map<Slot, Map<Object, @Nullable Object>> filled = new HashMap<>();
 
   /** The rows would take more memory than a batch may. Fewer changes have to go at a time. */
   public static final class TooLarge extends RuntimeException {
@@ -70,11 +72,29 @@ public final class RowEncoder {
     this.literals = literals;
   }
 
+  /** Gives these rows a value each for a column that they leave out. */
+  public void fill(Slot slot, Rows rows, List<@Nullable Object> values) {
+    Map<Object, @Nullable Object> byRow = new HashMap<>();
+    for (int row = 0; row < rows.size(); row++) {
+      byRow.put(rows.identity(row), values.get(row));
+    }
+    filled.put(slot, byRow);
+  }
+
+  public void forgetFilled() {
+    filled.clear();
+  }
+
+  private boolean isFilled(Slot slot, Rows rows, int row) {
+    Map<Object, @Nullable Object> byRow = filled.isEmpty() ? null : filled.get(slot);
+    return byRow != null && byRow.containsKey(rows.identity(row));
+  }
+
   /** Whether the row has a value for the column. */
   public boolean gives(Slot slot, Rows rows, int row) {
     DerivedRow derived = rows.derived(row);
     int change = rows.change(row);
-    if (slot == binding.deleted() && isTombstone(rows, row)) {
+    if ((slot == binding.deleted() && isTombstone(rows, row)) || isFilled(slot, rows, row)) {
       return true;
     }
     return derived != null
@@ -225,6 +245,8 @@ public final class RowEncoder {
       if (out.size() > room) {
         throw new TooLarge();
       }
+    } else if (isFilled(slot, rows, row)) {
+      out.append(filled.getOrDefault(slot, Map.of()).get(rows.identity(row)));
     } else if (slot.column().isComputed() && literals.containsKey(slot)) {
       out.append(literals.get(slot));
     } else {

@@ -59,6 +59,12 @@ public final class Rows {
     return row < derivedRows.length ? derivedRows[row] : null;
   }
 
+  /** Returns what tells the row from all others of its batch. */
+  Object identity(int row) {
+    DerivedRow derived = derived(row);
+    return derived != null ? derived : changes[row];
+  }
+
   public boolean hasDerivedRows() {
     return derivedRows.length > 0;
   }

@@ -8,6 +8,7 @@ import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.dryrun.RowSearch;
 import io.cdcwriter.internal.dryrun.RowSearch.Rejection;
+import io.cdcwriter.internal.dryrun.SparseDefaults;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Grouping;
 import io.cdcwriter.internal.encode.RowEncoder;
@@ -39,6 +40,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Encodes a batch again and again, until a pass finds no more bad rows. Stores nothing. */
 final class BatchEncoder {
+  private static final int FEW_INSERTS = 4;
+
   private final Services services;
   private final DryRun dryRun;
   private final InsertPolicy policy;
@@ -108,6 +111,7 @@ final class BatchEncoder {
       }
       inserts.forEach(insert -> insert.block().release());
       inserts.clear();
+      encoder.forgetFilled();
       if (ahead) {
         break;
       }
@@ -179,7 +183,13 @@ final class BatchEncoder {
 
   private void encode(Rows rows, boolean distinctKeys) {
     if (rows.size() > 0) {
-      for (Rows group : Grouping.of(encoder, rows, this::evaluate)) {
+      List<Rows> groups = Grouping.of(encoder, rows, this::evaluate);
+      // A batch that is written again on the rows that it first read cannot be split.
+      if (groups.size() > FEW_INSERTS && batch.builtOn() == null) {
+        new SparseDefaults(dryRun, encoder, rows).fill();
+        groups = Grouping.of(encoder, rows, this::evaluate);
+      }
+      for (Rows group : groups) {
         inserts.add(new Insert(group, encoder.encode(group), distinctKeys));
       }
     }
