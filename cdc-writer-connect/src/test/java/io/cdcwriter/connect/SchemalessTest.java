@@ -88,7 +88,8 @@ class SchemalessTest {
     List<SourceSchema.Field> columns =
         List.of(new SourceSchema.Field("id", "Int64"), new SourceSchema.Field("c", type));
     assertThatThrownBy(
-            () -> Schemaless.type(event, new TableEditor.Description(columns, ours, true, false)))
+            () ->
+                new Schemaless(new TableEditor.Description(columns, ours, true, false)).type(event))
         .isInstanceOf(RefusedEventException.class)
         .hasMessageContainingAll("column c of type " + type, why, "schemas.enable=true")
         .hasMessageNotContaining(value.replace("'", ""));

@@ -30,7 +30,10 @@ public record FieldType(String columnType, UnaryOperator<Object> reader) {
       return plain;
     }
     // An array, map or tuple cannot be Nullable, but a Variant of one holds NULL.
-    boolean composite = plain.columnType.matches("(?s)(Array|Map|Tuple)\\(.*");
+    boolean composite =
+        plain.columnType.startsWith("Array(")
+            || plain.columnType.startsWith("Map(")
+            || plain.columnType.startsWith("Tuple(");
     return new FieldType(
         (composite ? "Variant(" : "Nullable(") + plain.columnType + ")", plain.reader);
   }

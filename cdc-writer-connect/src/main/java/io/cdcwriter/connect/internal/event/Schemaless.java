@@ -4,11 +4,13 @@ import io.cdcwriter.SourceSchema;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.connect.RefusedEventException;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.data.Schema;
@@ -32,6 +34,8 @@ public final class Schemaless {
       Pattern.compile(
           "(?:(?:Nullable|LowCardinality)\\(|Variant\\((?=Array))*([A-Za-z]*)\\d*\\(?(.*)",
           Pattern.DOTALL);
+  private static final Set<String> NUMERIC =
+      Set.of("Int", "UInt", "Float", "BFloat", "Decimal", "Bool");
   private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]+={0,2}");
   private static final Pattern TIME = Pattern.compile("[-+]?\\d+[-:]\\d\\d[-:]\\d\\d.*|-?infinity");
 
@@ -46,7 +50,33 @@ public final class Schemaless {
           null,
           FieldMap.copyOf(Map.of()));
 
-  private Schemaless() {}
+  private static final ConnectSchema BOOLEAN = shape(Schema.Type.BOOLEAN, "");
+  private static final ConnectSchema DATE = shape(Schema.Type.INT32, "io.debezium.time.Date");
+  private static final ConnectSchema ZONED =
+      shape(Schema.Type.STRING, "io.debezium.time.ZonedTimestamp");
+
+  /** A column's type, its name without size or wrappers, and the text of its arguments. */
+  private record Column(String type, String kind, String arguments) {
+    static Column of(String type) {
+      Matcher parts = TYPE.matcher(type);
+      return parts.matches()
+          ? new Column(type, parts.group(1), parts.group(2))
+          : new Column(type, "", "");
+    }
+  }
+
+  private final Map<String, Column> columns = new HashMap<>();
+  private final Map<String, Column> inAnyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final boolean ours;
+
+  public Schemaless(TableEditor.Description mirror) {
+    ours = mirror.createdByWriter();
+    for (SourceSchema.Field field : mirror.columns()) {
+      Column column = Column.of(field.type());
+      columns.put(field.name(), column);
+      inAnyCase.putIfAbsent(field.name(), column);
+    }
+  }
 
   /**
    * Returns the type by which to read the event. It says nothing of the source's columns, so it
@@ -55,7 +85,7 @@ public final class Schemaless {
    * @throws RefusedEventException a value is ambiguous
    * @throws NoSuchElementException a field has no column
    */
-  public static RowType type(Event event, TableEditor.Description mirror) {
+  public RowType type(Event event) {
     Map<String, ConnectSchema> keySchema = event.type().fields();
     Map<String, ConnectSchema> fields = new LinkedHashMap<>(keySchema);
     // Of a table with a key, the old image is never read. PostgreSQL invents values in it.
@@ -67,51 +97,41 @@ public final class Schemaless {
       image.forEach(
           (name, value) -> {
             if (!keySchema.containsKey(name) && (value != null || !fields.containsKey(name))) {
-              fields.put(name, field(event, name, value, mirror));
+              fields.put(name, field(event, name, value));
             }
           });
     }
     return new RowType(ConnectSchema.struct(fields), event.envelopeName());
   }
 
-  private static ConnectSchema field(
-      Event event, String name, @Nullable Object value, TableEditor.Description mirror) {
-    String type = columnType(name, mirror.columns());
+  private ConnectSchema field(Event event, String name, @Nullable Object value) {
+    Column column = columns.containsKey(name) ? columns.get(name) : inAnyCase.get(name);
+    if (column == null) {
+      throw new NoSuchElementException(
+          "its events have no schema, and the field %s has no column. Add one, or set %s."
+              .formatted(name, ENABLE));
+    }
     try {
-      return shape(type, value, mirror.createdByWriter());
+      return shape(column, value);
     } catch (IllegalArgumentException e) {
       throw new RefusedEventException(
           "%s: the event has no schema, and for the column %s of type %s, %s. Set %s"
-              .formatted(event.table(), name, type, e.getMessage(), ENABLE));
+              .formatted(event.table(), name, column.type, e.getMessage(), ENABLE));
     }
   }
 
-  private static String columnType(String name, List<SourceSchema.Field> columns) {
-    return columns.stream()
-        .filter(column -> column.name().equals(name))
-        .findAny()
-        .or(() -> columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findAny())
-        .orElseThrow(
-            () ->
-                new NoSuchElementException(
-                    "its events have no schema, and the field %s has no column. Add one, or set %s."
-                        .formatted(name, ENABLE)))
-        .type();
-  }
-
-  private static ConnectSchema shape(String type, @Nullable Object value, boolean ours) {
-    Matcher parts = TYPE.matcher(type);
-    String kind = parts.matches() ? parts.group(1) : "";
+  private ConnectSchema shape(Column column, @Nullable Object value) {
+    String kind = column.kind;
     if (value == null) {
       return TEXT;
     } else if (value instanceof String text) {
-      return text(kind, text, ours);
+      return text(kind, text);
     } else if (value instanceof Number) {
       return number(kind);
     } else if (value instanceof Boolean && (isNumeric(kind) || kind.equals("String"))) {
-      return shape(Schema.Type.BOOLEAN, "");
+      return BOOLEAN;
     } else if (value instanceof List<?> elements && kind.equals("Array")) {
-      return array(parts.group(2), elements, ours);
+      return array(Column.of(column.arguments), elements);
     } else if (value instanceof Map<?, ?> struct
         && struct.keySet().equals(Set.of("scale", "value"))
         && (isNumeric(kind) || kind.equals("String"))) {
@@ -125,7 +145,7 @@ public final class Schemaless {
   }
 
   private static boolean isNumeric(String kind) {
-    return Set.of("Int", "UInt", "Float", "BFloat", "Decimal", "Bool").contains(kind);
+    return NUMERIC.contains(kind);
   }
 
   private static ConnectSchema number(String kind) {
@@ -133,7 +153,7 @@ public final class Schemaless {
       return NUMBER;
     }
     if (kind.equals("Date")) {
-      return shape(Schema.Type.INT32, "io.debezium.time.Date");
+      return DATE;
     }
     throw new IllegalArgumentException(
         kind.endsWith("Time")
@@ -141,33 +161,30 @@ public final class Schemaless {
             : "a number may stand for a date or a time");
   }
 
-  private static ConnectSchema text(String kind, String text, boolean ours) {
+  private ConnectSchema text(String kind, String text) {
     if (kind.equals("Date") || kind.endsWith("Time")) {
       if (!TIME.matcher(text).matches()) {
         throw new IllegalArgumentException("the text is not in ISO 8601");
       }
-      return kind.equals("DateTime")
-          ? shape(Schema.Type.STRING, "io.debezium.time.ZonedTimestamp")
-          : TEXT;
+      return kind.equals("DateTime") ? ZONED : TEXT;
     }
-    boolean base64 = text.length() % 4 == 0 && BASE64.matcher(text).matches();
     // Many words are base64 too, so a user's String column is taken to hold text unless padding
     // speaks against it. In a mirror that was made from schemas, it may just as well hold bytes.
     boolean doubtful =
         isNumeric(kind)
             ? !text.equals("Infinity")
             : kind.endsWith("String") && (ours || text.endsWith("="));
-    if (base64 && doubtful) {
+    if (doubtful && text.length() % 4 == 0 && BASE64.matcher(text).matches()) {
       throw new IllegalArgumentException("the text may be a decimal or bytes in base64");
     }
     return TEXT;
   }
 
-  private static ConnectSchema array(String elementType, List<?> elements, boolean ours) {
+  private ConnectSchema array(Column elementType, List<?> elements) {
     ConnectSchema items = TEXT;
     for (Object element : elements) {
       if (element != null) {
-        items = shape(elementType, element, ours);
+        items = shape(elementType, element);
       }
     }
     return new ConnectSchema(

@@ -2,7 +2,6 @@ package io.cdcwriter.connect.internal.mirror;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
-import io.cdcwriter.TableEditor;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.Schemaless;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class MirrorColumns {
   private final CdcWriter cdc;
   private final String table;
-  private TableEditor.@Nullable Description known;
+  private @Nullable Schemaless known;
 
   MirrorColumns(CdcWriter cdc, String table) {
     this.cdc = cdc;
@@ -29,7 +28,7 @@ final class MirrorColumns {
         forget(); // The table may have been changed for this event.
       }
     }
-    known = cdc.editor(table, options -> {}).describe().orElse(null);
+    known = cdc.editor(table, options -> {}).describe().map(Schemaless::new).orElse(null);
     if (known == null && !event.isTombstone()) {
       throw stop(Schemaless.NO_MIRROR);
     }
@@ -40,9 +39,9 @@ final class MirrorColumns {
     known = null;
   }
 
-  private Event typed(Event event, TableEditor.Description columns) {
+  private Event typed(Event event, Schemaless columns) {
     try {
-      return event.with(event.table(), event.key(), Schemaless.type(event, columns));
+      return event.with(event.table(), event.key(), columns.type(event));
     } catch (NoSuchElementException e) {
       throw stop(String.valueOf(e.getMessage()));
     }
