@@ -3,15 +3,18 @@ package io.cdcwriter.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cdcwriter.CdcWriter;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.TableEditor;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.event.Schemaless;
 import io.cdcwriter.testkit.ClickHouseExtension;
+import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,6 +52,23 @@ class SchemalessTest {
               capture.events().forEach(debezium::write);
             });
     assertThat(capture.differences(db)).isEmpty();
+  }
+
+  @Test
+  void onlyTheFirstEventReadsTheState(TestDatabase db) {
+    db.execute("CREATE TABLE t (id Int64" + ENGINE);
+    Pipeline pipeline = new Pipeline(db);
+    try (FaultProxy proxy = FaultProxy.to(db.url());
+        CdcWriter cdc = pipeline.writer().url(proxy.url()).build()) {
+      DebeziumWriter debezium = pipeline.start(cdc);
+      debezium.write(create(0, ""));
+      assertThat(proxy.requests()).isNotEmpty();
+      proxy.forgetRequests();
+      LongStream.range(1, 50).forEach(id -> debezium.write(create(id, "")));
+      // A batch may be sent meanwhile.
+      assertThat(proxy.requests().size()).isLessThan(25);
+    }
+    assertThat(db.value("SELECT sum(id) FROM t FINAL")).isEqualTo("1225");
   }
 
   @Test

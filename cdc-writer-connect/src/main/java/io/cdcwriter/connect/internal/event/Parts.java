@@ -41,12 +41,14 @@ public final class Parts {
           .executor(Runnable::run)
           .build(schema -> PartSchema.of(ConnectSchema.of(schema)));
 
+  private volatile Map.@Nullable Entry<Schema, PartSchema> lastOfStruct;
+
   Part read(@Nullable Object raw) {
     if (raw == null) {
       return new Part(null, null);
     }
     if (raw instanceof Struct struct) {
-      PartSchema schema = connectSchemas.get(struct.schema());
+      PartSchema schema = schemaOf(struct);
       return new Part(
           schema, schema.whole().read(struct, schema.form() == PartSchema.Form.ENVELOPE));
     }
@@ -55,6 +57,19 @@ public final class Parts {
       return part;
     }
     return raw instanceof Map<?, ?> ? unordered(keyFields(raw)) : json(raw);
+  }
+
+  /**
+   * Records mostly come in runs of one table, and the cache's bookkeeping is slow beside the rest.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  private PartSchema schemaOf(Struct struct) {
+    Map.Entry<Schema, PartSchema> last = lastOfStruct;
+    if (last == null || last.getKey() != struct.schema()) {
+      last = Map.entry(struct.schema(), connectSchemas.get(struct.schema()));
+      lastOfStruct = last;
+    }
+    return last.getValue();
   }
 
   /** A converter has made a map of JSON without a schema, and lost the order of its fields. */

@@ -23,6 +23,7 @@ final class LayoutCache {
       RowType type,
       Set<String> key,
       boolean snapshot,
+      boolean declared,
       Version from,
       @Nullable Version until,
       int bounds,
@@ -32,6 +33,7 @@ final class LayoutCache {
       return from.compareTo(version) <= 0
           && (until == null || version.compareTo(until) < 0)
           && snapshot == (event.op() == Event.Op.READ)
+          && declared == event.declared()
           && key.equals(event.key().keySet())
           && isLike(event.type());
     }
@@ -64,7 +66,8 @@ final class LayoutCache {
     TreeSet<Version> bounds = new TreeSet<>(Set.of(Version.of(0)));
     log.steps(event.table()).forEach(step -> bounds.add(step.version()));
     log.shapes(event.table()).forEach(shape -> bounds.add(shape.version()));
-    if (bounds.higher(version) == null
+    if (event.declared()
+        && bounds.higher(version) == null
         && !layout.keyed(event).key().keySet().equals(event.key().keySet())) {
       // The same key may be a real change once the replay has ended.
       return;
@@ -79,6 +82,7 @@ final class LayoutCache {
             event.type(),
             Set.copyOf(event.key().keySet()),
             event.op() == Event.Op.READ,
+            event.declared(),
             from,
             bounds.higher(version),
             bounds.size(),
