@@ -1,7 +1,6 @@
 package io.cdcwriter.bench;
 
 import com.clickhouse.client.api.Client;
-import io.cdcwriter.bench.Scenario.Trait;
 import io.cdcwriter.cli.Progress;
 import io.cdcwriter.cli.Shell;
 import io.cdcwriter.testkit.ClickHouseServer;
@@ -98,7 +97,7 @@ public final class Bench implements Callable<Integer> {
     try (TestDatabase db = server.createDatabase();
         Client client = Logins.of(server).client().build();
         Progress progress = new Progress(shell)) {
-      int counted = scenario.has(Trait.MORE_ROUNDS) ? 3 * rounds : rounds;
+      int counted = scenario.rounds(rounds);
       return new Race(scenario, new Dataset(source, client), db).run(warmups, counted, progress);
     }
   }

@@ -11,6 +11,8 @@ enum Changes {
   HOT(false, 0, "intDiv(number, 10000) * 1000 + number % 1000"),
   /** Upserts. Every second one is of a key that has been written. */
   HALF_UPDATES(false, 0, "if(position % 2 = 0, position, 2 * (dice % (intDiv(position, 2) + 1)))"),
+  /** The same rows again and again, to which {@link Verifier} gives keys of its own. */
+  REPEATED(false, 0, "number % " + Verifier.MAPS),
   /** Upserts of new keys, beside stored rows. */
   NEW_BESIDE_STORED(true, 0, "number"),
   /** One change for each stored key, in scattered order. */

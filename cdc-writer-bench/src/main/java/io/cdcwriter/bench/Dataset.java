@@ -36,6 +36,11 @@ final class Dataset {
     return source;
   }
 
+  Dataset first(int rows) {
+    return new Dataset(
+        new Source(source.columns(), source.changes(), rows, source.batch()), client);
+  }
+
   List<@Nullable Object[]> arrays() {
     if (arrays.isEmpty()) {
       arrays.addAll(read(source::select));

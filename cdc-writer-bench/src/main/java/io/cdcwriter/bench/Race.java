@@ -90,14 +90,19 @@ final class Race {
 
   private void sample(Entry entry, Result result) throws Exception {
     int passes = entry.contender().passes();
-    entry.tables().reset();
+    boolean writes = !scenario.has(Trait.VERIFIES);
+    if (writes) {
+      entry.tables().reset();
+    }
     entry.feeder().prepare();
     Meter meter = new Meter();
     entry.feeder().write();
     meter.stop((long) passes * data.source().rows(), result);
-    String expected =
-        checksumByQuery.computeIfAbsent(entry.tables().expectedChecksum(passes), db::value);
-    entry.tables().check(entry.contender().name(), expected);
+    if (writes) {
+      String expected =
+          checksumByQuery.computeIfAbsent(entry.tables().expectedChecksum(passes), db::value);
+      entry.tables().check(entry.contender().name(), expected);
+    }
   }
 
   /** What an idle writer keeps is what the heap loses when it goes. */

@@ -5,6 +5,7 @@ import static io.cdcwriter.bench.Scenario.Trait.LATENCY;
 import static io.cdcwriter.bench.Scenario.Trait.MEMORY;
 import static io.cdcwriter.bench.Scenario.Trait.MORE_ROUNDS;
 import static io.cdcwriter.bench.Scenario.Trait.SMALL_FLUSHES;
+import static io.cdcwriter.bench.Scenario.Trait.VERIFIES;
 import static io.cdcwriter.bench.Tables.Layout.APPEND_ONLY;
 import static io.cdcwriter.bench.Tables.Layout.HUNDRED_TABLES;
 import static io.cdcwriter.bench.Tables.Layout.REPLACING;
@@ -39,7 +40,9 @@ record Scenario(
     /** The memory of each contender is measured too. */
     MEMORY,
     /** Three times the rounds, for a difference that is smaller than a round's noise. */
-    MORE_ROUNDS
+    MORE_ROUNDS,
+    /** Nothing is written. There are 2.5 times the rows, and half the rounds. */
+    VERIFIES
   }
 
   static List<Scenario> all() {
@@ -65,7 +68,8 @@ record Scenario(
         largeTable("large-patches", Changes.PATCHES_RECENT, REPLACING, REPLACING_10X),
         largeTable("large-key", Changes.NEW_BESIDE_STORED, SORTED_BY_MORE, SORTED_BY_MORE_10X),
         exactlyOnce(10),
-        exactlyOnce(100));
+        exactlyOnce(100),
+        verify());
   }
 
   private static Scenario againstAll(int width) {
@@ -139,6 +143,15 @@ record Scenario(
     return new Scenario("once-" + width, width, Changes.NEW, contenders, Set.of(MORE_ROUNDS));
   }
 
+  private static Scenario verify() {
+    List<Contender> contenders =
+        List.of(
+            new Contender("equal", REPLACING, 1, (data, tables) -> new Verifier(data, tables, 0)),
+            new Contender(
+                "differing", REPLACING, 1, (data, tables) -> new Verifier(data, tables, 13)));
+    return new Scenario("verify", 100, Changes.REPEATED, contenders, Set.of(VERIFIES));
+  }
+
   private static Contender peer(Layout layout) {
     return new Contender("rowbinary", layout, 1, ClientFeeder::rowBinary);
   }
@@ -159,12 +172,17 @@ record Scenario(
   /** A source of 100 columns has a fifth of the rows, in all and in each batch. */
   Source source(int rows, int batch, boolean ascending) {
     int divisor = width > 10 ? 5 : 1;
+    int count = has(VERIFIES) ? rows * 5 / 2 : rows / divisor / (has(SMALL_FLUSHES) || has(Trait.JSON) ? 4 : 1);
     return Source.of(
         width,
         changes,
         ascending || has(ASCENDING),
-        Math.max(1, rows / divisor / (has(SMALL_FLUSHES) || has(Trait.JSON) ? 4 : 1)),
+        Math.max(1, count),
         has(SMALL_FLUSHES) ? 2048 : Math.max(1, batch / divisor));
+  }
+
+  int rounds(int usual) {
+    return has(MORE_ROUNDS) ? 3 * usual : has(VERIFIES) ? (usual + 1) / 2 : usual;
   }
 
   Scenario with(List<Contender> chosen) {
