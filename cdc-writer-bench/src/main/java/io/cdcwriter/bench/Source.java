@@ -23,11 +23,12 @@ record Source(List<Column> columns, Changes changes, int rows, int batch) {
     String key = ascending ? "origin" : "bitShiftRight(intHash64(origin), 1)";
     columns.add(new Column("pk", "UInt64", Kind.LONG, key));
     columns.add(new Column("account", "Int32", Kind.INT, hash(1) + " % 1000000"));
-    String status = "['new', 'paid', 'shipped', 'returned'][1 + intHash64(number * 128 + 2) % 4]";
+    String latest = changes == Changes.REPEATED ? "origin" : "number";
+    String status = "['new', 'paid', 'shipped', 'returned'][1 + " + hash(latest, 2) + " % 4]";
     columns.add(new Column("status", "LowCardinality(String)", Kind.TEXT, status));
     columns.add(new Column("name", "String", Kind.TEXT, "concat('customer-', " + text(3) + ")"));
     columns.add(optionalText("note", 4));
-    String price = "toDecimal64(intHash64(number * 128 + 5) % 10000000, 2) / 100";
+    String price = "toDecimal64(" + hash(latest, 5) + " % 10000000, 2) / 100";
     columns.add(new Column("price", "Decimal(18, 2)", Kind.DECIMAL, price));
     columns.add(new Column("score", "Float64", Kind.DOUBLE, hash(6) + " % 1000000 / 8"));
     String placed = "fromUnixTimestamp64Milli(toInt64(1767225600000 + origin * 37), 'UTC')";
@@ -50,7 +51,11 @@ record Source(List<Column> columns, Changes changes, int rows, int batch) {
   }
 
   private static String hash(int seed) {
-    return "intHash64(origin * 128 + " + seed + ")";
+    return hash("origin", seed);
+  }
+
+  private static String hash(String number, int seed) {
+    return "intHash64(" + number + " * 128 + " + seed + ")";
   }
 
   String definitions() {
