@@ -4,8 +4,10 @@ import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.Columns;
 import io.cdcwriter.internal.audit.verify.SourceBatch.Unfit;
 import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.RowHash;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
@@ -51,6 +53,29 @@ final class Buckets {
     bucket = "toUInt16(" + RowHash.of(layout.key()) + " % " + COUNT + ")";
   }
 
+  /**
+   * Returns SQL for a hash of a row. The server hashes a column of scalars many times faster than
+   * it formats rows, but its hash of other types does not tell all values apart.
+   */
+  private static String hash(List<Column> columns) {
+    List<String> parts = new ArrayList<>();
+    List<Column> others = new ArrayList<>();
+    for (Column column : columns) {
+      String name = Sql.name(column.name());
+      StorageType base = column.type().base();
+      if (base instanceof StorageType.Fixed || base instanceof StorageType.Text) {
+        // A hash of NULL is NULL.
+        parts.add(column.type().acceptsNull() ? "ifNull(xxh3(" + name + "), 0)" : name);
+      } else {
+        others.add(column);
+      }
+    }
+    if (!others.isEmpty()) {
+      parts.add(RowHash.bytes(others));
+    }
+    return "xxh3(" + String.join(", ", parts) + ")";
+  }
+
   ComparedColumns layout() {
     return layout;
   }
@@ -77,7 +102,7 @@ final class Buckets {
         "SELECT %s, count(), sum(%s), max(byteSize(%s)) FROM %s WHERE %s GROUP BY %s"
             .formatted(
                 bucket,
-                RowHash.of(layout.compared()),
+                hash(layout.compared()),
                 Columns.sql(layout.fetched()),
                 audited.visibleRows(),
                 range,
@@ -159,7 +184,7 @@ final class Buckets {
     NativeBlock block = new NativeBlock(chosen.length, encoded);
     String sql =
         "SELECT %s, %s, %s FROM %s WHERE %s"
-            .formatted(index.name(), bucket, RowHash.of(columns), Statement.BATCH, range);
+            .formatted(index.name(), bucket, hash(columns), Statement.BATCH, range);
     for (Row row : audited.select(sql, block)) {
       placed.at((int) row.number(0), (int) row.number(1), row.number(2));
     }
