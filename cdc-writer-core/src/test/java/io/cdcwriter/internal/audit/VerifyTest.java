@@ -12,15 +12,21 @@ import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class VerifyTest extends AuditTestBase {
@@ -215,6 +221,60 @@ class VerifyTest extends AuditTestBase {
     assertThat(cut.hits()).isOne();
     assertThat(found.extra()).isEqualTo(29_999);
     assertThat(lines(found)).containsExactly("EXTRA {id=1}");
+  }
+
+  @Test
+  void aBatchWhoseHashesAreLostIsHashedAgainInTheCallersThread() {
+    create("a Int32", "ORDER BY id", "SELECT number, 0, 1, 0 FROM numbers(3)");
+    FaultProxy.Rule lost =
+        proxy.once(
+            request -> new String(request.body(), UTF_8).contains("_cdc_writer_row"),
+            Fault.lostReply());
+    Set<Thread> told = ConcurrentHashMap.newKeySet();
+
+    try (CdcWriter oneAtATime = builder().batchRows(1).build()) {
+      Comparison found =
+          oneAtATime
+              .audit(db.table("t"))
+              .onProgress(line -> told.add(Thread.currentThread()))
+              .verify(source(row("id", 0, "a", 0), row("id", 1, "a", 0), row("id", 2, "a", 1)));
+
+      assertThat(lines(found)).containsExactly("DIFFERING {id=2} in a");
+      assertThat(found.sourceRows()).isEqualTo(3);
+    }
+    assertThat(lost.hits()).isOne();
+    assertThat(told).containsExactly(Thread.currentThread());
+  }
+
+  @Test
+  @Tag("lts")
+  void theHashesOfScalarsDifferIfAndOnlyIfTheirValuesDo() {
+    create(
+        "a Nullable(String), b LowCardinality(Nullable(String)), n Nullable(Int256), d Decimal(50, 2)",
+        "ORDER BY id",
+        // The server keeps a value under each NULL that nullIf makes.
+        "SELECT number, nullIf(toString(number), toString(number)), '', 0, 1, 1, 0 FROM numbers(5)");
+    List<Map<String, Object>> rows =
+        IntStream.range(0, 5)
+            .mapToObj(i -> row("id", i, "a", null, "b", "", "n", 0, "d", 1))
+            .toList();
+    List<String> said = new ArrayList<>();
+
+    assertThat(lines(audit().onProgress(said::add).verify(SourceRows.of(rows)))).isEmpty();
+    assertThat(said).noneMatch(line -> line.contains("may differ"));
+
+    rows.get(0).put("a", "");
+    rows.get(1).putAll(row("a", "", "b", null));
+    rows.get(2).put("n", null);
+    rows.get(3).put("n", BigInteger.ONE.shiftLeft(200));
+    rows.get(4).put("d", new BigDecimal(BigInteger.ONE.shiftLeft(130)).add(BigDecimal.ONE));
+    assertThat(lines(audit().verify(SourceRows.of(rows))))
+        .containsExactly(
+            "DIFFERING {id=0} in a",
+            "DIFFERING {id=1} in a, b",
+            "DIFFERING {id=2} in n",
+            "DIFFERING {id=3} in n",
+            "DIFFERING {id=4} in d");
   }
 
   record Item(long id, String a) {}

@@ -155,16 +155,18 @@ public record AuditedTable(
     return Statement.of("audit", sql).with(DryRun.SETTINGS).with(SETTINGS).withTimeout(TIMEOUT);
   }
 
+  Statement statement(String sql, NativeBlock batch) {
+    return statement(sql)
+        .withBatch(batch)
+        .withTimeout(services.settings().connection().requestTimeout());
+  }
+
   public List<Row> select(String sql) {
     return retry().call(() -> server().select(statement(sql)));
   }
 
   public List<Row> select(String sql, NativeBlock batch) {
-    Statement query =
-        statement(sql)
-            .withBatch(batch)
-            .withTimeout(services.settings().connection().requestTimeout());
-    return retry().call(() -> server().select(query));
+    return retry().call(() -> server().select(statement(sql, batch)));
   }
 
   /** Encodes values that were decoded, to which the table's options no longer apply. */

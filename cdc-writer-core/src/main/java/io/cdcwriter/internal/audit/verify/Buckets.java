@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.audit.verify;
 
 import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.audit.table.BackgroundQueries;
 import io.cdcwriter.internal.audit.table.Columns;
 import io.cdcwriter.internal.audit.verify.SourceBatch.Unfit;
 import io.cdcwriter.internal.codec.column.NativeBlock;
@@ -31,6 +32,7 @@ final class Buckets {
   private static final int CELL_BYTES = 64;
 
   private final AuditedTable audited;
+  private final BackgroundQueries queries;
   private final ComparedColumns layout;
   private final String range;
   private final String bucket;
@@ -46,7 +48,8 @@ final class Buckets {
     void at(int index, int bucket, long hash);
   }
 
-  Buckets(AuditedTable audited, ComparedColumns layout) {
+  Buckets(AuditedTable audited, BackgroundQueries queries, ComparedColumns layout) {
+    this.queries = queries;
     this.audited = audited;
     this.layout = layout;
     range = KeyRange.condition(audited, layout.key().get(0));
@@ -98,6 +101,7 @@ final class Buckets {
   }
 
   void subtractTable() {
+    queries.finish();
     String sql =
         "SELECT %s, count(), sum(%s), max(byteSize(%s)) FROM %s WHERE %s GROUP BY %s"
             .formatted(
@@ -135,6 +139,7 @@ final class Buckets {
             found.add(live[index]);
           }
         });
+    queries.finish();
     return found.build().toArray();
   }
 
@@ -175,6 +180,8 @@ final class Buckets {
     if (chosen.length == 0) {
       return;
     }
+    // Or two blocks would be in memory at once.
+    queries.finish();
     List<NativeBlock.Column> encoded = new ArrayList<>();
     columns.forEach(column -> encoded.add(batch.encode(column, chosen, standIns)));
     Column index = Columns.plain("_cdc_writer_row", "UInt32");
@@ -185,9 +192,7 @@ final class Buckets {
     String sql =
         "SELECT %s, %s, %s FROM %s WHERE %s"
             .formatted(index.name(), bucket, hash(columns), Statement.BATCH, range);
-    for (Row row : audited.select(sql, block)) {
-      placed.at((int) row.number(0), (int) row.number(1), row.number(2));
-    }
-    block.release();
+    queries.start(
+        sql, block, row -> placed.at((int) row.number(0), (int) row.number(1), row.number(2)));
   }
 }

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.audit.verify;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.internal.audit.table.AuditedTable;
+import io.cdcwriter.internal.audit.table.BackgroundQueries;
 import io.cdcwriter.internal.audit.table.Columns;
 import io.cdcwriter.internal.audit.verify.Spill.Side;
 import io.cdcwriter.internal.schema.Column;
@@ -22,7 +23,14 @@ import org.jspecify.annotations.Nullable;
 public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseable {
 
   public static DifferingRows find(AuditedTable audited, SourceRows source, boolean forRepair) {
-    Survey survey = new Survey(audited, forRepair);
+    try (BackgroundQueries queries = new BackgroundQueries(audited)) {
+      return find(audited, source, forRepair, queries);
+    }
+  }
+
+  private static DifferingRows find(
+      AuditedTable audited, SourceRows source, boolean forRepair, BackgroundQueries queries) {
+    Survey survey = new Survey(audited, queries, forRepair);
     Buckets buckets = survey.hash(source);
     audited.tell("hashing the table");
     buckets.subtractTable();
@@ -43,12 +51,14 @@ public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseabl
   /** Hashes the source. If a column first shows in a later batch, it has to start again. */
   private static final class Survey {
     private final AuditedTable audited;
+    private final BackgroundQueries queries;
     private final boolean forRepair;
     private final Set<Column> sent = new LinkedHashSet<>();
     private @Nullable Buckets buckets;
     private long rows;
 
-    Survey(AuditedTable audited, boolean forRepair) {
+    Survey(AuditedTable audited, BackgroundQueries queries, boolean forRepair) {
+      this.queries = queries;
       this.audited = audited;
       this.forRepair = forRepair;
     }
@@ -72,7 +82,8 @@ public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseabl
     private void add(SourceBatch batch) {
       sent.addAll(batch.sent());
       if (buckets == null) {
-        buckets = new Buckets(audited, ComparedColumns.of(audited, batch, sent, forRepair));
+        buckets =
+            new Buckets(audited, queries, ComparedColumns.of(audited, batch, sent, forRepair));
       }
       if (buckets.layout().sent().equals(sent)) {
         buckets.add(batch);
