@@ -55,13 +55,13 @@ public final class Bench implements Callable<Integer> {
   boolean ascending;
 
   @Option(names = "--rounds", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
-  int rounds = 5;
+  int rounds = 3;
 
   @Option(
       names = "--warmups",
       paramLabel = "N",
       description = "Rounds that do not count. Default: ${DEFAULT-VALUE}.")
-  int warmups = 2;
+  int warmups = 1;
 
   public Bench(Shell shell, Supplier<ClickHouseServer> servers) {
     this.servers = servers;
@@ -83,10 +83,15 @@ public final class Bench implements Callable<Integer> {
     describeRun(server);
     Report report = new Report(shell.out());
     for (Scenario scenario : chosen) {
-      for (int rows : sizes) {
+      for (int rows : scenario.sizes(sizes)) {
         Source source = scenario.source(rows, batch, ascending);
+        long start = System.nanoTime();
+        List<Result> results = race(scenario, source, server);
+        long seconds = (System.nanoTime() - start) / 1_000_000_000;
         report.results(
-            scenario.name() + ", " + source.rows() + " rows", race(scenario, source, server));
+            "%s, %s rows, %s rounds in %s s"
+                .formatted(scenario.name(), source.rows(), scenario.rounds(rounds), seconds),
+            results);
       }
     }
     return 0;
@@ -97,8 +102,8 @@ public final class Bench implements Callable<Integer> {
     try (TestDatabase db = server.createDatabase();
         Client client = Logins.of(server).client().build();
         Progress progress = new Progress(shell)) {
-      int counted = scenario.rounds(rounds);
-      return new Race(scenario, new Dataset(source, client), db).run(warmups, counted, progress);
+      return new Race(scenario, new Dataset(source, client), db)
+          .run(scenario.warmups(warmups), scenario.rounds(rounds), progress);
     }
   }
 
@@ -146,7 +151,7 @@ public final class Bench implements Callable<Integer> {
         .printf(
             """
             ClickHouse %s, Java %s, %s cores, %s MiB of heap.
-            Medians of %s shuffled rounds after %s to warm up; in brackets, the lowest and highest.
+            Medians of shuffled rounds, after %s to warm up; in brackets, the lowest and highest.
             A ratio is the median of each round's ratio to the table's first contender.
             CPU and allocation are this whole JVM's. Each sample's stored rows are compared with
             the source's by checksum.
@@ -155,7 +160,6 @@ public final class Bench implements Callable<Integer> {
             Runtime.version(),
             Runtime.getRuntime().availableProcessors(),
             Runtime.getRuntime().maxMemory() >> 20,
-            rounds,
             warmups);
   }
 }

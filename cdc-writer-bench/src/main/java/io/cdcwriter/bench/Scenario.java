@@ -1,6 +1,7 @@
 package io.cdcwriter.bench;
 
 import static io.cdcwriter.bench.Scenario.Trait.ASCENDING;
+import static io.cdcwriter.bench.Scenario.Trait.LARGE;
 import static io.cdcwriter.bench.Scenario.Trait.LATENCY;
 import static io.cdcwriter.bench.Scenario.Trait.MEMORY;
 import static io.cdcwriter.bench.Scenario.Trait.MORE_ROUNDS;
@@ -18,6 +19,7 @@ import io.cdcwriter.bench.LibraryFeeder.Input;
 import io.cdcwriter.bench.LibraryFeeder.Use;
 import io.cdcwriter.bench.Tables.Layout;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 
@@ -41,7 +43,9 @@ record Scenario(
     MEMORY,
     /** Three times the rounds, for a difference that is smaller than a round's noise. */
     MORE_ROUNDS,
-    /** Nothing is written. There are 2.5 times the rows, and half the rounds. */
+    /** It says nothing of a small size, so it runs only at the largest. */
+    LARGE,
+    /** Nothing is written. There are 2.5 times the rows, a third of the rounds, and no warm-up. */
     VERIFIES
   }
 
@@ -126,13 +130,13 @@ record Scenario(
             library("map", REPLACING, Input.MAP),
             library("map-8-threads", REPLACING, new Use(Input.MAP, 8, 1, false, true)),
             library("map-10x-rows", REPLACING, new Use(Input.MAP, 1, 10, false, true)));
-    return new Scenario("scale", 10, Changes.NEW, contenders, Set.of(MEMORY));
+    return new Scenario("scale", 10, Changes.NEW, contenders, Set.of(LARGE, MEMORY));
   }
 
   private static Scenario largeTable(String name, Changes changes, Layout usual, Layout large) {
     List<Contender> contenders =
         List.of(library("map", usual, Input.MAP), library("map-10x-table", large, Input.MAP));
-    return new Scenario(name, 10, changes, contenders, Set.of(ASCENDING));
+    return new Scenario(name, 10, changes, contenders, Set.of(LARGE, ASCENDING));
   }
 
   private static Scenario exactlyOnce(int width) {
@@ -140,7 +144,8 @@ record Scenario(
         List.of(
             library("map-no-receipts", APPEND_ONLY, new Use(Input.MAP, 1, 2, false, false)),
             library("map", APPEND_ONLY, new Use(Input.MAP, 1, 2, false, true)));
-    return new Scenario("once-" + width, width, Changes.NEW, contenders, Set.of(MORE_ROUNDS));
+    return new Scenario(
+        "once-" + width, width, Changes.NEW, contenders, Set.of(LARGE, MORE_ROUNDS));
   }
 
   private static Scenario verify() {
@@ -172,7 +177,10 @@ record Scenario(
   /** A source of 100 columns has a fifth of the rows, in all and in each batch. */
   Source source(int rows, int batch, boolean ascending) {
     int divisor = width > 10 ? 5 : 1;
-    int count = has(VERIFIES) ? rows * 5 / 2 : rows / divisor / (has(SMALL_FLUSHES) || has(Trait.JSON) ? 4 : 1);
+    int count =
+        has(VERIFIES)
+            ? rows * 5 / 2
+            : rows / divisor / (has(SMALL_FLUSHES) || has(Trait.JSON) ? 4 : 1);
     return Source.of(
         width,
         changes,
@@ -182,7 +190,15 @@ record Scenario(
   }
 
   int rounds(int usual) {
-    return has(MORE_ROUNDS) ? 3 * usual : has(VERIFIES) ? (usual + 1) / 2 : usual;
+    return has(MORE_ROUNDS) ? 3 * usual : has(VERIFIES) ? (usual + 2) / 3 : usual;
+  }
+
+  int warmups(int usual) {
+    return has(VERIFIES) ? 0 : usual;
+  }
+
+  List<Integer> sizes(List<Integer> all) {
+    return has(LARGE) ? List.of(Collections.max(all)) : all;
   }
 
   Scenario with(List<Contender> chosen) {

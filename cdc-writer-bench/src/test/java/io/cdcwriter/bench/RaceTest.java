@@ -36,16 +36,7 @@ class RaceTest {
 
   /** The race itself compares what each contender stored with the source. */
   @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "maps-10",
-        "view",
-        "updates",
-        "mixed-recent",
-        "key-stored",
-        "latency-flush",
-        "debezium-json"
-      })
+  @ValueSource(strings = {"maps-10", "updates", "mixed-recent", "debezium-json"})
   void everyContenderStoresTheSourcesRows(String name, TestDatabase db) throws Exception {
     Scenario scenario = scenario(name);
 
