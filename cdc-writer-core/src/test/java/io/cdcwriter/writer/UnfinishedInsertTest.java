@@ -13,6 +13,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -92,6 +94,18 @@ class UnfinishedInsertTest extends ExactlyOnceTestBase {
     write(writer(), equalRows(2, 2));
 
     assertThat(totals()).isEqualTo("3 12");
+  }
+
+  @Test
+  void eachReceiptGivesTheTablesSizeWithAllEarlierInserts() {
+    createEvents();
+    proxy.always(
+        FaultProxy.parameterIs("log_comment", "cdc-writer receipts").and(Request::isInsert),
+        Fault.runBefore(() -> LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50))));
+    write(open(builder().batchRows(5)), equalRows(1, 30));
+
+    assertThat(select("SELECT DISTINCT last_position, rows_after FROM _cdc_writer_receipts"))
+        .containsExactlyInAnyOrder("5 5", "10 10", "15 15", "20 20", "25 25", "30 30");
   }
 
   @Test

@@ -7,11 +7,16 @@ import java.time.Duration;
  * What can be seen of an insert whose writer has ended, or fallen silent, before it could say how
  * that went. Its conclusions are pure functions.
  *
- * @param age since the last attempt began
- * @param restarted whether a server has since
+ * @param waited since this writer first saw the receipt in its present state
+ * @param restarted whether a server has since the receipt was stored
  */
 record Evidence(
-    Found receipt, Duration age, QueryLog log, boolean restarted, InTable rows, boolean hasViews) {
+    Found receipt,
+    Duration waited,
+    QueryLog log,
+    boolean restarted,
+    InTable rows,
+    boolean hasViews) {
 
   /** What the table holds of the replayed changes that the receipt lists. */
   enum InTable {
@@ -24,19 +29,18 @@ record Evidence(
     UNKNOWN
   }
 
-  /** How long after its receipt a live writer's insert has reached the server. */
-  private static final Duration ON_ITS_WAY = Duration.ofSeconds(2);
-
   /** By default a server writes its log every 7.5 seconds. */
-  private static final Duration LOG_DELAY = Duration.ofSeconds(10);
+  private static final Duration LOG_DELAY = QueryLog.ON_ITS_WAY.plusSeconds(9);
 
   private static final Duration LONGEST_INSERT = Duration.ofMinutes(10);
 
   /** Whether waiting may tell more. */
   boolean isPremature() {
     Duration patience =
-        log.running() ? LONGEST_INSERT : log.lags() && !provesStored() ? LOG_DELAY : ON_ITS_WAY;
-    return !log.finished() && age.compareTo(patience) < 0;
+        log.running()
+            ? LONGEST_INSERT
+            : log.lags() && !provesStored() ? LOG_DELAY : QueryLog.ON_ITS_WAY;
+    return !log.finished() && waited.compareTo(patience) < 0;
   }
 
   boolean provesStored() {
@@ -54,12 +58,8 @@ record Evidence(
     return neverArrived() || (rows != InTable.NONE && rows != InTable.SOME);
   }
 
-  /** A log that lags has had the time to show the insert. */
   private boolean neverArrived() {
-    return log.covers()
-        && !log.finished()
-        && !mayBePartial()
-        && (!log.lags() || age.compareTo(LOG_DELAY) >= 0);
+    return log.covers() && !log.lags() && !log.finished() && !mayBePartial();
   }
 
   private boolean mayBePartial() {

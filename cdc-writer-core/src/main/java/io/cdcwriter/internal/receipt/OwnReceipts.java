@@ -5,6 +5,7 @@ import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.receipt.Receipt.State;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -25,6 +26,7 @@ final class OwnReceipts {
   private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
 
   private static final long COUNT_INTERVAL = TimeUnit.SECONDS.toNanos(10);
+  private static final long COUNT_RETRY = TimeUnit.MINUTES.toNanos(5);
 
   private final Services services;
   private final ReceiptTable table;
@@ -38,12 +40,13 @@ final class OwnReceipts {
   /** How many rows the table has once those inserts are stored, or -1. */
   private long rows = -1;
 
-  private long countedAt;
+  private long nextCount;
   private volatile boolean hasWritten;
 
   OwnReceipts(Services services, ReceiptTable table) {
     this.services = services;
     this.table = table;
+    nextCount = services.clock().nanos();
   }
 
   boolean hasWritten() {
@@ -98,6 +101,7 @@ final class OwnReceipts {
 
   synchronized void forgetSize() {
     rows = -1;
+    nextCount = services.clock().nanos();
   }
 
   private long rowsWith(Insert insert, Schema schema) {
@@ -106,18 +110,28 @@ final class OwnReceipts {
     boolean due;
     synchronized (this) {
       known = rows;
-      due = open.isEmpty() && (known < 0 || now - countedAt > COUNT_INTERVAL);
+      due = open.isEmpty() && now - nextCount >= 0;
     }
     if (due) {
-      // A replica that lags has too few.
-      long counted = new TableContents(services, schema).rows(false);
-      known = schema.hasReplicas() ? Math.max(known, counted) : counted;
+      known = count(new TableContents(services, schema), known);
       synchronized (this) {
         rows = known;
-        countedAt = now;
+        nextCount = now + (known < 0 ? COUNT_RETRY : COUNT_INTERVAL);
       }
     }
     return known < 0 ? 0 : known + insert.rows().size();
+  }
+
+  /** A replica that lags has too few rows, which would make a lost insert seem stored. */
+  private static long count(TableContents contents, long known) {
+    if (!contents.schema().hasReplicas()) {
+      return contents.rows(false);
+    }
+    try {
+      return Math.max(known, contents.rows(known < 0));
+    } catch (ServerFault behind) {
+      return known;
+    }
   }
 
   /**
@@ -149,7 +163,7 @@ final class OwnReceipts {
     List<Receipt.Entry> marks = marks(insert, state);
     pending.addAll(marks);
     if (state == State.WITHDRAWN && !marks.isEmpty()) {
-      rows = -1;
+      forgetSize();
     }
     if (state != State.INTERRUPTED) {
       open.remove(insert);

@@ -48,6 +48,10 @@ public final class Receipts {
   private final OwnReceipts own;
   private volatile @Nullable ReplaySearch search;
   private volatile boolean denied;
+
+  /** Whether the insert that is being sent has its receipt, and is the last of its batch. */
+  private volatile boolean lastIsAnnounced;
+
   private List<Unproven> unproven = List.of();
   private long prunedAt;
 
@@ -165,9 +169,13 @@ public final class Receipts {
 
   /** Announces a range's first insert while the one before it is sent. It never fails. */
   public void announceAhead(Schema schema, ChangeRange range, List<Insert> inserts) {
+    // A receipt gives the table's size with all earlier inserts, so it must not overtake theirs.
+    if (!lastIsAnnounced || inserts.isEmpty() || range.ids() == null) {
+      return;
+    }
     long startedAt = services.clock().nanos();
     try {
-      if (!inserts.isEmpty() && range.ids() != null && isUnrivalled(schema, range, inserts, true)) {
+      if (isUnrivalled(schema, range, inserts, true)) {
         own.clear(inserts.get(0).id(), startedAt);
       }
     } catch (CdcException e) {
@@ -193,7 +201,9 @@ public final class Receipts {
       }
     }
     unproven = List.of();
-    return own.takeClearance(insert) || isUnrivalled(schema, range, inserts, mayYield);
+    boolean announced = own.takeClearance(insert) || isUnrivalled(schema, range, inserts, mayYield);
+    lastIsAnnounced = announced && inserts.size() == 1;
+    return announced;
   }
 
   private boolean isUnrivalled(
@@ -231,6 +241,7 @@ public final class Receipts {
 
   /** Hears how an attempt has ended, unless it has stored the insert. */
   public void attempted(Insert insert, Outcome outcome) {
+    lastIsAnnounced = false;
     if (outcome instanceof Outcome.Checked
         || (outcome instanceof Outcome.Failed failed
             && failed.leftRows()
@@ -245,6 +256,7 @@ public final class Receipts {
   }
 
   public void stored(Insert insert) {
+    lastIsAnnounced = false;
     own.mark(insert.id(), State.STORED);
   }
 

@@ -70,6 +70,7 @@ final class ReplaySearch {
   private final ReceiptLog log;
   private final Map<Long, Optional<Version>> furthest = new ConcurrentHashMap<>();
   private final Set<UUID> contradicted = new HashSet<>();
+  private final Map<Found, Instant> firstSeen = new HashMap<>();
   private volatile Searched searched = new Searched(null, Set.of());
   private final SearchBudget budget = new SearchBudget();
   private final Lease lease = new Lease();
@@ -114,6 +115,7 @@ final class ReplaySearch {
     searchedSpans.forEach(
         span -> passed.merge(span.stream(), span.last(), BinaryOperator.maxBy(Version::compareTo)));
     budget.delivered(changes);
+    firstSeen.clear();
   }
 
   Result search(RowEncoder encoder, ChangeIds ids, int[] changes, List<Span.Listed> listed) {
@@ -208,6 +210,7 @@ final class ReplaySearch {
   private Result verify(
       Matches.Pairs pairs, RowEncoder encoder, List<Found> others, boolean doubted) {
     BitSet replayed = pairs.stored();
+    Inquiry inquiry = new Inquiry(services, log, encoder);
     List<Receipt> proven = new ArrayList<>();
     List<Unproven> unproven = new ArrayList<>();
     for (List<Found> insert :
@@ -216,7 +219,7 @@ final class ReplaySearch {
             .values()) {
       BitSet changes = new BitSet();
       insert.forEach(found -> changes.or(pairs.open().getOrDefault(found, changes)));
-      Evidence evidence = new Inquiry(services, log, encoder).about(insert.get(0), changes);
+      Evidence evidence = inquiry.about(insert.get(0), changes, firstSeen);
       if (evidence.isPremature()) {
         throw waitAMoment();
       }

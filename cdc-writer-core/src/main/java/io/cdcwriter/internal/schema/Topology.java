@@ -65,6 +65,12 @@ public final class Topology {
     return server.serversMet().size() > 1 || (mayHaveNeighbours() && probeForSeveral());
   }
 
+  /** Returns how many servers are known to take inserts into this database. */
+  public long servers(String database) {
+    long probed = lastReached.values().stream().flatMap(Set::stream).distinct().count();
+    return Math.max(mostReplicas(database), Math.max(probed, server.serversMet().size()));
+  }
+
   private boolean mayHaveNeighbours() {
     return neighbours.get(
         "",
