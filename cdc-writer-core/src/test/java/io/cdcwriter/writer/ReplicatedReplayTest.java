@@ -47,6 +47,33 @@ class ReplicatedReplayTest extends ReplicasTestBase {
   }
 
   @Test
+  void aWriterYieldsToOneWhoseReceiptsItsReplicaHasYetToFetch() {
+    CdcWriter old = through(1);
+    write(old, equalRows(1, 4));
+    cluster.sync(db);
+
+    whileR1Lags(() -> write(through(0), equalRows(3, 14)), () -> write(old, equalRows(5, 20)));
+
+    assertOnBoth("SELECT count() FROM t", "20");
+  }
+
+  @Test
+  void aWriterThatIsUnderWayGoesOnIfItsReplicaStaysBehind() {
+    try (FaultProxy lagging = FaultProxy.to(url(1))) {
+      CdcWriter cdc = open(builder().url(lagging.url()));
+      write(cdc, equalRows(1, 2));
+      FaultProxy.Rule waits =
+          lagging.always(
+              FaultProxy.sqlContains("_receipts` LIGHTWEIGHT"),
+              Fault.beforeCommit(Reply.error(159, "Timeout exceeded")));
+      write(cdc, equalRows(3, 4));
+      write(cdc, equalRows(5, 6));
+      assertThat(waits.hits()).isOne();
+    }
+    assertOnBoth("SELECT count() FROM t", "6");
+  }
+
+  @Test
   void aReceiptCountsTheRowsThatItsReplicaHasYetToFetch() {
     on(1).execute("SYSTEM STOP FETCHES " + db.table("t"));
     on(0).execute("INSERT INTO t VALUES (1), (1)");

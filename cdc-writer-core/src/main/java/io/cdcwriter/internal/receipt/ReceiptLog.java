@@ -79,7 +79,7 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
     return find(within(spans, "1"), true);
   }
 
-  /** Returns those of other runs, as far as one replica knows of them. */
+  /** Returns those of other runs. */
   List<Found> othersWithin(List<Span> spans) {
     String from = within(spans, "run != " + own());
     // Mostly there are none, and this costs the server a fraction of the whole query.
@@ -88,7 +88,7 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
     return any.isEmpty() ? List.of() : find(from, false);
   }
 
-  private List<Found> find(String from, boolean consistent) {
+  private List<Found> find(String from, boolean insist) {
     String sql =
         """
         SELECT stream, min(first_position), max(last_position), id, argMax(run, at), %s, min(gapless),
@@ -97,7 +97,7 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
         """
             .formatted(STATE, from, IS_VOID, MAX_FOUND);
     List<Found> found = new ArrayList<>();
-    receipts.select(query(sql), consistent, row -> found.add(found(row)));
+    receipts.select(query(sql), insist, row -> found.add(found(row)));
     return found;
   }
 
@@ -122,7 +122,7 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
   }
 
   /** Has the server seek some changes' hashes in these receipts, and perhaps in newer ones. */
-  void match(List<Found> found, List<Span.Listed> changes, boolean consistent, Matches matches) {
+  void match(List<Found> found, List<Span.Listed> changes, boolean insist, Matches matches) {
     Instant oldest =
         found.stream().map(Found::firstAt).min(Comparator.naturalOrder()).orElseThrow();
     String since = "at >= toDateTime(" + oldest.getEpochSecond() + ")";
@@ -137,7 +137,7 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
         Blocks.column("hash", "Int64", hashes.length, row -> hashes[row], new ArrayPool(0));
     receipts.select(
         query(sql).withBatch(new NativeBlock(hashes.length, List.of(column))),
-        consistent,
+        insist,
         row ->
             matches.add(
                 (UUID) Objects.requireNonNull(row.values().get(0)),

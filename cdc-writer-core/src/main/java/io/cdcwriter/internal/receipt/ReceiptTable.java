@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.receipt;
 
+import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.codec.column.Blocks;
@@ -19,6 +20,7 @@ import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -54,12 +56,16 @@ public final class ReceiptTable {
       SETTINGS index_granularity = 256, merge_max_block_size = 256, ttl_only_drop_parts = 1\
       """;
 
+  private static final long PAUSE_IN_WAITING = TimeUnit.MINUTES.toNanos(1);
+
   private final TableName name;
+  private final Clock clock;
   private final Ddl ddl;
   private final ArrayPool pool;
   private final Queue<Write> waiting = new ConcurrentLinkedQueue<>();
   private final ReentrantLock writing = new ReentrantLock();
   private volatile @Nullable String engine;
+  private volatile long waitsAgainAt;
 
   private record Write(
       List<Receipt.Entry> entries, CompletableFuture<@Nullable RuntimeException> failure) {}
@@ -68,6 +74,8 @@ public final class ReceiptTable {
     name = new TableName(database, "_cdc_writer_receipts");
     ddl = services.ddl(services.events(name.toString())::ranDdl);
     pool = services.pool();
+    clock = services.clock();
+    waitsAgainAt = clock.nanos();
   }
 
   TableName name() {
@@ -110,11 +118,29 @@ public final class ReceiptTable {
     }
   }
 
-  /** A consistent read waits for what other replicas have stored. */
-  void select(Statement query, boolean consistent, Consumer<Row> rows) {
+  /**
+   * Waits for what other replicas have stored.
+   *
+   * @param insist whether to fail if that does not come. A writer that is under way does not, or it
+   *     would stand still for as long as a replica is down with the only copy of a receipt.
+   */
+  void select(Statement query, boolean insist, Consumer<Row> rows) {
     attempt(
-        engine ->
-            new ConsistentReads(ddl.server(), name, consistent ? engine : "").select(query, rows));
+        engine -> {
+          ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine);
+          if (insist || !engine.startsWith("Replicated")) {
+            reads.select(query, rows);
+          } else if (clock.nanos() - waitsAgainAt < 0) {
+            ddl.server().select(query, rows);
+          } else {
+            try {
+              reads.select(query).forEach(rows);
+            } catch (ServerFault behind) {
+              ddl.server().select(query, rows);
+              waitsAgainAt = clock.nanos() + PAUSE_IN_WAITING;
+            }
+          }
+        });
   }
 
   void execute(String sql) {

@@ -196,14 +196,10 @@ final class ReplaySearch {
 
   /** Compares the changes with as many of the newest receipts as is affordable. */
   private Matches match(
-      List<Found> found,
-      ChangeIds ids,
-      int[] changes,
-      List<Span.Listed> listed,
-      boolean consistent) {
+      List<Found> found, ChangeIds ids, int[] changes, List<Span.Listed> listed, boolean insist) {
     List<Found> affordable = budget.take(found);
     Matches matches = new Matches(ids, changes, affordable);
-    log.match(affordable, listed, consistent, matches);
+    log.match(affordable, listed, insist, matches);
     return matches;
   }
 
