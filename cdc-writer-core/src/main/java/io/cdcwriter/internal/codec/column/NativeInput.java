@@ -6,10 +6,17 @@ import io.cdcwriter.internal.codec.type.ColumnType;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** Reads the primitives of a Native stream. It allocates only for bytes that really arrive. */
 final class NativeInput {
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   private final InputStream in;
   private final byte[] buffer;
   private int at;
@@ -41,8 +48,12 @@ final class NativeInput {
     return buffer[at++] & 0xFF;
   }
 
-  /** Reads a little-endian number of up to 8 bytes. */
+  /** Reads a little-endian number of 1 to 8 bytes. */
   long readUnsigned(int width) throws IOException {
+    if (end - at >= Long.BYTES) {
+      at += width;
+      return (long) LONGS.get(buffer, at - width) & (-1L >>> (64 - 8 * width));
+    }
     long value = 0;
     for (int i = 0; i < width; i++) {
       value |= (long) readByte() << (8 * i);
@@ -55,12 +66,17 @@ final class NativeInput {
     return (readUnsigned(width) << unused) >> unused;
   }
 
+  /** Reads a number whose width is a multiple of 8. */
   BigInteger readBig(int width, boolean signed) throws IOException {
-    byte[] bigEndian = new byte[width];
-    for (int i = width - 1; i >= 0; i--) {
-      bigEndian[i] = (byte) readByte();
+    long low = readUnsigned(Long.BYTES);
+    if (width == Long.BYTES && (signed || low >= 0)) {
+      return BigInteger.valueOf(low);
     }
-    return signed ? new BigInteger(bigEndian) : new BigInteger(1, bigEndian);
+    ByteBuffer bigEndian = ByteBuffer.allocate(width).putLong(width - Long.BYTES, low);
+    for (int limb = width - 2 * Long.BYTES; limb >= 0; limb -= Long.BYTES) {
+      bigEndian.putLong(limb, readUnsigned(Long.BYTES));
+    }
+    return signed ? new BigInteger(bigEndian.array()) : new BigInteger(1, bigEndian.array());
   }
 
   /** Reads a count that takes 8 bytes. */

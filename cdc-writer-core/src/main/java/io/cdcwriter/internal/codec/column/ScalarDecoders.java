@@ -66,7 +66,9 @@ final class ScalarDecoders {
       return () -> Float.intBitsToFloat((int) in.readUnsigned(width) << (32 - 8 * width));
     }
     if (shape instanceof StorageType.Decimal decimal) {
-      return () -> new BigDecimal(in.readBig(width, true), decimal.scale());
+      return width <= 8
+          ? () -> BigDecimal.valueOf(in.readSigned(width), decimal.scale())
+          : () -> new BigDecimal(in.readBig(width, true), decimal.scale());
     }
     if (shape instanceof StorageType.FixedString) {
       return () -> withoutPadding(in.readBytes(width));
