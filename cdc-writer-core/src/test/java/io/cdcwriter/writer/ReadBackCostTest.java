@@ -74,7 +74,7 @@ class ReadBackCostTest extends WriterTestBase {
     write(cdc, changes(ROWS, 1000, id -> upsert(2, "id", id, "day", 400, "s", "new")));
 
     assertThat(finalRows("count(), countIf(s = 'new')")).containsExactly((ROWS + 1000) + " 1000");
-    assertThat(readBack("read_rows")).isBetween(1L, 2L * GRANULE);
+    assertThat(readBack("read_rows")).isBetween(1L, 4L * GRANULE);
   }
 
   @Test
@@ -114,6 +114,25 @@ class ReadBackCostTest extends WriterTestBase {
     write(cdc, move(3, 0, 1, 1));
 
     assertThat(finalRows("id, day")).containsExactly("0 1");
+  }
+
+  @Test
+  @Tag("lts")
+  void ofWholeRowsOnlyThoseThatMoveOrLoseAreReadBack() {
+    load("(id, day)", 500);
+    db.execute("INSERT INTO t VALUES (2, 0, 'newer', 9, 0)");
+    List<Change> log = new ArrayList<>();
+    log.addAll(List.of(changes(0, 600, id -> upsert(2, "id", id, "day", id == 1 ? 5 : 0))));
+    log.add(upsert(3, "id", "3", "day", 6));
+    log.add(upsert(3, "id", 599, "day", 7));
+    log.add(Change.patch(3, row("id", 4, "s", "patched")));
+    write(keyedById(), log.toArray(Change[]::new));
+
+    assertThat(select("SELECT id, day, s FROM t FINAL WHERE day != 0 OR s != '' ORDER BY id"))
+        .containsExactly("1 5 ", "2 0 newer", "3 6 ", "4 0 patched", "599 7 ");
+    assertThat(finalRows("count()")).containsExactly("600");
+    // A few more are picked by chance.
+    assertThat(readBack("result_rows")).isBetween(4L, 20L);
   }
 
   @Test

@@ -38,7 +38,8 @@ final class Key {
 
   /** Adds the next column to a hash. */
   static int mix(int hash, @Nullable Object value) {
-    return hash * 0x9E3779B1 + Objects.hashCode(value);
+    int sum = (hash + Objects.hashCode(value)) * 0x9E3779B1;
+    return sum ^ (sum >>> 16);
   }
 
   @Override

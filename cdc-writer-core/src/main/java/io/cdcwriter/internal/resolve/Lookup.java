@@ -1,27 +1,59 @@
 package io.cdcwriter.internal.resolve;
 
+import io.cdcwriter.Change.Operation;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.column.Blocks;
+import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
-/** Which stored rows to read: those that equal any of these rows in these columns. */
-record Lookup(Rows rows, List<Slot> columns) {
-  /** Finds every row of the changes' keys. */
-  static Lookup byKey(Binding binding, List<Edit> edits) {
-    Rows rows = new Rows(edits.size());
+/**
+ * Which stored rows to read: those that equal any of these rows in these columns.
+ *
+ * @param own how many of the rows, at the end, are whole rows that were not picked for resolving
+ */
+record Lookup(Rows rows, List<Slot> columns, int own) {
+  private static final String OWN = "_cdc_own";
+
+  /**
+   * Finds the rows of the changes' keys.
+   *
+   * @param others whole rows, for which it leaves out the stored ones that they simply replace
+   */
+  static Lookup byKey(Binding binding, List<Edit> edits, Rows others) {
+    Rows rows = new Rows(edits.size() + others.size());
     for (Edit edit : edits) {
       rows.add(edit.change(), null);
       if (edit.changesKey()) {
         rows.add(edit.change(), image(binding, edit.from()));
       }
     }
-    return new Lookup(rows, binding.keys().key());
+    for (int row = 0; row < others.size(); row++) {
+      rows.addFrom(others, row);
+    }
+    return new Lookup(rows, binding.keys().key(), others.size());
+  }
+
+  /** Whether to leave it to the server to find the whole rows that move. */
+  static boolean findsMoves(Binding binding) {
+    return binding.version() != null
+        // Otherwise a row that is left out could uncover one that it has replaced.
+        && binding.keys().bare().containsAll(binding.keys().sorting())
+        && (!binding.keys().mayRepartition() || Partitions.followFromPosition(binding))
+        && (binding.buffer().operations().contains(Operation.UPSERT) || !sparesScan(binding));
   }
 
   /**
@@ -37,7 +69,7 @@ record Lookup(Rows rows, List<Slot> columns) {
       rows.add(edit.change(), image(binding, edit.from()));
       rows.add(edit.change(), image(binding, edit.to().over(edit.from())));
     }
-    return Optional.of(new Lookup(rows, binding.keys().position()));
+    return Optional.of(new Lookup(rows, binding.keys().position(), 0));
   }
 
   private static boolean sparesScan(Binding binding) {
@@ -77,6 +109,41 @@ record Lookup(Rows rows, List<Slot> columns) {
       }
     }
     return true;
+  }
+
+  /** Returns the table that {@link #sql} reads. */
+  NativeBlock encode(RowEncoder encoder) {
+    if (own == 0) {
+      return encoder.encode(rows, columns);
+    }
+    Set<Slot> slots = new LinkedHashSet<>(encoder.binding().keys().position());
+    slots.add(Objects.requireNonNull(encoder.binding().version()));
+    List<NativeBlock.Column> all = new ArrayList<>(encoder.encode(rows, slots).columns());
+    int first = rows.size() - own;
+    all.add(Blocks.column(OWN, "Bool", rows.size(), row -> row >= first, new ArrayPool(0)));
+    return new NativeBlock(rows.size(), all);
+  }
+
+  /** Returns a FROM and a WHERE clause. */
+  String sql(Binding binding) {
+    String rowsOfKeys =
+        "FROM %s WHERE %s"
+            .formatted(binding.schema().name().sql(), in(binding, columns, Statement.BATCH));
+    if (own == 0) {
+      return rowsOfKeys;
+    }
+    String ownRows = Statement.BATCH + " WHERE " + OWN;
+    return "%1$s AND NOT (%2$s AND %3$s < (SELECT min(%3$s) FROM %4$s))"
+        .formatted(
+            rowsOfKeys,
+            in(binding, binding.keys().position(), ownRows),
+            Sql.name(Objects.requireNonNull(binding.version()).name()),
+            ownRows);
+  }
+
+  private static String in(Binding binding, List<Slot> slots, String table) {
+    String names = Sql.names(slots.stream().map(Slot::name).toList());
+    return "(%s) %s (SELECT %s FROM %s)".formatted(names, binding.schema().in(), names, table);
   }
 
   private static DerivedRow image(Binding binding, Position position) {

@@ -36,10 +36,7 @@ final class Partitions {
     String expression = "toString(tuple(" + table.partitionKey() + "))";
     partition = new Computed(encoder, server, expression, List.of());
     computable = Computed.isPossible(table, expression);
-    followFromPosition =
-        table.columnsIn(expression).stream()
-            .flatMap(name -> Stream.ofNullable(binding.slot(name)))
-            .allMatch(keys.position()::contains);
+    followFromPosition = followFromPosition(binding);
     unstable =
         partition.inputs().stream()
             .filter(slot -> slot != binding.version())
@@ -48,6 +45,13 @@ final class Partitions {
                     binding.isOnlyCopied(slot)
                         || Expressions.callsUnstable(slot.column().expression()))
             .toList();
+  }
+
+  static boolean followFromPosition(Binding binding) {
+    Definition table = binding.schema().storage();
+    return table.columnsIn(table.partitionKey()).stream()
+        .flatMap(name -> Stream.ofNullable(binding.slot(name)))
+        .allMatch(binding.keys().position()::contains);
   }
 
   /** Whether the change may be a replay that the server would now put in another partition. */

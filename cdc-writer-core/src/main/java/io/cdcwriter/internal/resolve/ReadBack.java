@@ -11,6 +11,7 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
@@ -51,7 +52,8 @@ public record ReadBack(Server server) {
         || buffer.operations().contains(Operation.VACATE);
   }
 
-  StoredRows read(RowEncoder encoder, List<Edit> edits, PatchMemory memory) {
+  /** Takes the changes that are resolved so far, and the rows of the others. */
+  StoredRows read(RowEncoder encoder, List<Edit> edits, Rows others, PatchMemory memory) {
     Binding binding = encoder.binding();
     if (binding.hasHiddenKey() && !edits.isEmpty()) {
       throw new Stop(
@@ -59,17 +61,19 @@ public record ReadBack(Server server) {
               + " computed from. Send only upserts, or send the key's columns.");
     }
     List<Edit> readers = edits.stream().filter(edit -> edit.needsReadBack(binding.keys())).toList();
-    if (readers.isEmpty()) {
+    Rows mayMove = binding.keys().mayMove() ? others : new Rows(0);
+    if (readers.isEmpty() && mayMove.size() == 0) {
       return StoredRows.NONE;
     }
     try {
       return Lookup.byPosition(binding, readers)
+          .filter(lookup -> mayMove.size() == 0)
           .map(lookup -> read(encoder, lookup, memory))
           .filter(
               found ->
                   Lookup.confirms(
                       new Histories(encoder, found, readers.size()), readers, binding.keys()))
-          .orElseGet(() -> read(encoder, Lookup.byKey(binding, readers), memory));
+          .orElseGet(() -> read(encoder, Lookup.byKey(binding, readers, mayMove), memory));
     } catch (Stop | ServerFault failure) {
       ServerFault fault = Stop.faultOf(failure).orElseThrow(() -> failure);
       if (fault.isDenied() && onlyLooksForTwins(binding, edits)) {
@@ -102,18 +106,23 @@ public record ReadBack(Server server) {
   private StoredRows read(RowEncoder encoder, Lookup lookup, PatchMemory memory) {
     Binding binding = encoder.binding();
     List<String> columns = columns(binding);
-    NativeBlock block = encoder.encode(lookup.rows(), lookup.columns());
+    NativeBlock block = lookup.encode(encoder);
     try {
-      return read(binding, block, columns, encoder.maxBytes(), memory);
+      return read(binding, lookup.sql(binding), block, columns, encoder.maxBytes(), memory);
     } finally {
       block.release();
     }
   }
 
   private StoredRows read(
-      Binding binding, NativeBlock keys, List<String> columns, long maxBytes, PatchMemory memory) {
+      Binding binding,
+      String rows,
+      NativeBlock keys,
+      List<String> columns,
+      long maxBytes,
+      PatchMemory memory) {
     Statement query =
-        Statement.of("read-back", sql(binding, columns, keys))
+        Statement.of("read-back", sql(binding, columns, rows))
             .with(NULLS_MATCH)
             .with(JsonCopies.settings(server, binding))
             .withBatch(keys);
@@ -133,7 +142,7 @@ public record ReadBack(Server server) {
         pending = pending.after(fault);
       }
     }
-    pending.requireNoneFor(reads, rowsOfKeys(binding, keys), keys);
+    pending.requireNoneFor(reads, rows, keys);
     return fetchWithin(reads, query, binding, columns, maxBytes);
   }
 
@@ -195,22 +204,16 @@ public record ReadBack(Server server) {
   /**
    * FINAL would hide tombstones, so this picks winners as FINAL does: of equals, the last written.
    */
-  private String sql(Binding binding, List<String> columns, NativeBlock keys) {
+  private String sql(Binding binding, List<String> columns, String rows) {
     Definition storage = binding.schema().storage();
     return "SELECT %s%s %s ORDER BY %s DESC LIMIT 1 BY %s%s"
         .formatted(
             Sql.names(columns),
             JsonCopies.pathTypes(server, binding).map(types -> ", " + types).orElse(""),
-            rowsOfKeys(binding, keys),
+            rows,
             String.join(" DESC, ", binding.schema().precedence()),
             String.join(", ", storage.sortingKey()),
             storage.partitionKey().isEmpty() ? "" : ", _partition_id");
-  }
-
-  private static String rowsOfKeys(Binding binding, NativeBlock keys) {
-    String key = Sql.names(keys.columns().stream().map(NativeBlock.Column::name).toList());
-    return "FROM %s WHERE (%s) %s (SELECT %s FROM %s)"
-        .formatted(binding.schema().name().sql(), key, binding.schema().in(), key, Statement.BATCH);
   }
 
   private static StoredRows fetch(

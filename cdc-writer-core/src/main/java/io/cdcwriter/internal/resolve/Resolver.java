@@ -10,8 +10,6 @@ import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -66,9 +64,9 @@ public final class Resolver {
   private final PatchMemory memory;
   private final Function<Rows, List<Long>> sortingKeyHashes;
   private final Answers answers;
-  private final BitSet selected = new BitSet();
-  private final boolean changesValues;
-  private final List<Edit> edits;
+  private final Selection selection;
+  private boolean changesValues;
+  private List<Edit> edits = List.of();
   private final StoredRows stored;
   private final Staleness.Earlier setAside;
   private final Map<Integer, Integer> rejectedTombstones = new HashMap<>();
@@ -107,17 +105,23 @@ public final class Resolver {
             new Defaults(encoder, server),
             new TombstoneTimes(encoder, server),
             new Expiry(encoder, new DryRun(server, binding.schema())));
-    Rows rows = Selection.of(encoder);
+    selection = new Selection(encoder);
     // A batch that is written again on the rows that it first read cannot be split.
-    if (earlier == null) {
-      limit(rows.size(), maxBytes);
+    long room = earlier == null ? maxBytes : Long.MAX_VALUE;
+    readEdits(room);
+    stored = earlier != null ? earlier : readBack.read(encoder, included(), others(), memory);
+    if (selection.pick(stored)) {
+      readEdits(room);
     }
-    Arrays.stream(rows.changes()).forEach(selected::set);
+    readSetAside();
+  }
+
+  private void readEdits(long maxBytes) {
+    Rows rows = selection.picked();
+    limit(rows.size(), maxBytes);
     // First, so that no bad value spreads to the patches that would build on it.
     changesValues = encoder.check(rows) > 0;
-    edits = Edit.of(encoder, rows.where(row -> encoder.range().includes(rows.change(row))));
-    stored = earlier != null ? earlier : readBack.read(encoder, included(), memory);
-    readSetAside();
+    edits = Edit.of(encoder, selection.picked());
   }
 
   /**
@@ -157,8 +161,8 @@ public final class Resolver {
   }
 
   /** Returns the rows of the changes that need no resolving. */
-  public Rows others(Rows all) {
-    return all.where(row -> !selected.get(all.change(row)), Math.max(0, all.size() - edits.size()));
+  public Rows others() {
+    return selection.others();
   }
 
   /** Whether a policy has changed any value of the changes that it resolves. */

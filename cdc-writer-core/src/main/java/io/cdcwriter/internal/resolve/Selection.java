@@ -1,34 +1,70 @@
 package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.transport.Row;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the changes that have to be resolved: those that are more than their own row, and all
- * others of their keys. The rest are written as in a batch without read-back.
+ * Picks the keys whose changes have to be resolved. The others are written as in a batch without
+ * read-back. Keys are told apart by a hash, since one that is picked by chance only takes longer.
  */
 final class Selection {
-  /** Keys are told apart by a hash. A change that is picked by chance only takes longer. */
-  private static final int BITS_PER_CHANGE = 64;
+  private final RowEncoder encoder;
+  private final Binding binding;
+  private final Keys keys;
+  private final Rows all;
+  private final int[] hashes;
+  private final BitSet picked = new BitSet();
 
-  private static final int MAX_BITS = 1 << 26;
+  /** Keeps 64 to 128 times as many values of a hash as there are changes. */
+  private final int mask;
 
-  private Selection() {}
+  /** A change whose key cannot be stored may be marked bad. */
+  Selection(RowEncoder encoder) {
+    this.encoder = encoder;
+    binding = encoder.binding();
+    keys = binding.keys();
+    all = Rows.of(encoder.range());
+    mask = -1 >>> Math.max(6, Integer.numberOfLeadingZeros(all.size()) - 6);
+    boolean picksAll = binding.hasHiddenKey() || (keys.mayMove() && !Lookup.findsMoves(binding));
+    Rows dependent = picksAll ? all : all.where(row -> !isOwnRow(all.change(row)));
+    if (dependent.size() == all.size()) {
+      hashes = new int[all.size()];
+      picked.set(0, mask + 1);
+      return;
+    }
+    Rows withOld = dependent.where(row -> binding.buffer().hasBefore(dependent.change(row)));
+    for (Rows rows : List.of(dependent, encoder.fields(withOld, keys.key(), Slot::before))) {
+      for (int hash : hashes(rows)) {
+        picked.set(hash & mask);
+      }
+    }
+    hashes = hashes(all);
+    if (keys.mayMove()) {
+      pickMovesWithinRange();
+    }
+  }
 
-  /** Whether the change is just its own row, whatever the table holds. */
+  /** Whether the change is just its own row, unless the table holds its key elsewhere. */
   static boolean standsAlone(Binding binding, int change) {
     List<Slot> position = binding.keys().position();
     return switch (binding.buffer().operation(change)) {
       case UPSERT, TRUNCATE -> true;
       case UPDATE -> isUnmoved(position, change);
       case DELETE ->
-          !binding.keys().tombstonesNeedValues()
+          !binding.keys().mayMove()
+              && !binding.keys().tombstonesNeedValues()
               && position.stream().allMatch(slot -> slot.inRow(change));
       case PATCH, VACATE -> false;
     };
@@ -38,47 +74,96 @@ final class Selection {
     for (Slot slot : position) {
       if (slot.inOldRow(change)
           && slot.inRow(change)
-          && !(slot.before() instanceof FieldVector before
-              && slot.after() instanceof FieldVector after
-              && before.same(change, after, change))) {
+          && !same(slot.before(), change, slot.after(), change)) {
         return false;
       }
     }
     return true;
   }
 
-  /** Returns the changes' own rows. One whose key cannot be stored may be marked bad. */
-  static Rows of(RowEncoder encoder) {
-    Binding binding = encoder.binding();
-    Rows all = Rows.of(encoder.range());
-    if (binding.keys().mayMove() || binding.hasHiddenKey()) {
-      return all;
-    }
-    Rows dependent = all.where(row -> !standsAlone(binding, all.change(row)));
-    if (dependent.size() == all.size()) {
-      return all;
-    }
-    Rows withOld = dependent.where(row -> binding.buffer().hasBefore(dependent.change(row)));
-    int bits = (int) Math.min(MAX_BITS, (long) BITS_PER_CHANGE * all.size());
-    BitSet keys = new BitSet(bits);
-    for (Rows rows :
-        List.of(dependent, encoder.fields(withOld, binding.keys().key(), Slot::before))) {
-      for (int hash : hashes(encoder, rows)) {
-        keys.set(Math.floorMod(hash, bits));
-      }
-    }
-    int[] hashes = hashes(encoder, all);
-    return all.where(row -> keys.get(Math.floorMod(hashes[row], bits)));
+  private static boolean same(
+      @Nullable Cells cells, int change, @Nullable Cells others, int other) {
+    return cells instanceof FieldVector first
+        && others instanceof FieldVector second
+        && first.same(change, second, other);
   }
 
-  private static int[] hashes(RowEncoder encoder, Rows rows) {
-    int[] hashes = new int[rows.size()];
-    for (Slot slot : encoder.binding().keys().key()) {
-      List<@Nullable Object> values = encoder.canonical(slot, rows);
-      for (int row = 0; row < hashes.length; row++) {
-        hashes[row] = Key.mix(hashes[row], values.get(row));
+  /** Where rows may move, it has to say what a stored row is compared with. */
+  private boolean isOwnRow(int change) {
+    if (keys.mayMove()) {
+      for (Slot slot : keys.position()) {
+        if (!slot.inRow(change)) {
+          return false;
+        }
       }
     }
-    return hashes;
+    return standsAlone(binding, change);
+  }
+
+  private int[] hashes(Rows rows) {
+    int[] sums = new int[rows.size()];
+    for (Slot slot : keys.key()) {
+      List<@Nullable Object> values = encoder.canonical(slot, rows);
+      for (int row = 0; row < sums.length; row++) {
+        sums[row] = Key.mix(sums[row], values.get(row));
+      }
+    }
+    return sums;
+  }
+
+  private void pickMovesWithinRange() {
+    BitSet seen = new BitSet();
+    Map<Integer, Integer> lastChange = new HashMap<>();
+    BitSet repeated = new BitSet();
+    for (int hash : hashes) {
+      (seen.get(hash & mask) ? repeated : seen).set(hash & mask);
+    }
+    for (int row = 0; row < hashes.length; row++) {
+      int bit = hashes[row] & mask;
+      int change = all.change(row);
+      Integer last =
+          repeated.get(bit) && !picked.get(bit) ? lastChange.put(hashes[row], change) : null;
+      if (last != null
+          && !keys.position().stream()
+              .allMatch(slot -> same(slot.after(), last, slot.after(), change))) {
+        picked.set(bit);
+      }
+    }
+  }
+
+  /** Picks the keys of these rows, and returns whether any is new. */
+  boolean pick(StoredRows stored) {
+    if (!keys.mayMove()) {
+      return false;
+    }
+    int before = picked.cardinality();
+    int[] columns =
+        keys.key().stream().mapToInt(slot -> stored.columns().indexOf(slot.name())).toArray();
+    if (Arrays.stream(columns).anyMatch(column -> column < 0)) {
+      // Nothing was read, or the key was renamed since.
+      picked.set(0, stored.rows().isEmpty() ? 0 : mask + 1);
+      return !stored.rows().isEmpty();
+    }
+    for (Row row : stored.rows()) {
+      int hash = 0;
+      for (int column : columns) {
+        hash = Key.mix(hash, row.values().get(column));
+      }
+      picked.set(hash & mask);
+    }
+    return picked.cardinality() > before;
+  }
+
+  /** Returns the own rows of the included changes that are to be resolved. */
+  Rows picked() {
+    return all.where(row -> isIncluded(row) && picked.get(hashes[row] & mask));
+  }
+
+  Rows others() {
+    return all.where(row -> isIncluded(row) && !picked.get(hashes[row] & mask));
+  }
+
+  private boolean isIncluded(int row) {
+    return encoder.range().includes(all.change(row));
   }
 }

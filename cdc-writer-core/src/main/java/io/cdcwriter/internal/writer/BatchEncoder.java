@@ -152,8 +152,7 @@ final class BatchEncoder {
    * Encodes each change's own row, but for those that are resolved or that a newer one replaces.
    */
   private void encode() {
-    Rows all = Rows.of(range);
-    Rows own = resolver == null ? all : resolver.others(all);
+    Rows own = resolver == null ? Rows.of(range) : resolver.others();
     Optional<BitSet> search = Winners.superseded(binding, own, services.pool());
     BitSet losers = search.orElseGet(BitSet::new);
     int lost = losers.cardinality();
