@@ -34,6 +34,7 @@ final class Buckets {
   private final AuditedTable audited;
   private final BackgroundQueries queries;
   private final ComparedColumns layout;
+  private final boolean hashesNull;
   private final String range;
   private final String bucket;
   private final long[] rows = new long[COUNT];
@@ -52,6 +53,7 @@ final class Buckets {
     this.queries = queries;
     this.audited = audited;
     this.layout = layout;
+    hashesNull = audited.retry().call(audited.server()::version).atLeast(25, 8);
     range = KeyRange.condition(audited, layout.key().get(0));
     bucket = "toUInt16(" + RowHash.of(layout.key()) + " % " + COUNT + ")";
   }
@@ -60,15 +62,15 @@ final class Buckets {
    * Returns SQL for a hash of a row. The server hashes a column of scalars many times faster than
    * it formats rows, but its hash of other types does not tell all values apart.
    */
-  private static String hash(List<Column> columns) {
+  private String hash(List<Column> columns) {
     List<String> parts = new ArrayList<>();
     List<Column> others = new ArrayList<>();
     for (Column column : columns) {
       String name = Sql.name(column.name());
       StorageType base = column.type().base();
       if (base instanceof StorageType.Fixed || base instanceof StorageType.Text) {
-        // A hash of NULL is NULL.
-        parts.add(column.type().acceptsNull() ? "ifNull(xxh3(" + name + "), 0)" : name);
+        boolean asItIs = hashesNull || !column.type().acceptsNull();
+        parts.add(asItIs ? name : "ifNull(xxh3(" + name + "), 0)");
       } else {
         others.add(column);
       }
@@ -76,7 +78,8 @@ final class Buckets {
     if (!others.isEmpty()) {
       parts.add(RowHash.bytes(others));
     }
-    return "xxh3(" + String.join(", ", parts) + ")";
+    // Outside a tuple, one NULL would make the hash NULL.
+    return "xxh3(tuple(" + String.join(", ", parts) + "))";
   }
 
   ComparedColumns layout() {
