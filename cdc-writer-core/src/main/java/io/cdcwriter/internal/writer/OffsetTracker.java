@@ -94,7 +94,7 @@ final class OffsetTracker {
       try {
         writes.run();
       } finally {
-        adding.remove();
+        adding.set(null); // A sink adds each record, and remove() would cost it a new entry.
       }
     }
 
