@@ -44,7 +44,7 @@ final class Partitions {
       partition.state = partition.state == State.SEEKING ? State.FLOWING : partition.state;
     }
     for (SinkRecord record : records) {
-      if (!leftOver.contains(record)) {
+      if (!isLeftOver(record)) {
         Position position = Position.of(record);
         miscounted.remove(position.partition());
         partitions.computeIfAbsent(
@@ -53,9 +53,14 @@ final class Partitions {
     }
   }
 
+  /** An object's first identity hash is slow. */
+  private boolean isLeftOver(SinkRecord record) {
+    return !leftOver.isEmpty() && leftOver.contains(record);
+  }
+
   /** Returns the partition of a record of the batch, or null if it is not to be written now. */
   @Nullable Partition taking(SinkRecord record, Position position) {
-    Partition partition = leftOver.contains(record) ? null : partitions.get(position.partition());
+    Partition partition = isLeftOver(record) ? null : partitions.get(position.partition());
     return partition == null
             || partition.state != State.FLOWING
             || (again && position.offset() < partition.next())
