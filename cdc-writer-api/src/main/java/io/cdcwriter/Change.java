@@ -75,9 +75,9 @@ public final class Change {
 
   private static Change ofRecord(
       Operation operation, @Nullable Version version, @Nullable Record before, Record row) {
-    return of(
-            operation, version, before == null ? null : Records.fields(before), Records.fields(row))
-        .withSchema(Records.schema(row));
+    RecordRow old = before == null ? null : new RecordRow(before);
+    RecordRow fields = new RecordRow(row);
+    return of(operation, version, old, fields).withSchema(fields.schema());
   }
 
   /** The whole row. A column left out gets its default, as in SQL. */
@@ -185,7 +185,7 @@ public final class Change {
   }
 
   public static Change delete(Version version, Record key) {
-    return delete(version, Records.fields(key));
+    return delete(version, new RecordRow(key));
   }
 
   public static Change delete(long version, Record key) {
