@@ -14,4 +14,11 @@ public interface Cells {
   default void encode(int change, ColumnEncoder out) throws BadValueException {
     out.append(get(change));
   }
+
+  /** Appends the value of a change that gives one, and of as many after it as is convenient. */
+  default void encode(int from, int to, ColumnEncoder out) throws BadValueException {
+    for (int change = from; change < to && has(change); change++) {
+      encode(change, out);
+    }
+  }
 }

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ public final class ChangeBuffer {
 
   /** From this size on, G1 may give an object whole regions, which can double what it takes. */
   private static final int HUMONGOUS = 512 * 1024;
+
+  /** After how many changes each field moves its newest values to its large arrays. */
+  private static final int MOVE_EVERY = 256;
 
   private static final int POSITION_BYTES = 32;
   private static final Operation[] OPERATIONS = Operation.values();
@@ -54,11 +58,11 @@ public final class ChangeBuffer {
   /** A change that could not be copied. It keeps its place, to be reported in stream order. */
   public record Refused(Change change, String reason) {}
 
-  /** Ends the copying of a row. Without a message, the row is sound but needs a new buffer. */
+  /** Ends the copying of a row. */
   static final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Refusal(@Nullable String reason) {
+    Refusal(String reason) {
       super(reason, null, false, false);
     }
 
@@ -75,8 +79,8 @@ public final class ChangeBuffer {
     before = new Fields(this, snapshot);
   }
 
-  /** Copies a change in. Returns false, and takes nothing, if it needs an empty buffer. */
-  public boolean add(Change change) {
+  /** Copies a change in. */
+  public void add(Change change) {
     Map<String, ? extends @Nullable Object> old = change.before();
     snapshot.reset();
     try {
@@ -88,7 +92,8 @@ public final class ChangeBuffer {
         before.copy(old);
       }
     } catch (RuntimeException e) {
-      return undo(e, change);
+      undo(e, change);
+      return;
     }
     if (change.schema() != null) {
       schemas = size < schemas.length ? schemas : grow(schemas, size);
@@ -108,31 +113,26 @@ public final class ChangeBuffer {
       bytes += POSITION_BYTES + (repeats ? 0 : change.stream().length());
     }
     commit(change.operation(), change.version(), old != null);
-    return true;
   }
 
   /** Copies a typed row in, as {@link #add(Change)} does. */
-  public boolean add(TypedRow row) {
+  public void add(TypedRow row) {
     snapshot.reset();
     try {
-      row.copyTo(after, size);
+      row.copyTo(after);
     } catch (RuntimeException e) {
-      return undo(e, row.toChange());
+      undo(e, row.toChange());
+      return;
     }
     commit(row.operation, row.hasVersion, row.high, row.low, false);
-    return true;
   }
 
-  private boolean undo(RuntimeException failure, Change change) {
-    after.all().forEach(field -> field.undo(size));
-    before.all().forEach(field -> field.undo(size));
+  private void undo(RuntimeException failure, Change change) {
+    forEachField(FieldVector::undo);
     if (!(failure instanceof Refusal)) {
       throw failure;
     }
-    String reason = failure.getMessage();
-    if (reason == null) {
-      return false;
-    }
+    String reason = String.valueOf(failure.getMessage());
     Map<String, ? extends @Nullable Object> old = change.before();
     Change copy =
         Change.of(
@@ -143,7 +143,6 @@ public final class ChangeBuffer {
     refused.put(size, new Refused(annotate(copy, change.schema(), change.origin()), reason));
     snapshot.reset();
     commit(change.operation(), change.version(), false);
-    return true;
   }
 
   private void commit(Operation operation, @Nullable Version version, boolean hasBefore) {
@@ -175,15 +174,25 @@ public final class ChangeBuffer {
     operations.add(operation);
     versioned += hasVersion ? 1 : 0;
     bytes += snapshot.bytes() < HUMONGOUS ? snapshot.bytes() : 2 * snapshot.bytes();
-    size++;
+    if (++size % MOVE_EVERY == 0) {
+      forEachField(this::moveNewest);
+    }
   }
 
-  /** A new field costs an array as long as the buffer, so a row of many could exhaust the heap. */
-  void makeRoomForField(long fieldBytes) {
-    if (size > 0 && bytes > 2 * maxBytes) {
-      throw new Refusal(null);
+  /** A field may need arrays as long as the buffer, so a row of many could exhaust the heap. */
+  private void moveNewest(FieldVector field) {
+    if (bytes < maxBytes) {
+      field.moveNewest();
     }
-    bytes += fieldBytes;
+  }
+
+  private void forEachField(Consumer<FieldVector> action) {
+    after.all().forEach(action);
+    before.all().forEach(action);
+  }
+
+  void charge(long more) {
+    bytes += more;
   }
 
   byte[] grow(byte[] array, int index) {
@@ -249,6 +258,10 @@ public final class ChangeBuffer {
   public boolean isDelete(int change) {
     Operation operation = operation(change);
     return operation == Operation.DELETE || operation == Operation.VACATE;
+  }
+
+  public boolean hasDeletes() {
+    return operations.contains(Operation.DELETE) || operations.contains(Operation.VACATE);
   }
 
   public boolean hasBefore(int change) {
@@ -328,8 +341,7 @@ public final class ChangeBuffer {
 
   /** Gives its arrays back to the pool. It must not be read afterwards. */
   public void release() {
-    after.all().forEach(field -> field.release(pool));
-    before.all().forEach(field -> field.release(pool));
+    forEachField(field -> field.release(pool));
     refused.clear();
     pool.recycle(flags);
     pool.recycle(lowBits);

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.buffer;
 
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
+import io.cdcwriter.internal.codec.value.ValueHashes;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

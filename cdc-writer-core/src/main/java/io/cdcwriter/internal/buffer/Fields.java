@@ -2,6 +2,7 @@ package io.cdcwriter.internal.buffer;
 
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.value.ValueCopier;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -11,20 +12,22 @@ import org.jspecify.annotations.Nullable;
 /** The new images, or the old images, of a buffer's changes, field by field. */
 public final class Fields {
   /** A field's objects, its entry in the map and its smallest arrays. */
-  private static final int FIELD_BYTES = 200;
+  private static final int FIELD_BYTES = 300;
 
   private final ChangeBuffer buffer;
   private final ValueCopier snapshot;
   private final Map<String, FieldVector> byName = new LinkedHashMap<>();
-  private final FieldVector start;
   private final BiConsumer<String, @Nullable Object> copyField = this::copyField;
-  private FieldVector previous;
+
+  /** For each field's index, the field that last followed it, which spares a row the lookups. */
+  private @Nullable FieldVector[] following = new FieldVector[16];
+
+  /** An index, since storing a reference for each value would cost a write barrier. 0 is none. */
+  private int previous;
 
   Fields(ChangeBuffer buffer, ValueCopier snapshot) {
     this.buffer = buffer;
     this.snapshot = snapshot;
-    start = new FieldVector("", buffer);
-    previous = start;
   }
 
   public Collection<FieldVector> all() {
@@ -32,19 +35,19 @@ public final class Fields {
   }
 
   void copy(Map<String, ? extends @Nullable Object> row) {
-    previous = start;
+    previous = 0;
     row.forEach(copyField);
   }
 
   // Rows mostly repeat the very same strings in the same order.
   @SuppressWarnings("ReferenceEquality")
   private void copyField(String name, @Nullable Object value) {
-    FieldVector field = previous.next;
+    FieldVector field = following[previous];
     if (field == null || (field.name() != name && !field.name().equals(name))) {
       field = named(name);
-      previous.next = field;
+      following[previous] = field;
     }
-    previous = field;
+    previous = field.index;
     set(field, value);
   }
 
@@ -54,20 +57,21 @@ public final class Fields {
     }
     FieldVector field = byName.get(name);
     if (field == null) {
-      buffer.makeRoomForField(FIELD_BYTES + 2L * name.length());
-      field = new FieldVector(name, buffer);
+      buffer.charge(FIELD_BYTES + 2L * name.length());
+      field = new FieldVector(name, byName.size() + 1, buffer);
       byName.put(name, field);
+      if (field.index == following.length) {
+        following = Arrays.copyOf(following, 2 * following.length);
+      }
     }
     return field;
   }
 
   void set(FieldVector field, @Nullable Object value) {
-    int change = buffer.size();
-    if (value == null) {
-      field.setObject(change, null);
-    } else if (!field.setUnboxed(change, value)) {
+    Values values = field.next();
+    if (!values.addUnboxed(value)) {
       try {
-        field.setObject(change, snapshot.copy(value));
+        values.addObject(snapshot.copy(value));
       } catch (BadValueException e) {
         throw new ChangeBuffer.Refusal(field.name(), e);
       }

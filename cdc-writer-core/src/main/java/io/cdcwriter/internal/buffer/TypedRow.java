@@ -41,17 +41,17 @@ public final class TypedRow implements RowWriter {
 
   @Override
   public RowWriter setLong(int field, long value) {
-    return setNumber(field, FieldVector.LONG, value);
+    return setNumber(field, Values.LONG, value);
   }
 
   @Override
   public RowWriter setDouble(int field, double value) {
-    return setNumber(field, FieldVector.DOUBLE, Double.doubleToRawLongBits(value));
+    return setNumber(field, Values.DOUBLE, Double.doubleToRawLongBits(value));
   }
 
   @Override
   public RowWriter setEpochMicros(int field, long micros) {
-    return setNumber(field, FieldVector.MICROS, micros);
+    return setNumber(field, Values.MICROS, micros);
   }
 
   private RowWriter setNumber(int field, byte tag, long number) {
@@ -62,7 +62,7 @@ public final class TypedRow implements RowWriter {
 
   @Override
   public RowWriter set(int field, @Nullable Object value) {
-    tags[field] = FieldVector.OBJECT;
+    tags[field] = Values.OBJECT;
     objects[field] = value;
     return this;
   }
@@ -107,16 +107,16 @@ public final class TypedRow implements RowWriter {
 
   @Override
   public void cancel() {
-    Arrays.fill(tags, FieldVector.ABSENT);
+    Arrays.fill(tags, Values.ABSENT);
   }
 
-  void copyTo(Fields fields, int change) {
+  void copyTo(Fields fields) {
     if (fields != vectorsOwner) {
       Arrays.fill(vectors, null);
       vectorsOwner = fields;
     }
     for (int i = 0; i < tags.length; i++) {
-      if (tags[i] == FieldVector.ABSENT) {
+      if (tags[i] == Values.ABSENT) {
         continue;
       }
       FieldVector vector = vectors[i];
@@ -124,10 +124,10 @@ public final class TypedRow implements RowWriter {
         vector = fields.named(names.get(i));
         vectors[i] = vector;
       }
-      if (tags[i] == FieldVector.OBJECT) {
+      if (tags[i] == Values.OBJECT) {
         fields.set(vector, objects[i]);
       } else {
-        vector.setNumber(change, tags[i], numbers[i]);
+        vector.next().addNumber(tags[i], numbers[i]);
       }
     }
   }
@@ -135,10 +135,9 @@ public final class TypedRow implements RowWriter {
   Change toChange() {
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
     for (int i = 0; i < tags.length; i++) {
-      if (tags[i] != FieldVector.ABSENT) {
+      if (tags[i] != Values.ABSENT) {
         row.put(
-            names.get(i),
-            tags[i] == FieldVector.OBJECT ? objects[i] : FieldVector.box(tags[i], numbers[i]));
+            names.get(i), tags[i] == Values.OBJECT ? objects[i] : Values.box(tags[i], numbers[i]));
       }
     }
     return Change.of(operation, hasVersion ? new Version(high, low) : null, null, row);

@@ -8,17 +8,53 @@ public final class ShortText {
 
   private ShortText() {}
 
+  /**
+   * Texts that follow one another in an array with nothing between them.
+   *
+   * @param places where each starts. A NULL is an empty text, and has the complement of its place
+   */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  public record Run(byte[] bytes, long[] places, int from, int to) {
+    public int start(int index) {
+      return place(places[index]);
+    }
+
+    /** Returns 1 for a NULL, and otherwise 0. */
+    public int nullBit(int index) {
+      return (int) (places[index] >>> 63);
+    }
+
+    public boolean hasNull() {
+      long all = 0;
+      for (int i = from; i < to; i++) {
+        all |= places[i];
+      }
+      return all < 0;
+    }
+  }
+
+  /** Returns where a text or a NULL of a {@link Run} starts. */
+  public static int place(long place) {
+    return (int) (place ^ (place >> 63));
+  }
+
+  /** Returns the place of a text or a NULL that has moved on by so many bytes. */
+  public static long moved(long place, int bytes) {
+    return (place(place) + (long) bytes) ^ (place >> 63);
+  }
+
   /** Writes short text, and returns false if it was not ASCII. */
+  @SuppressWarnings("deprecation") // It copies each character's low byte, and allocates nothing.
   public static boolean write(String text, byte[] bytes, int at) {
     int length = text.length();
-    int allBits = 0;
-    bytes[at] = (byte) length;
     for (int i = 0; i < length; i++) {
-      char c = text.charAt(i);
-      allBits |= c;
-      bytes[at + 1 + i] = (byte) c;
+      if (text.charAt(i) >= 0x80) {
+        return false;
+      }
     }
-    return allBits < 0x80;
+    bytes[at] = (byte) length;
+    text.getBytes(0, length, bytes, at + 1);
+    return true;
   }
 
   public static String read(byte[] bytes, int at) {
@@ -27,13 +63,5 @@ public final class ShortText {
 
   public static int end(byte[] bytes, int at) {
     return at + 1 + bytes[at];
-  }
-
-  public static long hash(byte[] bytes, int from, int to) {
-    long hash = 0;
-    for (int i = from; i < to; i++) {
-      hash = (hash + bytes[i]) * 0x9E3779B97F4A7C15L;
-    }
-    return hash;
   }
 }

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** The small parts of a Native stream: counts, names and markers. */
 public final class Wire {
@@ -34,16 +36,15 @@ public final class Wire {
   public static void writeIndexes(OutputStream out, ByteSink indexes, int width, int none)
       throws IOException {
     int count = indexes.size() / 4;
-    byte[] chunk = new byte[Math.min(count, 2048) * width];
+    ByteBuffer chunk =
+        ByteBuffer.allocate(4 * Math.min(count, 2048)).order(ByteOrder.LITTLE_ENDIAN);
     for (int next = 0; next < count; ) {
       int at = 0;
-      for (; at < chunk.length && next < count; next++) {
-        int index = indexes.intAt(next) < 0 ? none : indexes.intAt(next);
-        for (int i = 0; i < width; i++) {
-          chunk[at++] = (byte) (index >>> (8 * i));
-        }
+      for (; at + 4 <= chunk.capacity() && next < count; next++, at += width) {
+        // The next one overwrites the bytes past the width.
+        chunk.putInt(at, indexes.intAt(next) < 0 ? none : indexes.intAt(next));
       }
-      out.write(chunk, 0, at);
+      out.write(chunk.array(), 0, at);
     }
   }
 

@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.encode;
 
 import io.cdcwriter.internal.bind.Binding;
+import io.cdcwriter.internal.bind.ChangeVersions;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
@@ -205,27 +206,36 @@ public final class RowEncoder {
             isEngines ? slot.rules().withoutFallback() : slot.rules(),
             rows.size(),
             pool);
-    Cells cells = slot.after();
-    boolean plain = !isEngines && !rows.hasDerivedRows();
+    Cells cells = cellsOfRuns(slot);
     // Each path of stored JSON takes four bytes a row in memory, and one when it is sent.
-    long rowsRoom = !plain && StoredJson.fits(slot.column().type()) ? room / 4 : room;
-    for (int row = 0; row < rows.size(); row++) {
-      int change = rows.change(row);
+    long rowsRoom = StoredJson.fits(slot.column().type()) ? room / 4 : room;
+    for (int row = 0, end = 0; row < rows.size(); row = out.rows()) {
+      end = row < end ? end : rows.endOfRun(row);
+      int first = rows.change(row);
       try {
-        if (plain && cells != null && cells.has(change)) {
-          cells.encode(change, out);
+        if (row < end && cells != null && cells.has(first)) {
+          cells.encode(first, first + end - row, out);
         } else {
           append(slot, rows, row, out, rowsRoom);
         }
       } catch (BadValueException e) {
+        int bad = out.rows();
         out.appendDefault();
         // A value that a delete merely repeats is no reason to keep the deleted row alive.
-        if (isEngines || !isTombstone(rows, row) || binding.keys().position().contains(slot)) {
-          range.refuse(change, slot.reason(e));
+        if (isEngines || !isTombstone(rows, bad) || binding.keys().position().contains(slot)) {
+          range.refuse(rows.change(bad), slot.reason(e));
         }
       }
     }
     return out;
+  }
+
+  /** Returns what a change's own row takes if the change gives it, or null if that depends. */
+  private @Nullable Cells cellsOfRuns(Slot slot) {
+    if (slot == binding.version() && buffer.versioned() > 0) {
+      return new ChangeVersions(buffer);
+    }
+    return slot == binding.deleted() && buffer.hasDeletes() ? null : slot.after();
   }
 
   private void append(Slot slot, Rows rows, int row, ColumnEncoder out, long room)
@@ -235,8 +245,6 @@ public final class RowEncoder {
     Cells cells = slot.after();
     if (slot == binding.deleted() && isTombstone(rows, row)) {
       out.appendLong(1);
-    } else if (derived == null && slot == binding.version() && buffer.hasVersion(change)) {
-      buffer.encodeVersion(change, out);
     } else if (derived == null && cells != null && cells.has(change)) {
       cells.encode(change, out);
     } else if (derived != null && derived.has(slot)) {

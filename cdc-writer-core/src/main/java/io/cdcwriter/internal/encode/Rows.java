@@ -65,6 +65,15 @@ public final class Rows {
     return derived != null ? derived : changes[row];
   }
 
+  /** Returns where the rows from this one on stop being the own rows of consecutive changes. */
+  int endOfRun(int start) {
+    int end = start;
+    while (end < size && changes[end] - end == changes[start] - start && derived(end) == null) {
+      end++;
+    }
+    return end;
+  }
+
   public boolean hasDerivedRows() {
     return derivedRows.length > 0;
   }

@@ -47,17 +47,20 @@ public final class Winners {
     BitSet superseded = new BitSet();
     for (int row = 0; row < rows.size(); row++) {
       int change = rows.change(row);
-      int at = hash(position, change) & mask;
+      int hash = hash(position, change);
+      int at = hash & mask;
+      // The bits of the hash above a row's number spare most looks at another key.
+      int entry = (hash & ~mask) | row;
       for (int probes = 0; probes < MAX_PROBES; probes++, at = (at + 1) & mask) {
-        int rival = winners[at];
-        if (rival < 0) {
-          winners[at] = row;
+        if (winners[at] == -1) {
+          winners[at] = entry;
           break;
         }
-        if (same(position, change, rows.change(rival))) {
+        int rival = winners[at] & mask;
+        if (((winners[at] ^ hash) & ~mask) == 0 && same(position, change, rows.change(rival))) {
           boolean wins = buffer.compareVersions(change, rows.change(rival)) >= 0;
           superseded.set(wins ? rival : row);
-          winners[at] = wins ? row : rival;
+          winners[at] = wins ? entry : winners[at];
           break;
         }
       }

@@ -29,7 +29,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.BiPredicate;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -114,7 +114,7 @@ final class DefaultTableWriter implements TableWriter {
     return new TypedRow(List.of(fields), row -> add(row, ChangeBuffer::add, false));
   }
 
-  private <T> void add(T change, BiPredicate<ChangeBuffer, T> copy, boolean alone) {
+  private <T> void add(T change, BiConsumer<ChangeBuffer, T> copy, boolean alone) {
     if (!backpressure.hasRoom(retrying)) {
       backpressure.awaitRoom(this);
     }
@@ -125,12 +125,12 @@ final class DefaultTableWriter implements TableWriter {
         throw Progress.again(failure);
       }
       QueuedBuffer open = alone ? null : queue.open();
-      boolean opens = open == null || !copy.test(open.changes, change);
-      if (open == null || opens) {
+      boolean opens = open == null;
+      if (open != null) {
+        copy.accept(open.changes, change);
+      } else {
         ChangeBuffer changes = new ChangeBuffer(services.pool(), copier, settings.batchBytes());
-        if (!copy.test(changes, change)) {
-          throw new IllegalStateException("An empty buffer takes any change");
-        }
+        copy.accept(changes, change);
         open = new QueuedBuffer(++opened, changes, offsets.open(), services.clock().nanos(), run);
         queue.seal();
         queue.append(open);

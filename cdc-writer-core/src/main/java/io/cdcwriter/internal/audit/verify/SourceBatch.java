@@ -140,9 +140,7 @@ public final class SourceBatch {
           && (buffer.size() >= maxRows || buffer.bytes() >= audited.stageBytes())) {
         flush();
       }
-      while (!buffer.add(Change.upsert(row))) {
-        flush();
-      }
+      buffer.add(Change.upsert(row));
     }
 
     void flush() {

@@ -13,7 +13,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes one column of a batch. Each append adds exactly one row, or throws and leaves the column
+ * Encodes one column of a batch. Each value adds exactly one row, or throws and leaves the column
  * as it was. Not thread-safe.
  */
 public final class ColumnEncoder {
@@ -121,6 +121,21 @@ public final class ColumnEncoder {
     rows++;
   }
 
+  /** Appends each text in turn. If one is refused, those before it stay. */
+  public void appendShortTexts(ShortText.Run run) throws BadValueException {
+    if (!(context.rules.hasNullFlag() && run.hasNull()) && root.copy(run, false)) {
+      rows += run.to() - run.from();
+      return;
+    }
+    for (int i = run.from(); i < run.to(); i++) {
+      if (run.nullBit(i) == 0) {
+        appendShortText(run.bytes(), run.start(i));
+      } else {
+        append(null);
+      }
+    }
+  }
+
   /** Appends what the server stores for a column that has no DEFAULT and is left out. */
   public void appendDefault() {
     try {
@@ -200,7 +215,7 @@ public final class ColumnEncoder {
     return root;
   }
 
-  int rows() {
+  public int rows() {
     return rows;
   }
 }

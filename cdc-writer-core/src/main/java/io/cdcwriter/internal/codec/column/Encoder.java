@@ -35,6 +35,15 @@ abstract class Encoder {
     append(ShortText.read(bytes, at));
   }
 
+  /**
+   * Copies a whole run, or returns false and appends nothing if its texts have to go one by one.
+   *
+   * @param nullsAreMarked whether the caller records which of them are NULL
+   */
+  boolean copy(ShortText.Run run, boolean nullsAreMarked) throws BadValueException {
+    return false;
+  }
+
   abstract void appendDefault() throws BadValueException;
 
   /** Keeps the first rows, which must be whole, and drops all else. */

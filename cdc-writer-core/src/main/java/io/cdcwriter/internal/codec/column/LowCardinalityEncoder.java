@@ -4,6 +4,7 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.ByteSink;
 import io.cdcwriter.internal.codec.ShortText;
 import io.cdcwriter.internal.codec.Wire;
+import io.cdcwriter.internal.codec.value.ValueHashes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
@@ -166,7 +167,7 @@ final class LowCardinalityEncoder extends Encoder {
   }
 
   private int find(byte[] bytes, int from, int to) {
-    for (int probe = (int) (ShortText.hash(bytes, from, to) >>> 33); ; probe++) {
+    for (int probe = (int) ValueHashes.of(bytes, from, to); ; probe++) {
       int slot = probe & (slots.length - 1);
       int key = slots[slot] - 1;
       if (key < 0

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.codec.column;
 
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.ByteSink;
+import io.cdcwriter.internal.codec.ShortText;
 import io.cdcwriter.internal.codec.type.StorageType;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -58,6 +59,20 @@ final class NullableEncoder extends Encoder {
   void appendShortText(byte[] bytes, int at) throws BadValueException {
     values.appendShortText(bytes, at);
     flags.putByte(valueFlag);
+  }
+
+  @Override
+  boolean copy(ShortText.Run run, boolean nullsAreMarked) throws BadValueException {
+    if (!values.copy(run, true)) {
+      return false;
+    }
+    byte[] array = flags.reserve(run.to() - run.from());
+    int at = flags.size();
+    for (int i = run.from(); i < run.to(); i++) {
+      array[at++] = (byte) (run.nullBit(i) ^ valueFlag);
+    }
+    flags.resize(at);
+    return true;
   }
 
   @Override

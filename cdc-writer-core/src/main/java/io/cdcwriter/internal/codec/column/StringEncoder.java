@@ -2,6 +2,7 @@ package io.cdcwriter.internal.codec.column;
 
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.ByteSink;
+import io.cdcwriter.internal.codec.Limits;
 import io.cdcwriter.internal.codec.ShortText;
 import io.cdcwriter.internal.codec.Utf8;
 import io.cdcwriter.internal.codec.json.JsonText;
@@ -40,6 +41,22 @@ class StringEncoder extends ScalarEncoder {
     } else {
       super.appendShortText(bytes, at);
     }
+  }
+
+  @Override
+  final boolean copy(ShortText.Run run, boolean nullsAreMarked) throws BadValueException {
+    int start = run.start(run.from());
+    int end = ShortText.end(run.bytes(), run.start(run.to() - 1));
+    boolean fits = data.size() <= Limits.COLUMN_BYTES - (end - start);
+    if (!storesTextAsItIs() || !fits || (!nullsAreMarked && run.hasNull())) {
+      return false;
+    }
+    for (int i = run.from() + (-rows & (ROWS_PER_MARK - 1)); i < run.to(); i += ROWS_PER_MARK) {
+      marks.putInt(data.size() + run.start(i) - start);
+    }
+    rows += run.to() - run.from();
+    data.putBytes(run.bytes(), start, end);
+    return true;
   }
 
   /** Subclasses check or change text. */

@@ -1,10 +1,9 @@
-package io.cdcwriter.internal.buffer;
+package io.cdcwriter.internal.codec.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.type.TypedValue;
-import io.cdcwriter.internal.codec.value.Containers;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -26,15 +25,15 @@ import org.jspecify.annotations.Nullable;
  * Hashes the values that a source has sent, alike in every JVM. Receipts store the results, so they
  * must not change.
  */
-final class ValueHashes {
-  static final long NULL = 0x6E756C6CL;
+public final class ValueHashes {
+  private static final long NULL = 0x6E756C6CL;
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private ValueHashes() {}
 
   /** Each bit of either argument affects each bit of the result. */
-  static long mix(long hash, long next) {
+  public static long mix(long hash, long next) {
     long mixed = (hash * 0x9E3779B97F4A7C15L) ^ next;
     mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
     mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
@@ -42,12 +41,12 @@ final class ValueHashes {
   }
 
   /** Is quicker than {@link #mix}, and good enough for a part of what is mixed in the end. */
-  static long fold(long seed, long next) {
+  public static long fold(long seed, long next) {
     long factor = seed ^ next;
     return Math.multiplyHigh(factor, 0x9E3779B97F4A7C15L) ^ (factor * 0x9E3779B97F4A7C15L);
   }
 
-  static long of(byte[] bytes, int from, int to) {
+  public static long of(byte[] bytes, int from, int to) {
     long hash = fold(NULL, (long) to - from);
     int at = from;
     for (; to - at >= Long.BYTES; at += Long.BYTES) {
@@ -66,7 +65,7 @@ final class ValueHashes {
 
   /** Takes a value as {@link ValueCopier} has copied it. */
   @SuppressWarnings("JavaUtilDate")
-  static long of(@Nullable Object value) {
+  public static long of(@Nullable Object value) {
     if (value == null) {
       return NULL;
     } else if (value instanceof String text) {

@@ -1,0 +1,186 @@
+package io.cdcwriter.internal.buffer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.cdcwriter.Change;
+import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.column.ColumnEncoder;
+import io.cdcwriter.internal.codec.text.ValueRules;
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.value.ValueCopier;
+import io.cdcwriter.internal.memory.ArrayPool;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ChangeBufferTest {
+  private static final int CHANGES = 3000;
+  private static final long MAX_BYTES = 4 << 20;
+
+  private final ArrayPool pool = new ArrayPool(1 << 20);
+  private final ChangeBuffer buffer = new ChangeBuffer(pool, new ValueCopier(1 << 20), MAX_BYTES);
+  private final Random random = new Random(1);
+  private final List<Change> sent = new ArrayList<>();
+
+  /** The fields are text throughout, mostly text, of any kind, and late and sparse. */
+  private Map<String, @Nullable Object> row(int change) {
+    Map<String, @Nullable Object> row = new LinkedHashMap<>();
+    row.put("text", change < 300 ? null : textOrNull());
+    row.put("mostly", random.nextInt(100) == 0 ? anyValue() : textOrNull());
+    row.put("any", anyValue());
+    if (change > 700 && change / 600 != 3 && random.nextInt(10) > 0) {
+      row.put("sparse", textOrNull());
+    }
+    return row;
+  }
+
+  private @Nullable String textOrNull() {
+    return random.nextInt(3) == 0 ? null : "7".repeat(random.nextInt(20));
+  }
+
+  private @Nullable Object anyValue() {
+    return switch (random.nextInt(9)) {
+      case 0 -> random.nextLong();
+      case 1 -> random.nextInt();
+      case 2 -> random.nextDouble();
+      case 3 -> BigDecimal.valueOf(random.nextInt(), 2);
+      case 4 -> Instant.ofEpochMilli(random.nextInt());
+      case 5 -> "Zoë" + random.nextInt();
+      case 6 -> "x".repeat(125 + random.nextInt(5));
+      case 7 -> "half a pair \uD800";
+      default -> textOrNull();
+    };
+  }
+
+  private void fill() {
+    for (int i = 0; i < CHANGES; i++) {
+      if (random.nextInt(50) == 0) {
+        Change failing = Change.upsert(new Unreadable(row(i)));
+        assertThatThrownBy(() -> buffer.add(failing)).isInstanceOf(IllegalStateException.class);
+      }
+      sent.add(i % 3 == 0 ? Change.update(i, row(i), row(i)) : Change.upsert(i, row(i)));
+      buffer.add(sent.get(i));
+    }
+  }
+
+  /** Fails after it has given all of its fields. */
+  private static final class Unreadable extends LinkedHashMap<String, @Nullable Object> {
+    private static final long serialVersionUID = 1;
+
+    Unreadable(Map<String, @Nullable Object> row) {
+      super(row);
+    }
+
+    @Override
+    public void forEach(BiConsumer<? super String, ? super @Nullable Object> action) {
+      super.forEach(action);
+      throw new IllegalStateException();
+    }
+  }
+
+  @Test
+  void givesBackEachChangeAsItWasSent() {
+    fill();
+
+    for (int i = 0; i < CHANGES; i++) {
+      assertThat(buffer.change(i).row()).isEqualTo(sent.get(i).row());
+      assertThat(buffer.change(i).before()).isEqualTo(sent.get(i).before());
+    }
+  }
+
+  @Test
+  void hashesChangesAsStoredReceiptsHaveThem() {
+    fill();
+
+    long[] all = new ChangeIds(new ChangeRange(buffer, 0, CHANGES, Set.of()), c -> null).hashes();
+    long[] last =
+        new ChangeIds(new ChangeRange(buffer, 2900, CHANGES, Set.of()), c -> null).hashes();
+
+    assertThat(Arrays.stream(all).sum()).isEqualTo(-2417455531247411117L);
+    assertThat(last).isEqualTo(Arrays.copyOfRange(all, 2900, CHANGES));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "String",
+        "Nullable(String)",
+        "LowCardinality(Nullable(String))",
+        "Nullable(Int8)"
+      })
+  void encodesRunsAsItDoesSingleValues(String type) throws IOException {
+    fill();
+
+    for (FieldVector field : buffer.after().all()) {
+      ColumnEncoder inRuns = column(type);
+      ColumnEncoder singly = column(type);
+      List<Integer> bad = new ArrayList<>();
+      for (int change = 0; change < CHANGES; change = inRuns.rows()) {
+        try {
+          if (field.has(change)) {
+            field.encode(change, CHANGES, inRuns);
+          } else {
+            inRuns.append(null);
+          }
+        } catch (BadValueException e) {
+          bad.add(inRuns.rows());
+          inRuns.appendDefault();
+        }
+      }
+      List<Integer> expected = new ArrayList<>();
+      for (Change change : sent) {
+        try {
+          singly.append(change.row().get(field.name()));
+        } catch (BadValueException e) {
+          expected.add(singly.rows());
+          singly.appendDefault();
+        }
+      }
+
+      assertThat(bad).as(field.name()).isEqualTo(expected);
+      assertThat(bytes(inRuns)).as(field.name()).isEqualTo(bytes(singly));
+    }
+  }
+
+  @Test
+  void staysNearItsLimitWhenALateRowHasManyFields() {
+    Map<String, Object> wide = new HashMap<>();
+    for (int i = 0; i < 2000; i++) {
+      wide.put("field" + i, i);
+    }
+
+    for (int i = 0; i < 50_000 && !buffer.isFull(); i++) {
+      buffer.add(Change.upsert(i % 40_000 == 0 ? wide : Map.of("id", i)));
+    }
+
+    assertThat(buffer.change(40_000).row()).isEqualTo(wide);
+    assertThat(buffer.bytes()).isLessThan(2 * MAX_BYTES);
+  }
+
+  private ColumnEncoder column(String type) {
+    ValueRules rules = ValueRules.strict(ZoneOffset.UTC, "26.11");
+    return ColumnEncoder.create(ColumnType.parse(type), rules, CHANGES, pool);
+  }
+
+  private static byte[] bytes(ColumnEncoder column) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    column.writeTo(bytes);
+    return bytes.toByteArray();
+  }
+}
