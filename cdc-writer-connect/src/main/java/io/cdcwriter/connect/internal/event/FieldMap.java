@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 public final class FieldMap<V extends @Nullable Object> extends AbstractMap<String, V> {
   private record Keys(SerializedString[] names, Map<String, Integer> places, Set<String> set) {}
 
+  private static final Keys NONE =
+      new Keys(new SerializedString[0], Collections.emptyMap(), Collections.emptySet());
+
   private final Keys keys;
   private final @Nullable Object[] values;
 
@@ -32,7 +35,9 @@ public final class FieldMap<V extends @Nullable Object> extends AbstractMap<Stri
       places.put(name, places.size());
     }
     return new FieldMap<>(
-        new Keys(names, places, Collections.unmodifiableSet(places.keySet())),
+        fields.isEmpty()
+            ? NONE
+            : new Keys(names, places, Collections.unmodifiableSet(places.keySet())),
         fields.values().toArray());
   }
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class KnownSchemas<T> {
   /** Some thousands of tables fit. Past that it starts again. */
-  private static final int MAX_LENGTH = 32 << 20;
+  private static final int MAX_LENGTH = 16 << 20;
 
   /** What was remembered for a record's start, and the text after that. */
   record Match<T>(T schema, String rest) {}
