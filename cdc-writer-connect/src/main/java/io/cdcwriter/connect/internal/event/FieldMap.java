@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * array of values.
  */
 public final class FieldMap<V extends @Nullable Object> extends AbstractMap<String, V> {
+  @SuppressWarnings("ArrayRecordComponent") // It is compared by identity alone.
   private record Keys(SerializedString[] names, Map<String, Integer> places, Set<String> set) {}
 
   private static final Keys NONE =

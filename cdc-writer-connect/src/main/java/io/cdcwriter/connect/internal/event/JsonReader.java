@@ -100,14 +100,16 @@ public final class JsonReader {
             parser.isExpectedStartObjectToken() && name.equals(parser.currentName())
                 ? skip(parser)
                 : value(parser);
-    return document(json, parser -> members(parser, member));
+    return JsonReader.<Map<String, @Nullable Object>>document(
+        json, parser -> JsonReader.<@Nullable Object>members(parser, member));
   }
 
   /** Splits an object into the JSON text of its members; a null member is null. */
   static Map<String, @Nullable String> members(String json) throws Unreadable {
     Reader<@Nullable String> member =
         parser -> parser.hasToken(JsonToken.VALUE_NULL) ? null : skip(parser).of(json);
-    return document(json, parser -> members(parser, member));
+    return JsonReader.<Map<String, @Nullable String>>document(
+        json, parser -> JsonReader.<@Nullable String>members(parser, member));
   }
 
   private static Span skip(JsonParser parser) throws IOException {
