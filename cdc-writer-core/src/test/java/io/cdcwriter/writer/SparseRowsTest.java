@@ -3,6 +3,7 @@ package io.cdcwriter.writer;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
@@ -149,13 +150,13 @@ class SparseRowsTest extends WriterTestBase {
         "c0 UInt8 DEFAULT if(id = 100, 256, 1), c1 Int64 DEFAULT intDiv(1, id != 101),"
             + " c2 UInt64 DEFAULT id, c3 UInt64 DEFAULT id",
         "ORDER BY id");
-    List<Change> changes = new ArrayList<>();
-    for (Change change : sparse(16, zeros(4))) {
-      changes.add(Change.upsert(1, change.row()));
+    CdcWriter cdc = writerWithSink();
+    for (Change bad : List.of(upsert(2, "id", 100, "c1", 0), upsert(3, "id", 101, "c0", 0))) {
+      for (Change good : sparse(16, zeros(4))) {
+        cdc.table(t()).write(Change.upsert(1, good.row()));
+      }
+      write(cdc, bad);
     }
-    changes.add(upsert(2, "id", 100, "c1", 0));
-    changes.add(upsert(3, "id", 101, "c0", 0));
-    write(writerWithSink(), changes.toArray(Change[]::new));
 
     assertThat(letterVersions()).containsExactly(2L, 3L);
     assertThat(finalRows("count(), max(id)")).containsExactly("16 15");
