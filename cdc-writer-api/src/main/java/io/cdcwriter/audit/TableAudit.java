@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Looks into one table and mends it. Immutable and thread-safe. Each call reads the table's
- * definition anew, works in the caller's thread, and fails with a {@link CdcException}.
+ * definition anew, calls back only in the caller's thread, and fails with a {@link CdcException}.
  *
  * <p>Rows and keys are read as the writer reads them, under the table's options. Results hold row
  * values; exceptions do not.
