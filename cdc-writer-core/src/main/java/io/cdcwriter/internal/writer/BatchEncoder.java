@@ -5,9 +5,9 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.context.Services;
+import io.cdcwriter.internal.dryrun.BadRowSearch;
+import io.cdcwriter.internal.dryrun.BadRowSearch.Rejection;
 import io.cdcwriter.internal.dryrun.DryRun;
-import io.cdcwriter.internal.dryrun.RowSearch;
-import io.cdcwriter.internal.dryrun.RowSearch.Rejection;
 import io.cdcwriter.internal.dryrun.SparseDefaults;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Grouping;
@@ -258,7 +258,7 @@ final class BatchEncoder {
               .filter(insert -> !insert.id().equals(failing.id()))
               .map(Insert::block)
               .toList();
-      RowSearch search = new RowSearch(dryRun, encoder, failing.rows(), found);
+      BadRowSearch search = new BadRowSearch(dryRun, encoder, failing.rows(), found);
       searchedThrough = Math.min(searchedThrough, search.run(others, badRows.searchLimit()));
     } catch (ServerFault fault) {
       // A long search would otherwise never get past a server that often turns queries away.

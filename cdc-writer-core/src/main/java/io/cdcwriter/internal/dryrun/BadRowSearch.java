@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
  * where the first bad one lies. That is only a hint, as a query may fail after it has read them
  * all. Without one the rows are halved. Either way, a row is blamed only if it fails alone.
  */
-public final class RowSearch {
+public final class BadRowSearch {
   /** A row that fails alone. */
   public record Rejection(int change, @Nullable DerivedRow derived, String reason) {
     public Object lineage() {
-      return RowSearch.lineage(change, derived);
+      return BadRowSearch.lineage(change, derived);
     }
   }
 
@@ -54,7 +54,7 @@ public final class RowSearch {
   private int end;
 
   /** Takes the list to which rejected rows are added. It gets none if rows fail only together. */
-  public RowSearch(DryRun dryRun, RowEncoder encoder, Rows failing, List<Rejection> found) {
+  public BadRowSearch(DryRun dryRun, RowEncoder encoder, Rows failing, List<Rejection> found) {
     this.dryRun = dryRun;
     this.encoder = encoder;
     this.found = found;
