@@ -31,10 +31,12 @@ public final class Winners {
     }
     List<FieldVector> position = new ArrayList<>();
     for (Slot slot : binding.keys().position()) {
-      if (!(slot.after() instanceof FieldVector field && field.isInEveryChange())) {
+      if (slot.after() instanceof FieldVector field
+          && (field.isInEveryChange() || Arrays.stream(rows.changes()).allMatch(field::has))) {
+        position.add(field);
+      } else if (rows.size() > 0) {
         return Optional.empty();
       }
-      position.add(field);
     }
     return Optional.of(search(buffer, position.toArray(FieldVector[]::new), rows, pool));
   }

@@ -160,7 +160,7 @@ final class Selection {
   }
 
   Rows others() {
-    return all.where(row -> isIncluded(row) && !picked.get(hashes[row] & mask));
+    return all.where(row -> isIncluded(row) && !picked.get(hashes[row] & mask), all.size());
   }
 
   private boolean isIncluded(int row) {
