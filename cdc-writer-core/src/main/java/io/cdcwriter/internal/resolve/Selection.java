@@ -25,9 +25,10 @@ final class Selection {
   private final Keys keys;
   private final Rows all;
   private final int[] hashes;
-  private final BitSet picked = new BitSet();
+  private final BitSet pickedKeys = new BitSet();
+  private final BitSet pickedRows = new BitSet();
 
-  /** Keeps 64 to 128 times as many values of a hash as there are changes. */
+  /** Keeps 16 to 32 times as many values of a hash as there are changes. */
   private final int mask;
 
   /** A change whose key cannot be stored may be marked bad. */
@@ -36,24 +37,25 @@ final class Selection {
     binding = encoder.binding();
     keys = binding.keys();
     all = Rows.of(encoder.range());
-    mask = -1 >>> Math.max(6, Integer.numberOfLeadingZeros(all.size()) - 6);
+    mask = -1 >>> Math.max(6, Integer.numberOfLeadingZeros(all.size()) - 4);
     boolean picksAll = binding.hasHiddenKey() || (keys.mayMove() && !Lookup.findsMoves(binding));
     Rows dependent = picksAll ? all : all.where(row -> !isOwnRow(all.change(row)));
     if (dependent.size() == all.size()) {
-      hashes = new int[all.size()];
-      picked.set(0, mask + 1);
+      hashes = new int[0];
+      pickedRows.set(0, all.size());
       return;
     }
     Rows withOld = dependent.where(row -> binding.buffer().hasBefore(dependent.change(row)));
     for (Rows rows : List.of(dependent, encoder.fields(withOld, keys.key(), Slot::before))) {
       for (int hash : hashes(rows)) {
-        picked.set(hash & mask);
+        pickedKeys.set(hash & mask);
       }
     }
     hashes = hashes(all);
     if (keys.mayMove()) {
       pickMovesWithinRange();
     }
+    pickRows();
   }
 
   /** Whether the change is just its own row, unless the table holds its key elsewhere. */
@@ -122,45 +124,55 @@ final class Selection {
       int bit = hashes[row] & mask;
       int change = all.change(row);
       Integer last =
-          repeated.get(bit) && !picked.get(bit) ? lastChange.put(hashes[row], change) : null;
+          repeated.get(bit) && !pickedKeys.get(bit) ? lastChange.put(hashes[row], change) : null;
       if (last != null
           && !keys.position().stream()
               .allMatch(slot -> same(slot.after(), last, slot.after(), change))) {
-        picked.set(bit);
+        pickedKeys.set(bit);
       }
     }
   }
 
-  /** Picks the keys of these rows, and returns whether any is new. */
+  /** Picks the keys of these rows too, where rows may move, and returns whether any may be new. */
   boolean pick(StoredRows stored) {
-    if (!keys.mayMove()) {
+    if (!keys.mayMove() || stored.rows().isEmpty() || pickedRows.cardinality() == all.size()) {
       return false;
     }
-    int before = picked.cardinality();
     int[] columns =
         keys.key().stream().mapToInt(slot -> stored.columns().indexOf(slot.name())).toArray();
     if (Arrays.stream(columns).anyMatch(column -> column < 0)) {
-      // Nothing was read, or the key was renamed since.
-      picked.set(0, stored.rows().isEmpty() ? 0 : mask + 1);
-      return !stored.rows().isEmpty();
+      // They were read before the key was changed.
+      pickedRows.set(0, all.size());
+      return true;
     }
     for (Row row : stored.rows()) {
       int hash = 0;
       for (int column : columns) {
         hash = Key.mix(hash, row.values().get(column));
       }
-      picked.set(hash & mask);
+      pickedKeys.set(hash & mask);
     }
-    return picked.cardinality() > before;
+    return pickRows();
+  }
+
+  private boolean pickRows() {
+    int before = pickedRows.cardinality();
+    for (int row = 0; row < hashes.length; row++) {
+      if (pickedKeys.get(hashes[row] & mask)) {
+        pickedRows.set(row);
+      }
+    }
+    return pickedRows.cardinality() > before;
   }
 
   /** Returns the own rows of the included changes that are to be resolved. */
   Rows picked() {
-    return all.where(row -> isIncluded(row) && picked.get(hashes[row] & mask));
+    return all.where(row -> pickedRows.get(row) && isIncluded(row));
   }
 
   Rows others() {
-    return all.where(row -> isIncluded(row) && !picked.get(hashes[row] & mask), all.size());
+    return all.where(
+        row -> !pickedRows.get(row) && isIncluded(row), all.size() - pickedRows.cardinality());
   }
 
   private boolean isIncluded(int row) {
