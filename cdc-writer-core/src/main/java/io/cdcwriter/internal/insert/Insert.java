@@ -9,7 +9,7 @@ import java.util.UUID;
  * One block, whose bytes are the same in every attempt.
  *
  * @param id starts each of its deduplication tokens
- * @param distinctKeys no two rows share a key, so the server need not look for such
+ * @param distinctKeys most rows have a key of their own, so the server need not look for others
  */
 public record Insert(UUID id, Rows rows, NativeBlock block, long bytes, boolean distinctKeys) {
   public Insert(Rows rows, NativeBlock block, boolean distinctKeys) {
