@@ -27,9 +27,6 @@ public final class ChangeBuffer {
   /** From this size on, G1 may give an object whole regions, which can double what it takes. */
   private static final int HUMONGOUS = 512 * 1024;
 
-  /** After how many changes each field moves its newest values to its large arrays. */
-  private static final int MOVE_EVERY = 256;
-
   private static final int POSITION_BYTES = 32;
   private static final Operation[] OPERATIONS = Operation.values();
   private static final int OPERATION_MASK = 7;
@@ -174,12 +171,12 @@ public final class ChangeBuffer {
     operations.add(operation);
     versioned += hasVersion ? 1 : 0;
     bytes += snapshot.bytes() < HUMONGOUS ? snapshot.bytes() : 2 * snapshot.bytes();
-    if (++size % MOVE_EVERY == 0) {
+    if (++size % FieldVector.MOVE_EVERY == 0) {
       forEachField(this::moveNewest);
     }
   }
 
-  /** A field may need arrays as long as the buffer, so a row of many could exhaust the heap. */
+  /** Each field may need a page, so a row of many could take far more than the limit. */
   private void moveNewest(FieldVector field) {
     if (bytes < maxBytes) {
       field.moveNewest();
@@ -228,11 +225,8 @@ public final class ChangeBuffer {
     return bytes;
   }
 
-  /**
-   * Whether it is at its limit, or would be well past it once its arrays double for another change.
-   */
   public boolean isFull() {
-    return bytes >= maxBytes || (size == flags.length && bytes >= maxBytes / 2);
+    return bytes >= maxBytes;
   }
 
   public Fields after() {

@@ -3,17 +3,28 @@ package io.cdcwriter.internal.buffer;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.memory.ArrayPool;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One field's values in a buffer. The newest gather in small arrays that stay in the CPU's cache,
- * since adding each to a large one would keep the caller's thread waiting for memory.
+ * since adding each to a large one would keep the caller's thread waiting for memory. From there
+ * they move to pages, which need not be copied as the buffer grows.
  */
 public final class FieldVector implements Cells {
+  /** After how many changes the newest values move. It divides a page. */
+  static final int MOVE_EVERY = 256;
+
+  private static final int PAGE = 4096;
+
   private final String name;
   private final ChangeBuffer buffer;
-  private final Values older;
   private final Values newest;
+
+  /** Stands for each page that has no value. */
+  private final Values none;
+
+  private Values[] pages = {};
 
   /** Its place among the buffer's fields, counted from 1. */
   final int index;
@@ -28,7 +39,7 @@ public final class FieldVector implements Cells {
     this.name = name;
     this.index = index;
     this.buffer = buffer;
-    older = new Values(buffer);
+    none = new Values(buffer);
     newest = new Values(buffer);
     split = buffer.size();
   }
@@ -55,16 +66,25 @@ public final class FieldVector implements Cells {
 
   /** Makes room in the small arrays. */
   void moveNewest() {
-    older.take(split, newest);
+    int page = split / PAGE;
+    if (!newest.isEmpty()) {
+      if (page >= pages.length) {
+        int known = pages.length;
+        pages = Arrays.copyOf(pages, page + 1);
+        Arrays.fill(pages, known, page, none);
+        pages[page] = (page == 0 ? none : pages[page - 1]).emptyWithSameRoom();
+      }
+      pages[page].take(split % PAGE, newest);
+    }
     split = buffer.size();
   }
 
   private Values part(int change) {
-    return change < split ? older : newest;
+    return change >= split ? newest : change / PAGE < pages.length ? pages[change / PAGE] : none;
   }
 
   private int at(int change) {
-    return change < split ? change : change - split;
+    return change >= split ? change - split : change % PAGE;
   }
 
   /** Whether every change of the buffer has this field. */
@@ -108,7 +128,7 @@ public final class FieldVector implements Cells {
 
   /** Whether every value is plainly 0, 1 or a Boolean. */
   public boolean holdsOnlyFlags() {
-    return older.holdsOnlyFlags() && newest.holdsOnlyFlags();
+    return Arrays.stream(pages).allMatch(Values::holdsOnlyFlags) && newest.holdsOnlyFlags();
   }
 
   /** Returns a hash that agrees with {@link #same}, for a change that has this field. */
@@ -118,8 +138,11 @@ public final class FieldVector implements Cells {
 
   /** Adds a hash of the name and the value to the sum of each change that has this field. */
   void addHashes(int from, long[] sums) {
-    older.addHashes(name, from, sums);
-    newest.addHashes(name, from - split, sums);
+    long[] seeds = Values.seeds(name);
+    for (int page = from / PAGE; page < pages.length; page++) {
+      pages[page].addHashes(seeds, from - page * PAGE, sums);
+    }
+    newest.addHashes(seeds, from - split, sums);
   }
 
   /** Whether two values are spelled alike. Other spellings may yet be stored alike. */
@@ -128,7 +151,7 @@ public final class FieldVector implements Cells {
   }
 
   void release(ArrayPool pool) {
-    older.release(pool);
+    Arrays.stream(pages).forEach(page -> page.release(pool));
     newest.release(pool);
     unbroken = 0;
   }

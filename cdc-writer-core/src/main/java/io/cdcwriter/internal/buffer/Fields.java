@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The new images, or the old images, of a buffer's changes, field by field. */
 public final class Fields {
   /** A field's objects, its entry in the map and its smallest arrays. */
-  private static final int FIELD_BYTES = 300;
+  private static final int FIELD_BYTES = 320;
 
   private final ChangeBuffer buffer;
   private final ValueCopier snapshot;

@@ -62,6 +62,19 @@ final class Values {
     this.buffer = buffer;
   }
 
+  Values emptyWithSameRoom() {
+    Values empty = new Values(buffer);
+    empty.tags = length == 0 ? NO_BYTES : buffer.grow(NO_BYTES, length - 1);
+    empty.numbers = numbers.length == 0 ? NO_NUMBERS : buffer.grow(NO_NUMBERS, length - 1);
+    empty.objects = objects.length == 0 ? NO_OBJECTS : buffer.grow(NO_OBJECTS, length - 1);
+    empty.texts = textsSize == 0 ? NO_BYTES : buffer.grow(NO_BYTES, textsSize - 1);
+    return empty;
+  }
+
+  boolean isEmpty() {
+    return length == 0;
+  }
+
   /** Has the next value be added at this place. Those that are passed over are absent. */
   void resize(int next) {
     if (next != length || next >= tags.length) {
@@ -162,9 +175,6 @@ final class Values {
   /** Moves all of the other's values to this place and on. */
   void take(int start, Values other) {
     int count = other.length;
-    if (count == 0) {
-      return;
-    }
     int last = start + count - 1;
     resize(start);
     tags = last < tags.length ? tags : buffer.grow(tags, last);
@@ -273,14 +283,18 @@ final class Values {
     return tag > OBJECT ? numbers[cell] : tag == OBJECT ? Objects.hashCode(objects[cell]) : 0;
   }
 
-  /** Takes the place of the first sum, which may lie before these values. */
-  void addHashes(String name, int from, long[] sums) {
-    // Values of different kinds may have the same bits.
+  /** Returns a field's seed for each tag, since values of different kinds may have the same bits. */
+  static long[] seeds(String name) {
     long[] seeds = new long[SHORT_TEXT + 1];
     long ofName = ValueHashes.of(name);
     Arrays.setAll(
         seeds,
         tag -> ValueHashes.mix(ofName, tag == INT ? LONG : tag == SHORT_TEXT ? OBJECT : tag));
+    return seeds;
+  }
+
+  /** Takes the place of the first sum, which may lie before these values. */
+  void addHashes(long[] seeds, int from, long[] sums) {
     long ofNull = ValueHashes.fold(seeds[NULL], ValueHashes.of((Object) null));
     int to = Math.min(length, from + sums.length);
     // Runs of one kind keep the loops plain.

@@ -30,8 +30,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ChangeBufferTest {
-  private static final int CHANGES = 3000;
-  private static final long MAX_BYTES = 4 << 20;
+  private static final int CHANGES = 13_000;
+  private static final long MAX_BYTES = 8 << 20;
 
   private final ArrayPool pool = new ArrayPool(1 << 20);
   private final ChangeBuffer buffer = new ChangeBuffer(pool, new ValueCopier(1 << 20), MAX_BYTES);
@@ -44,7 +44,7 @@ class ChangeBufferTest {
     row.put("text", change < 300 ? null : textOrNull());
     row.put("mostly", random.nextInt(100) == 0 ? anyValue() : textOrNull());
     row.put("any", anyValue());
-    if (change > 700 && change / 600 != 3 && random.nextInt(10) > 0) {
+    if (change > 700 && (change < 4000 || change > 8500) && random.nextInt(10) > 0) {
       row.put("sparse", textOrNull());
     }
     return row;
@@ -110,10 +110,10 @@ class ChangeBufferTest {
 
     long[] all = new ChangeIds(new ChangeRange(buffer, 0, CHANGES, Set.of()), c -> null).hashes();
     long[] last =
-        new ChangeIds(new ChangeRange(buffer, 2900, CHANGES, Set.of()), c -> null).hashes();
+        new ChangeIds(new ChangeRange(buffer, 9000, CHANGES, Set.of()), c -> null).hashes();
 
-    assertThat(Arrays.stream(all).sum()).isEqualTo(-2417455531247411117L);
-    assertThat(last).isEqualTo(Arrays.copyOfRange(all, 2900, CHANGES));
+    assertThat(Arrays.stream(all).sum()).isEqualTo(-8212703347138504482L);
+    assertThat(last).isEqualTo(Arrays.copyOfRange(all, 9000, CHANGES));
   }
 
   @ParameterizedTest
