@@ -17,7 +17,7 @@ public final class Fields {
   private final ChangeBuffer buffer;
   private final ValueCopier snapshot;
   private final Map<String, FieldVector> byName = new LinkedHashMap<>();
-  private final BiConsumer<String, @Nullable Object> copyField = this::copyField;
+  private final Copier copier = new Copier();
 
   /** For each field's index, the field that last followed it, which spares a row the lookups. */
   private @Nullable FieldVector[] following = new FieldVector[16];
@@ -36,19 +36,23 @@ public final class Fields {
 
   void copy(Map<String, ? extends @Nullable Object> row) {
     previous = 0;
-    row.forEach(copyField);
+    row.forEach(copier);
   }
 
-  // Rows mostly repeat the very same strings in the same order.
-  @SuppressWarnings("ReferenceEquality")
-  private void copyField(String name, @Nullable Object value) {
-    FieldVector field = following[previous];
-    if (field == null || (field.name() != name && !field.name().equals(name))) {
-      field = named(name);
-      following[previous] = field;
+  /** Unlike a lambda, a final class lets the compiler skip the dispatch for each value. */
+  private final class Copier implements BiConsumer<String, @Nullable Object> {
+    // Rows mostly repeat the very same strings in the same order.
+    @SuppressWarnings("ReferenceEquality")
+    @Override
+    public void accept(String name, @Nullable Object value) {
+      FieldVector field = following[previous];
+      if (field == null || (field.name() != name && !field.name().equals(name))) {
+        field = named(name);
+        following[previous] = field;
+      }
+      previous = field.index;
+      set(field, value);
     }
-    previous = field.index;
-    set(field, value);
   }
 
   FieldVector named(@Nullable String name) {

@@ -283,7 +283,9 @@ final class Values {
     return tag > OBJECT ? numbers[cell] : tag == OBJECT ? Objects.hashCode(objects[cell]) : 0;
   }
 
-  /** Returns a field's seed for each tag, since values of different kinds may have the same bits. */
+  /**
+   * Returns a field's seed for each tag, since values of different kinds may have the same bits.
+   */
   static long[] seeds(String name) {
     long[] seeds = new long[SHORT_TEXT + 1];
     long ofName = ValueHashes.of(name);

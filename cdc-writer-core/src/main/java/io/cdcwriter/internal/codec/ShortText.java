@@ -44,17 +44,16 @@ public final class ShortText {
   }
 
   /** Writes short text, and returns false if it was not ASCII. */
-  @SuppressWarnings("deprecation") // It copies each character's low byte, and allocates nothing.
   public static boolean write(String text, byte[] bytes, int at) {
     int length = text.length();
-    for (int i = 0; i < length; i++) {
-      if (text.charAt(i) >= 0x80) {
-        return false;
-      }
-    }
+    int allBits = 0;
     bytes[at] = (byte) length;
-    text.getBytes(0, length, bytes, at + 1);
-    return true;
+    for (int i = 0; i < length; i++) {
+      char c = text.charAt(i);
+      allBits |= c;
+      bytes[at + 1 + i] = (byte) c;
+    }
+    return allBits < 0x80;
   }
 
   public static String read(byte[] bytes, int at) {

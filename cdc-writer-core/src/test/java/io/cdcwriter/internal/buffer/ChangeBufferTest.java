@@ -105,6 +105,19 @@ class ChangeBufferTest {
   }
 
   @Test
+  void takesARecordAsTheMapOfItsComponents() {
+    record Order(long id, String status) {}
+    Change change = Change.update(1, new Order(7, "new"), new Order(7, "paid"));
+
+    buffer.add(change);
+
+    assertThat(change.row()).isEqualTo(Map.of("id", 7L, "status", "paid"));
+    assertThat(change.row().get("status")).isEqualTo("paid");
+    assertThat(buffer.change(0).row()).isEqualTo(change.row());
+    assertThat(buffer.change(0).before()).isEqualTo(Map.of("id", 7L, "status", "new"));
+  }
+
+  @Test
   void hashesChangesAsStoredReceiptsHaveThem() {
     fill();
 
