@@ -6,8 +6,10 @@ import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
 import io.cdcwriter.Version;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -103,6 +105,46 @@ class ReadBackCostTest extends WriterTestBase {
     write(cdc, move(3, 3, 1, 2));
 
     assertThat(finalRows("id, day")).containsExactlyInAnyOrder("0 8", "1 6", "2 9", "3 2");
+  }
+
+  /** Rows of one month replace each other without a tombstone, and lie side by side until a merge. */
+  private CdcWriter partitionedByMonth() {
+    createVersioned(
+        "zone UInt8, at Date, n UInt8, s String", "PARTITION BY toYYYYMM(at) ORDER BY (zone, id)");
+    db.execute("SYSTEM STOP MERGES t", "INSERT INTO t VALUES (1, 1, '2025-01-01', 0, 'old', 1, 0)");
+    return keyedById();
+  }
+
+  private static Map<String, Object> place(int zone, int day) {
+    return row("id", 1, "zone", zone, "at", LocalDate.of(2025, 1, day));
+  }
+
+  @Test
+  void aLateUpdateIsNotMisledByAReplacedRowInItsOldPlace() {
+    CdcWriter cdc = partitionedByMonth();
+    write(cdc, Change.update(3, place(5, 1), place(1, 2)));
+    write(cdc, Change.update(2, place(1, 1), place(5, 1)));
+
+    assertThat(finalRows("id, zone, at")).containsExactly("1 1 2025-01-02");
+  }
+
+  @Test
+  void aLatePatchIsNotMisledByAReplacedRowInItsOldPlace() {
+    CdcWriter cdc = partitionedByMonth();
+    write(cdc, Change.patch(3, place(1, 1), place(1, 2)));
+    write(cdc, Change.patch(2, place(1, 1), row("id", 1, "s", "late")));
+
+    assertThat(finalRows("at, s")).containsExactly("2025-01-02 late");
+  }
+
+  @Test
+  void aDeleteRemovesEachLiveRowOfItsKey() {
+    load("(day, id)", 1);
+    // As a writer leaves it that may not read the table, or that was not told the key.
+    db.execute("INSERT INTO t VALUES (0, 1, 'moved', 2, 0)");
+    write(keyedById(), Change.delete(3, row("id", 0, "day", 1)));
+
+    assertThat(finalRows("id, day")).isEmpty();
   }
 
   @Test
