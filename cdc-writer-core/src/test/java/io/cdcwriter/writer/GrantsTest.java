@@ -144,4 +144,21 @@ class GrantsTest extends WriterTestBase {
             fix -> assertThat(fix).contains("_cdc_writer_state_set_aside"),
             fix -> assertThat(fix).contains("system.mutations"));
   }
+
+  @Test
+  @Requires(Feature.FULL_SERVER)
+  void aBadRowIsFoundUnderAProfileThatFixesTheNumberOfThreads() {
+    createVersioned("s String, CONSTRAINT short CHECK length(s) < 3");
+    String user = db.name() + "_threads";
+    db.execute(
+        "CREATE USER " + user + " SETTINGS max_threads = 4 CONST",
+        "GRANT SELECT, INSERT, CREATE TABLE ON %s.* TO %s".formatted(db.name(), user));
+    write(
+        open(builder().credentials(user, "").deadLetters(letters::addAll)),
+        upsert(1, "id", 1, "s", "ok"),
+        upsert(2, "id", 2, "s", "too long"));
+
+    assertThat(finalRows("id")).containsExactly("1");
+    assertThat(letterVersions()).containsExactly(2L);
+  }
 }

@@ -107,7 +107,9 @@ class ReadBackCostTest extends WriterTestBase {
     assertThat(finalRows("id, day")).containsExactlyInAnyOrder("0 8", "1 6", "2 9", "3 2");
   }
 
-  /** Rows of one month replace each other without a tombstone, and lie side by side until a merge. */
+  /**
+   * Rows of one month replace each other without a tombstone, and lie side by side until a merge.
+   */
   private CdcWriter partitionedByMonth() {
     createVersioned(
         "zone UInt8, at Date, n UInt8, s String", "PARTITION BY toYYYYMM(at) ORDER BY (zone, id)");

@@ -16,6 +16,8 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rows that leave out different DEFAULT columns share an insert, and get the server's values. */
 @Tag("lts")
@@ -182,5 +184,43 @@ class SparseRowsTest extends WriterTestBase {
     assertThat(finalRows("id, c0, c1, c2, c3"))
         .containsExactly("1 0 11 4 5", "2 3 20 0 6", "3 4 5 30 7", "4 5 6 7 40", "5 50 51 8 0");
     assertThat(inserts()).isOne();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "toString(toDateTime(id, 'UTC'))",
+        "concat('at ', toDateTime(id, 'UTC'))",
+        "toJSONString(map('at', toDateTime(id, 'UTC')))",
+        "toJSONString([id / 0])"
+      })
+  void aDefaultThatWritesTextIsAsAnInsertComputesIt(String text) {
+    assertThat(defaultInASparseBatch("String DEFAULT " + text))
+        .isEqualTo(select("SELECT " + text + " FROM t WHERE id = 0"));
+  }
+
+  @Test
+  void aDefaultSeesANestedArrayAsItIsStored() {
+    assertThat(defaultInASparseBatch("String DEFAULT toString(`n.b`)"))
+        .isEqualTo(select("SELECT toString(`n.b`) FROM t WHERE id = 0"));
+  }
+
+  /** Returns what the first row gets for {@code x}, in a batch that is worth filling in. */
+  private List<String> defaultInASparseBatch(String x) {
+    createAppendOnly(
+        "n Nested(a UInt8, b UInt8), c0 UInt64 DEFAULT id, c1 UInt64 DEFAULT id, x " + x);
+    List<Change> changes = new ArrayList<>();
+    for (int id = 0; id < 8; id++) {
+      Map<String, Object> row = row("id", id, "n.a", List.of(1, 2));
+      List<String> names = List.of("c0", "c1", "x");
+      for (int bit = 0; bit < names.size(); bit++) {
+        if ((id >> bit & 1) == 1) {
+          row.put(names.get(bit), "1");
+        }
+      }
+      changes.add(Change.upsert(row));
+    }
+    write(writer(), changes.toArray(Change[]::new));
+    return select("SELECT x FROM t WHERE id = 0");
   }
 }
