@@ -2,6 +2,7 @@ package io.cdcwriter.writer;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
@@ -201,6 +202,7 @@ class SparseRowsTest extends WriterTestBase {
 
   @Test
   void aDefaultSeesANestedArrayAsItIsStored() {
+    assumeFalse(select("SELECT version()").get(0).startsWith("24."), "24.8 refuses such a table");
     assertThat(defaultInASparseBatch("String DEFAULT toString(`n.b`)"))
         .isEqualTo(select("SELECT toString(`n.b`) FROM t WHERE id = 0"));
   }
