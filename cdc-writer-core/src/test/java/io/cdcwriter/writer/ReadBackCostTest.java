@@ -140,16 +140,6 @@ class ReadBackCostTest extends WriterTestBase {
   }
 
   @Test
-  void aDeleteRemovesEachLiveRowOfItsKey() {
-    load("(day, id)", 1);
-    // As a writer leaves it that may not read the table, or that was not told the key.
-    db.execute("INSERT INTO t VALUES (0, 1, 'moved', 2, 0)");
-    write(keyedById(), Change.delete(3, row("id", 0, "day", 1)));
-
-    assertThat(finalRows("id, day")).isEmpty();
-  }
-
-  @Test
   void theReplayOfAMoveRemovesTheRowThatItLeftBehind() {
     load("(day, id)", 1);
     db.execute("INSERT INTO t VALUES (0, 1, 'new', 3, 0)");

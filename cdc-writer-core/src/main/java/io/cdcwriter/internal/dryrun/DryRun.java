@@ -191,7 +191,16 @@ public final class DryRun {
 
   /** Has the server take one block after the other, and returns why it fails, or null. */
   @Nullable ServerFault runInOrder(Probe probe, List<NativeBlock> blocks) {
-    return run(query(List.of(probe)).with(IN_ORDER).withBatch(blocks)).rejection();
+    Statement query = query(List.of(probe)).withBatch(blocks);
+    try {
+      return run(query.with(IN_ORDER)).rejection();
+    } catch (ServerFault fault) {
+      if (fault.isFixedSetting()) {
+        // The order only serves a hint.
+        return run(query).rejection();
+      }
+      throw fault;
+    }
   }
 
   /** Returns a hash for each row, in order, of those expressions that involve no secret. */
@@ -211,8 +220,7 @@ public final class DryRun {
     NativeBlock block = only(rows, table.withInputs(table.columnsIn(expression)));
     String stored = Probes.stored(table, names(block), table.columnsIn(expression));
     Statement query =
-        Statement.of("dry-run", "SELECT " + expression + " FROM " + stored)
-            .with(SETTINGS)
+        computing("dry-run", "SELECT " + expression + " FROM " + stored)
             .with(IN_ORDER)
             .withBatch(block);
     return server.select(query).stream().map(row -> row.number(0)).toList();
@@ -229,8 +237,7 @@ public final class DryRun {
             .collect(Collectors.joining());
     String stored = Probes.stored(table, given, Set.of(column.name()));
     Statement query =
-        Statement.of("defaults", "SELECT " + Sql.name(column.name()) + check + " FROM " + stored)
-            .with(SETTINGS)
+        computing("defaults", "SELECT " + Sql.name(column.name()) + check + " FROM " + stored)
             .with(IN_ORDER)
             .with(Map.of("max_result_bytes", Long.toString(maxBytes)))
             .withBatch(rows);
@@ -281,7 +288,11 @@ public final class DryRun {
 
   private static Statement query(List<Probe> probes) {
     String sql = probes.stream().map(Probe::sql).collect(Collectors.joining("\nUNION ALL "));
-    return Statement.of("dry-run", sql).with(SETTINGS);
+    return computing("dry-run", sql);
+  }
+
+  private static Statement computing(String purpose, String sql) {
+    return Statement.of(purpose, sql).with(SETTINGS).asInsertComputes();
   }
 
   /** The server reads an attached table far more slowly than an insert, so each column counts. */

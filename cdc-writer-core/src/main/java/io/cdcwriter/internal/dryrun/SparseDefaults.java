@@ -124,6 +124,8 @@ public final class SparseDefaults {
   private boolean isRepeatable(Column column) {
     boolean isSent = listed.stream().anyMatch(slot -> slot.name().equals(column.name()));
     return (isSent || !Expressions.callsUnstable(column.expression()))
+        // An insert sizes a missing array of a Nested structure by the others.
+        && EngineChecks.nestedWith(table, column.name()).size() < 2
         && !Expressions.hasSecret(column.expression())
         // A value that was read does not say which of its possible types it had.
         && Stream.of(StorageType.Json.class, StorageType.Dynamic.class, StorageType.Variant.class)

@@ -8,19 +8,17 @@ import io.cdcwriter.internal.schema.Schema;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.BitSet;
-import java.util.Map;
 import java.util.OptionalLong;
 
 /** Gathers the evidence on an open receipt. Each call is one attempt. */
 record Inquiry(Services services, ReceiptLog log, RowEncoder encoder) {
 
-  /** Takes the replayed changes that the receipt lists, and notes when it was first seen. */
-  Evidence about(Found open, BitSet changes, Map<Found, Instant> firstSeen) {
+  /** Takes the replayed changes that the receipt lists, and when it was first seen. */
+  Evidence about(Found open, BitSet changes, Instant seen) {
     Schema schema = encoder.binding().schema();
     TableContents contents = new TableContents(services, schema);
     // First, so that all else is at least as recent.
     Instant now = contents.now();
-    Instant seen = firstSeen.computeIfAbsent(open, unused -> now);
     QueryLog queries = QueryLog.of(services, schema, open, seen);
     boolean asks = !queries.finished();
     return new Evidence(

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -115,7 +116,6 @@ final class ReplaySearch {
     searchedSpans.forEach(
         span -> passed.merge(span.stream(), span.last(), BinaryOperator.maxBy(Version::compareTo)));
     budget.delivered(changes);
-    firstSeen.clear();
   }
 
   Result search(RowEncoder encoder, ChangeIds ids, int[] changes, List<Span.Listed> listed) {
@@ -156,6 +156,10 @@ final class ReplaySearch {
     budget.searched(replays);
     if (replays) {
       Instant now = contents.now();
+      Set<Found> open =
+          others.stream().filter(each -> each.receipt().isOpen()).collect(Collectors.toSet());
+      firstSeen.keySet().retainAll(open);
+      open.forEach(each -> firstSeen.putIfAbsent(each, now));
       if (others.stream().anyMatch(each -> Lease.isHeld(each, now))) {
         throw waitAMoment();
       }
@@ -215,7 +219,8 @@ final class ReplaySearch {
             .values()) {
       BitSet changes = new BitSet();
       insert.forEach(found -> changes.or(pairs.open().getOrDefault(found, changes)));
-      Evidence evidence = inquiry.about(insert.get(0), changes, firstSeen);
+      Instant seen = Objects.requireNonNull(firstSeen.get(insert.get(0)));
+      Evidence evidence = inquiry.about(insert.get(0), changes, seen);
       if (evidence.isPremature()) {
         throw waitAMoment();
       }

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.Grouping;
@@ -112,9 +113,13 @@ final class Computed {
     // A block needs a column to have rows.
     NativeBlock block =
         encoder.encode(rows, given.isEmpty() ? encoder.binding().keys().key() : given);
+    Statement query = Statement.of("dry-run", sql(block));
+    boolean mayGiveJson =
+        encoder.binding().slots().stream()
+            .anyMatch(slot -> slot.column().type().contains(StorageType.Json.class));
     try {
       return server.select(
-          Statement.of("dry-run", sql(block))
+          (mayGiveJson ? query : query.asInsertComputes())
               .with(DryRun.SETTINGS)
               .with(JsonCopies.settings(server, encoder.binding()))
               .with(Map.of("max_threads", "1"))

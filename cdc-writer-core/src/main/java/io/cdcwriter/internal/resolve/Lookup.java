@@ -50,8 +50,7 @@ record Lookup(Rows rows, List<Slot> columns, int own) {
   /** Whether to leave it to the server to find the whole rows that move. */
   static boolean findsMoves(Binding binding) {
     return binding.version() != null
-        // Otherwise a row that is left out could uncover one that it has replaced.
-        && binding.keys().bare().containsAll(binding.keys().sorting())
+        && sortsByColumns(binding.keys())
         && (!binding.keys().mayRepartition() || Partitions.followFromPosition(binding))
         && (binding.buffer().operations().contains(Operation.UPSERT) || !sparesScan(binding));
   }
@@ -69,12 +68,21 @@ record Lookup(Rows rows, List<Slot> columns, int own) {
       rows.add(edit.change(), image(binding, edit.from()));
       rows.add(edit.change(), image(binding, edit.to().over(edit.from())));
     }
-    return Optional.of(new Lookup(rows, binding.keys().position(), 0));
+    // Not the partition columns, in which a row may differ from the one that has replaced it.
+    Set<Slot> columns = new LinkedHashSet<>(binding.keys().key());
+    columns.addAll(binding.keys().sorting());
+    return Optional.of(new Lookup(rows, List.copyOf(columns), 0));
+  }
+
+  /** Otherwise a row that a lookup leaves out could uncover one that it has replaced. */
+  private static boolean sortsByColumns(Keys keys) {
+    return keys.bare().containsAll(keys.sorting());
   }
 
   private static boolean sparesScan(Binding binding) {
     Keys keys = binding.keys();
     return !keys.sorting().stream().limit(keys.key().size()).allMatch(keys.key()::contains)
+        && sortsByColumns(keys)
         && keys.sorting().stream()
             .map(Slot::name)
             .toList()

@@ -23,6 +23,7 @@ import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -31,7 +32,6 @@ public record ReadBack(Server server) {
   private static final Pattern HAS_ELEMENTS = Pattern.compile("Array|Map|Nested|JSON|Dynamic");
 
   private static final int TOO_MANY_ROWS_OR_BYTES = 396;
-  private static final int SETTING_CONSTRAINT_VIOLATION = 452;
 
   static final Map<String, String> NULLS_MATCH = Map.of("transform_null_in", "1");
 
@@ -66,8 +66,7 @@ public record ReadBack(Server server) {
       return StoredRows.NONE;
     }
     try {
-      return Lookup.byPosition(binding, readers)
-          .filter(lookup -> mayMove.size() == 0)
+      return (mayMove.size() == 0 ? Lookup.byPosition(binding, readers) : Optional.<Lookup>empty())
           .map(lookup -> read(encoder, lookup, memory))
           .filter(
               found ->
@@ -155,7 +154,7 @@ public record ReadBack(Server server) {
     try {
       return fetch(reads, query.with(resultLimit(binding, columns, maxBytes)), columns, maxBytes);
     } catch (ServerFault fault) {
-      if (fault.code() == SETTING_CONSTRAINT_VIOLATION) {
+      if (fault.isFixedSetting()) {
         // The user's profile keeps the limit to itself.
         return fetch(reads, query, columns, maxBytes);
       }

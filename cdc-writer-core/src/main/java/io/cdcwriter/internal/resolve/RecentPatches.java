@@ -6,7 +6,6 @@ import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.resolve.PatchOrder.Id;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -60,7 +59,7 @@ public final class RecentPatches {
    * @param order null if the range needed no resolving
    */
   public boolean add(RowEncoder encoder, @Nullable PatchOrder order) {
-    Map<Id, Optional<Step>> added = order == null ? Map.of() : order.steps();
+    Map<PatchOrder.Id, Optional<Step>> added = order == null ? Map.of() : order.steps();
     if (steps.isEmpty() && added.isEmpty()) {
       return false;
     }
@@ -72,7 +71,7 @@ public final class RecentPatches {
       steps.clear();
       oldestFirst.clear();
     }
-    for (Map.Entry<Id, Optional<Step>> entry : added.entrySet()) {
+    for (Map.Entry<PatchOrder.Id, Optional<Step>> entry : added.entrySet()) {
       if (entry.getValue().isPresent() && excess-- <= 0) {
         put(entry.getKey().stored(), entry.getValue().get());
       } else if (entry.getValue().isEmpty() && !steps.isEmpty()) {

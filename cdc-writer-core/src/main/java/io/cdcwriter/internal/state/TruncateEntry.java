@@ -22,6 +22,7 @@ record TruncateEntry(Kind kind, String table, String value) {
   private static final String DISTRIBUTED = "distributed";
   private static final String DIRECT = "direct";
 
+  /** The fence finds these entries by the word "truncate" in their keys. */
   enum Kind {
     /** Only the version, which is all that the first release writes and reads. */
     PLAIN("truncate "),

@@ -114,6 +114,9 @@ final class PinnedSettings {
         List.of(
             READS,
             NativeFormat.SELECT_SETTINGS,
+            query.settings().containsKey(Statement.AS_INSERT)
+                ? Map.of()
+                : NativeFormat.JSON_TEXT_SETTINGS,
             NativeFormat.INSERT_SETTINGS,
             forTypes(query),
             query.settings()));

@@ -23,6 +23,7 @@ public final class ServerFault extends CdcException {
   private static final int UNKNOWN_DATABASE = 81;
 
   private static final int TIMEOUT_EXCEEDED = 159;
+  private static final int SETTING_CONSTRAINT_VIOLATION = 452;
   private static final int TOO_MANY_PARTS = 252;
   private static final int UNFINISHED = 341;
   private static final int ACCESS_DENIED = 497;
@@ -231,6 +232,11 @@ public final class ServerFault extends CdcException {
 
   public boolean isTimeout() {
     return code == TIMEOUT_EXCEEDED;
+  }
+
+  /** Whether the user's profile forbids the change of a setting. */
+  public boolean isFixedSetting() {
+    return code == SETTING_CONSTRAINT_VIOLATION;
   }
 
   /** Whether DDL was accepted, and goes on where it has not yet run. */

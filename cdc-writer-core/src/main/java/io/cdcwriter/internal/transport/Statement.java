@@ -17,6 +17,9 @@ public record Statement(
     String sql, Map<String, String> settings, List<NativeBlock> batch, @Nullable Duration timeout) {
   public static final String BATCH = "_batch";
 
+  /** No server knows this setting, so it is not sent. */
+  static final String AS_INSERT = "_as_insert";
+
   /** The purpose appears as the {@code log_comment} in the server's query log. */
   public static Statement of(String purpose, String sql) {
     return new Statement(sql, Map.of("log_comment", "cdc-writer " + purpose), List.of(), null);
@@ -30,6 +33,14 @@ public record Statement(
 
   Statement only(Map<String, String> settings) {
     return new Statement(sql, settings, batch, timeout);
+  }
+
+  /**
+   * Has functions such as {@code toJSONString} write text as they do in an insert. Not for a query
+   * that gives JSON columns.
+   */
+  public Statement asInsertComputes() {
+    return with(Map.of(AS_INSERT, "1"));
   }
 
   public Statement withBatch(NativeBlock block) {

@@ -17,11 +17,9 @@ import java.util.function.Consumer;
  * runs in another thread, so results, retries and their messages stay in the caller's.
  */
 public final class BackgroundQueries implements AutoCloseable {
-  private static final Runnable NOTHING = () -> {};
-
   private final AuditedTable audited;
   private final ExecutorService thread = Threads.pool("audit", 1);
-  private Runnable pending = NOTHING;
+  private Runnable pending = () -> {};
 
   public BackgroundQueries(AuditedTable audited) {
     this.audited = audited;
@@ -46,7 +44,7 @@ public final class BackgroundQueries implements AutoCloseable {
   /** Waits for the last query, and hands over its result. */
   public void finish() {
     Runnable last = pending;
-    pending = NOTHING;
+    pending = () -> {};
     last.run();
   }
 

@@ -28,8 +28,13 @@ public final class NativeFormat {
       Map.ofEntries(
           entry("output_format_native_encode_types_in_binary_format", "0"),
           entry("output_format_native_use_flattened_dynamic_and_json_serialization", "1"),
-          entry("output_format_native_write_json_as_string", "1"),
-          // The JSON type's text must keep each value, and tell numbers from strings.
+          entry("output_format_native_write_json_as_string", "1"));
+
+  /**
+   * For those too, so that the JSON type's text keeps each value and tells numbers from strings.
+   */
+  public static final Map<String, String> JSON_TEXT_SETTINGS =
+      Map.ofEntries(
           entry("date_time_output_format", "iso"),
           entry("output_format_json_quote_64bit_integers", "0"),
           entry("output_format_json_quote_64bit_floats", "0"),

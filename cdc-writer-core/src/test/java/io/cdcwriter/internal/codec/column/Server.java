@@ -136,8 +136,10 @@ final class Server implements AutoCloseable {
   }
 
   byte[] select(String sql) throws IOException {
+    Map<String, String> own = new HashMap<>(NativeFormat.SELECT_SETTINGS);
+    own.putAll(NativeFormat.JSON_TEXT_SETTINGS);
     String settings =
-        settingsFor(sql, NativeFormat.SELECT_SETTINGS).entrySet().stream()
+        settingsFor(sql, own).entrySet().stream()
             .map(setting -> "&" + setting.getKey() + "=" + setting.getValue())
             .collect(joining());
     String query = URLEncoder.encode(sql + " FORMAT Native", UTF_8);
