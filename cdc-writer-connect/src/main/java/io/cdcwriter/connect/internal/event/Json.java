@@ -31,14 +31,14 @@ public final class Json {
       throw new RefusedEventException(
           "Expected JSON or a struct, not " + value.getClass().getName());
     }
-    return text(bytes, 0);
+    return text(bytes, 0, bytes.length);
   }
 
-  static String text(byte[] bytes, int from) {
+  static String text(byte[] bytes, int from, int to) {
     // This is quicker than a decoder, but puts U+FFFD in place of what is not valid.
-    String text = new String(bytes, from, bytes.length - from, UTF_8);
+    String text = new String(bytes, from, to - from, UTF_8);
     if (text.indexOf('\uFFFD') >= 0
-        && !ByteBuffer.wrap(bytes, from, bytes.length - from).equals(UTF_8.encode(text))) {
+        && !ByteBuffer.wrap(bytes, from, to - from).equals(UTF_8.encode(text))) {
       throw new RefusedEventException("The record is not valid UTF-8");
     }
     return text;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers how recent JSON records began, from the first brace through the schema up to the
@@ -16,44 +16,38 @@ final class KnownSchemas<T> {
   /** Some thousands of tables fit. Past that it starts again. */
   private static final int MAX_LENGTH = 16 << 20;
 
-  /** What was remembered for a record's start, and the text after that. */
-  record Match<T>(T schema, String rest) {}
+  /** What was remembered for a start, and its length in the record's bytes or characters. */
+  record Start<T>(T schema, int length) {}
 
-  private final TreeMap<Object, T> starts = new TreeMap<>(KnownSchemas::compare);
+  /**
+   * The records that begin with "abc:" are those that sort from there up to "abc;", where an empty
+   * entry stands. No start begins with another, so these ranges do not overlap.
+   */
+  private final TreeMap<Object, Optional<Start<T>>> ranges = new TreeMap<>(KnownSchemas::compare);
+
   private long length;
 
-  @Nullable Match<T> find(Object record) {
-    Map.Entry<Object, T> known = floor(record);
-    if (known == null) {
-      return null;
-    }
-    if (record instanceof byte[] bytes && known.getKey() instanceof byte[] start) {
-      return Arrays.equals(bytes, 0, Math.min(bytes.length, start.length), start, 0, start.length)
-          ? new Match<>(known.getValue(), Json.text(bytes, start.length))
-          : null;
-    }
-    // Unlike startsWith, equals compares many characters at a time.
-    return record instanceof String text
-            && known.getKey() instanceof String start
-            && text.length() > start.length()
-            && text.substring(0, start.length()).equals(start)
-        ? new Match<>(known.getValue(), text.substring(start.length()))
-        : null;
+  synchronized Optional<Start<T>> find(Object record) {
+    Map.Entry<Object, Optional<Start<T>>> range = ranges.floorEntry(record);
+    return range == null ? Optional.empty() : range.getValue();
   }
 
-  /** No start begins with another, so a record sorts right after its own. */
-  private synchronized Map.@Nullable Entry<Object, T> floor(Object record) {
-    return starts.floorEntry(record);
-  }
-
-  synchronized void add(Object record, String start, T schema) {
+  /** Takes the record's text up to the colon before its payload, without that colon. */
+  synchronized void add(Object record, String head, T schema) {
     if (length > MAX_LENGTH) {
-      starts.clear();
+      ranges.clear();
       length = 0;
     }
-    if (starts.put(record instanceof byte[] ? start.getBytes(UTF_8) : start, schema) == null) {
-      length += start.length();
+    Object from = spell(head + ':', record);
+    int size = from instanceof byte[] bytes ? bytes.length : head.length() + 1;
+    if (ranges.put(from, Optional.of(new Start<>(schema, size))) == null) {
+      ranges.put(spell(head + ';', record), Optional.empty());
+      length += size;
     }
+  }
+
+  private static Object spell(String text, Object like) {
+    return like instanceof byte[] ? text.getBytes(UTF_8) : text;
   }
 
   private static int compare(Object one, Object other) {

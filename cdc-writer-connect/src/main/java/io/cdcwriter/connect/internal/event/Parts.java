@@ -85,17 +85,25 @@ public final class Parts {
 
   /** Returns null unless only a payload and the closing brace follow a known schema. */
   private @Nullable Part withKnownSchema(Object raw) {
-    KnownSchemas.Match<PartSchema> match = isText(raw) ? known.find(raw) : null;
-    String rest = match == null ? "" : match.rest().stripTrailing();
-    if (match == null || !rest.endsWith("}}")) {
+    KnownSchemas.Start<PartSchema> start = isText(raw) ? known.find(raw).orElse(null) : null;
+    String payload = start == null ? "" : untilLastBrace(raw, start.length());
+    if (start == null || !payload.endsWith("}")) {
       return null;
     }
     try {
-      String payload = rest.substring(0, rest.length() - 1);
-      return new Part(match.schema(), JsonReader.object(payload, match.schema().whole()));
+      return new Part(start.schema(), JsonReader.object(payload, start.schema().whole()));
     } catch (JsonReader.Unreadable e) {
       return null; // Reading the whole text tells what is wrong, if anything is.
     }
+  }
+
+  /** Returns the empty string unless the record ends with a brace. */
+  private static String untilLastBrace(Object raw, int from) {
+    if (raw instanceof byte[] bytes) {
+      return bytes[bytes.length - 1] == '}' ? Json.text(bytes, from, bytes.length - 1) : "";
+    }
+    String text = (String) raw;
+    return text.endsWith("}") ? text.substring(from, text.length() - 1) : "";
   }
 
   private Part json(Object raw) {
@@ -114,7 +122,7 @@ public final class Parts {
     if (schema instanceof Span span) {
       declared = jsonSchemas.get(span.of(json));
       if (List.copyOf(members.keySet()).equals(WRAPPER)) {
-        known.add(raw, json.substring(0, json.indexOf(':', span.end()) + 1), declared);
+        known.add(raw, json.substring(0, json.indexOf(':', span.end())), declared);
       }
     }
     if (!(payload instanceof Map<?, ?>)) {
