@@ -53,15 +53,14 @@ class ReadBackCostTest extends WriterTestBase {
 
   @Test
   @Tag("lts")
-  void updatesAndDeletesReadOnlyWhereTheirOldImagesPoint() {
+  void updatesReadOnlyWhereTheirOldImagesPoint() {
     load("(day, id)", ROWS);
     CdcWriter cdc = keyedById();
     write(cdc, changes(5000, 1000, id -> move(2, id, id / 500, id / 500 + id % 2)));
-    write(cdc, changes(9000, 1000, id -> Change.delete(2, row("id", id, "day", id / 500))));
 
     assertThat(finalRows("count(), countIf(s = 'new' AND day = intDiv(id, 500) + id % 2)"))
-        .containsExactly((ROWS - 1000) + " 1000");
-    assertThat(readBack("read_rows")).isBetween(2000L, 16L * GRANULE);
+        .containsExactly(ROWS + " 1000");
+    assertThat(readBack("read_rows")).isBetween(1000L, 8L * GRANULE);
   }
 
   @Test
@@ -137,6 +136,16 @@ class ReadBackCostTest extends WriterTestBase {
     write(cdc, Change.patch(2, place(1, 1), row("id", 1, "s", "late")));
 
     assertThat(finalRows("at, s")).containsExactly("2025-01-02 late");
+  }
+
+  @Test
+  void aDeleteRemovesEachLiveRowOfItsKey() {
+    load("(day, id)", 1);
+    // As a writer leaves it that may not read the table, or that was not told the key.
+    db.execute("INSERT INTO t VALUES (0, 1, 'moved', 2, 0)");
+    write(keyedById(), Change.delete(3, row("id", 0, "day", 1)));
+
+    assertThat(finalRows("id, day")).isEmpty();
   }
 
   @Test

@@ -131,7 +131,7 @@ record ReplacingRules(
       report.warning(
           table.name(),
           Code.READ_BACK_SCANS,
-          "The sorting key does not start with the source's key. Each batch looks up where its rows are, and that scans the table unless all its changes have an old image.",
+          "The sorting key does not start with the source's key. Each batch looks up where its rows are, and that scans the table unless all its changes are updates with an old image.",
           "ALTER TABLE %s ADD INDEX source_key (%s) TYPE minmax;\nALTER TABLE %s MATERIALIZE INDEX source_key;\n-- That helps if keys grow with time; otherwise bloom_filter helps small batches. Better, sort by the key first."
               .formatted(table.name().sql(), Sql.names(key), table.name().sql()));
     }

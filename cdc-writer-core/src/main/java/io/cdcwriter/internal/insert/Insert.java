@@ -9,11 +9,11 @@ import java.util.UUID;
  * One block, whose bytes are the same in every attempt.
  *
  * @param id starts each of its deduplication tokens
- * @param distinctKeys most rows have a key of their own, so the server need not look for others
+ * @param keysSeldomRepeat if so, the server is spared its search for replaced rows
  */
-public record Insert(UUID id, Rows rows, NativeBlock block, long bytes, boolean distinctKeys) {
-  public Insert(Rows rows, NativeBlock block, boolean distinctKeys) {
-    this(UUID.randomUUID(), rows, block, block.size(), distinctKeys);
+public record Insert(UUID id, Rows rows, NativeBlock block, long bytes, boolean keysSeldomRepeat) {
+  public Insert(Rows rows, NativeBlock block, boolean keysSeldomRepeat) {
+    this(UUID.randomUUID(), rows, block, block.size(), keysSeldomRepeat);
   }
 
   public List<String> columns() {

@@ -122,7 +122,7 @@ public final class Inserter {
     // The server refuses an id that is in use, and an earlier attempt may still be running.
     settings.put(Server.QUERY_ID, insert.id() + "-" + UUID.randomUUID());
     settings.put("max_partitions_per_insert_block", String.valueOf(policy.partitions()));
-    if (insert.distinctKeys()) {
+    if (insert.keysSeldomRepeat()) {
       settings.put("optimize_on_insert", "0");
     }
     Map<String, Column> columns = schema.columns();

@@ -161,7 +161,7 @@ public final class Receipts {
                 insert.rows(),
                 insert.block(),
                 insert.bytes(),
-                insert.distinctKeys()));
+                insert.keysSeldomRepeat()));
       }
     }
     return inserts;

@@ -93,9 +93,10 @@ record Lookup(Rows rows, List<Slot> columns, int own) {
     return edit.from().isKnown()
         && edit.version() != null
         && !edit.changesKey()
-        && (binding.buffer().hasBefore(edit.change())
-            || binding.buffer().isDelete(edit.change())
-            || !binding.keys().mayMove());
+        // A delete is the last chance to remove a row that another writer has left elsewhere.
+        && (!binding.keys().mayMove()
+            || (binding.buffer().hasBefore(edit.change())
+                && !binding.buffer().isDelete(edit.change())));
   }
 
   /**

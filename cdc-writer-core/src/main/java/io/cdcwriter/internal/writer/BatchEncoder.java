@@ -180,7 +180,7 @@ final class BatchEncoder {
     }
   }
 
-  private void encode(Rows rows, boolean distinctKeys) {
+  private void encode(Rows rows, boolean keysSeldomRepeat) {
     if (rows.size() > 0) {
       List<Rows> groups = Grouping.of(encoder, rows, this::evaluate);
       // A batch that is written again on the rows that it first read cannot be split.
@@ -189,7 +189,7 @@ final class BatchEncoder {
         groups = Grouping.of(encoder, rows, this::evaluate);
       }
       for (Rows group : groups) {
-        inserts.add(new Insert(group, encoder.encode(group), distinctKeys));
+        inserts.add(new Insert(group, encoder.encode(group), keysSeldomRepeat));
       }
     }
   }

@@ -32,7 +32,7 @@ record InsertSplitter(RowEncoder encoder, InsertPolicy policy, DryRun dryRun)
         policy.needsDryRun() && policy.partitions() > 0 && dryRun.knownObstacle().isEmpty();
     List<Insert> inserts = new ArrayList<>();
     for (Rows rows : byPartition ? byPartition(insert) : halves(insert.rows())) {
-      Insert part = new Insert(rows, encoder.encode(rows), insert.distinctKeys());
+      Insert part = new Insert(rows, encoder.encode(rows), insert.keysSeldomRepeat());
       inserts.addAll(fit(part, counts ? dryRun.run(part.block()).partitions() : 0));
     }
     return inserts;
