@@ -8,14 +8,11 @@ import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.testkit.ClickHouseServer;
 import io.cdcwriter.testkit.TestDatabase;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Verifies and repairs a table of 100 columns, in a JVM of its own so that the heap can be small.
@@ -37,10 +34,10 @@ final class WideTable {
       TableAudit audit = cdc.audit(db.table("t")).listAtMost(FROZEN);
       SourceRows source = source(rows);
 
-      Comparison found = timed("verify", () -> audit.verify(source));
+      Comparison found = audit.verify(source);
       System.out.println(found);
       found.differences().forEach(System.out::println);
-      Repair.Result done = timed("repair", () -> audit.repair(source, Repair.preview().apply()));
+      Repair.Result done = audit.repair(source, Repair.preview().apply());
       System.out.println("written " + done.written());
       System.out.println("NULLs left " + db.value("SELECT countIf(c50 IS NULL) FROM t FINAL"));
     }
@@ -82,25 +79,5 @@ final class WideTable {
         out.accept(row);
       }
     };
-  }
-
-  private static <T> T timed(String what, Supplier<T> work) {
-    long start = System.nanoTime();
-    Duration client = cpu(Stream.of(ProcessHandle.current()));
-    Duration server = cpu(ProcessHandle.current().descendants());
-    T result = work.get();
-    System.err.printf(
-        "%s took %s ms; CPU of this JVM %s ms, of a server that it started %s ms%n",
-        what,
-        (System.nanoTime() - start) / 1_000_000,
-        cpu(Stream.of(ProcessHandle.current())).minus(client).toMillis(),
-        cpu(ProcessHandle.current().descendants()).minus(server).toMillis());
-    return result;
-  }
-
-  private static Duration cpu(Stream<ProcessHandle> processes) {
-    return processes
-        .flatMap(process -> process.info().totalCpuDuration().stream())
-        .reduce(Duration.ZERO, Duration::plus);
   }
 }
