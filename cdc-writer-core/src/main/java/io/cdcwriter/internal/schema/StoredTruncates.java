@@ -33,12 +33,14 @@ final class StoredTruncates {
    * @param state changes with any row, and so stands in where they cannot be hashed
    */
   Set<String> fingerprint(TableLocation table, String engine, Set<String> state) {
-    Known last = known.get(table);
-    if (last == null || !last.state.equals(state)) {
-      last = new Known(state, read(table, engine, state));
-      known.put(table, last);
-    }
-    return last.truncates;
+    // All tables ask at the same moment, and wait here for one read.
+    return known.compute(
+            table,
+            (unused, last) ->
+                last != null && last.state.equals(state)
+                    ? last
+                    : new Known(state, read(table, engine, state)))
+        .truncates;
   }
 
   private Set<String> read(TableLocation table, String engine, Set<String> state) {
