@@ -17,6 +17,10 @@ import java.util.function.Consumer;
  * builder.deadLetters(letters);
  * letters.read(letter -> cdc.table(letter.table()).write(letter.change()));
  * }</pre>
+ *
+ * <p>A new file can be read only by its owner, where permissions are POSIX's. A crash can leave an
+ * unfinished last line. No offset has passed that letter, so reading skips it and the next append
+ * removes it. An editor may add a byte-order mark, CRLF or blank lines.
  */
 public final class DeadLetterFile implements DeadLetterSink {
   private final LetterFile file;

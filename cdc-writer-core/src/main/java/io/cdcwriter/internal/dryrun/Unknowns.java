@@ -15,6 +15,9 @@ import java.util.Set;
 /**
  * The names whose values a dry run cannot compute, because they come from a secret that the server
  * hides. A stand-in could fail where the real value passes, so nothing that reads them is tried.
+ *
+ * <p>A whole view goes untried if such a value can decide which rows it gives, as in a WHERE or
+ * with a GROUP BY.
  */
 record Unknowns(Set<String> names) {
   static final Unknowns NONE = new Unknowns(Set.of());

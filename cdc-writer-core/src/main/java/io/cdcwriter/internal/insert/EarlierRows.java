@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * Tells the rows of an insert from equal rows that its table held before. A part's name has the
  * numbers of the blocks in it, and each insert takes a higher number than all before. Where parts
  * have merged or cannot be listed, the table must have grown by the insert.
+ *
+ * <p>So equal rows can still pass for a lost insert if another writer adds as many meanwhile, or if
+ * a TTL or a delete would explain why the table has not grown.
  */
 final class EarlierRows {
   /** How much of an insert is in the table. */

@@ -16,6 +16,9 @@ import java.util.concurrent.TimeUnit;
  * Tells whether a server may know an insert's token without having its rows. A table without
  * replicas logs the token first and commits the part second. If the server dies or its disk fails
  * in between, it drops every resend, and its reply is that of a stored insert.
+ *
+ * <p>Replicated tables commit both together. Behind a Distributed table, one replica of each shard
+ * is asked.
  */
 public final class OrphanTokens {
   private static final String DROPS =

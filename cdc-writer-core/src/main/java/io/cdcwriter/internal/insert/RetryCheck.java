@@ -19,6 +19,15 @@ import org.jspecify.annotations.Nullable;
  * Says what an insert needs after an unknown outcome: nothing, a resend, or a new token. If that
  * cannot be known, it stops the table in doubt.
  *
+ * <p>After a restart or a disk error, a server without replicas may hold the {@linkplain
+ * OrphanTokens token without the rows}. Where a second copy does no harm, they go again under a new
+ * token. Otherwise they are looked up: all of them mean stored, none means a new token unless a TTL
+ * could have removed them, and anything else is in doubt. No look-up is needed if the server has
+ * dropped no block during the resend.
+ *
+ * <p>After any other unknown outcome the look-up is best effort. Where it is not possible, a failed
+ * commit whose error was lost too goes unnoticed.
+ *
  * @param rows names the insert's rows in messages
  */
 record RetryCheck(

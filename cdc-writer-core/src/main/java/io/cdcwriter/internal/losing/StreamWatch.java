@@ -16,6 +16,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * Follows one writer's versions for one table, and compares a batch with the table now and then. No
  * lock is held during a request.
+ *
+ * <p>A replay loses to stored rows too, so it takes one of these to report a stream:
+ *
+ * <ul>
+ *   <li>A change loses to another writer's row, and lies below every version that the table has
+ *       held.
+ *   <li>Most losing changes have the version of another key, in a table where no two keys share
+ *       one.
+ *   <li>Several have lost to other writers' rows, and the writer closes without reaching their
+ *       versions.
+ *   <li>Several have lost, and the stream is still losing minutes later.
+ * </ul>
+ *
+ * <p>A late change or a dead letter that opens a run can meet these though it is sound. One
+ * source's reset is missed while the same batches carry another's higher versions.
  */
 final class StreamWatch {
   private static final long INTERVAL_WHILE_BEHIND = TimeUnit.MINUTES.toNanos(1);

@@ -7,6 +7,17 @@ import java.time.Duration;
  * What can be seen of an insert whose writer has ended, or fallen silent, before it could say how
  * that went. Its conclusions are pure functions.
  *
+ * <p>The first of these that applies decides:
+ *
+ * <ol>
+ *   <li>The query log shows that the insert finished, so its changes are skipped.
+ *   <li>The table has rows that only this insert can have brought, so its changes are skipped
+ *       unless a view may have missed them. That is rare where writers share an append-only table.
+ *   <li>The replay holds all of its changes together. They go under its token, and the server
+ *       decides.
+ *   <li>The changes are stored again, and the user is told unless they were surely missing.
+ * </ol>
+ *
  * @param waited since this writer first saw the receipt in its present state
  * @param restarted whether a server has since the receipt was stored
  */

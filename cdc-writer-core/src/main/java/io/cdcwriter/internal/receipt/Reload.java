@@ -22,6 +22,9 @@ import java.util.concurrent.TimeUnit;
 /**
  * Finds the changes of one run that were stored before, and whose rows someone has since removed.
  * Whoever sends those again means to load them again.
+ *
+ * <p>Rows that are gone only from a view's target do not show, nor do those of which an equal one
+ * remains. Where rows cannot be sought, only a table that has shrunk and has no TTL shows the loss.
  */
 final class Reload {
   private static final int MAX_REMEMBERED = 50_000;

@@ -26,6 +26,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds, for one run, the changes that other runs have stored. A batch is searched in its turn for
  * as long as its streams are behind those runs. Each call is one attempt.
+ *
+ * <p>A lower version is never a reason to skip a change, since another source may have the same
+ * versions. Once a batch shows other values at stored positions, even changes that equal stored
+ * ones are taken as new.
  */
 final class ReplaySearch {
   /** The heap that pairing takes for a change. */

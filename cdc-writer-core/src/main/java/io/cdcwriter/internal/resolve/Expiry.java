@@ -26,6 +26,10 @@ import java.util.stream.IntStream;
  * Finds the patches without a row that a TTL accounts for. Skipping one is right only if the
  * patched row would be removed as well, so a patch that may give its row a new life is not among
  * them.
+ *
+ * <p>A patch that leaves out the column which the TTL reads is skipped, since an expired row cannot
+ * be told from one that was never stored. A column's TTL excuses nothing, nor does one that moves
+ * or recompresses.
  */
 public final class Expiry {
   private static final Set<String> ACTIONS = Set.of("DELETE", "TO", "RECOMPRESS", "WHERE", "GROUP");

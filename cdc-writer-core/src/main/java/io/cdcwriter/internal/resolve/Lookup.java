@@ -23,6 +23,10 @@ import java.util.Set;
 /**
  * Which stored rows to read: those that equal any of these rows in these columns.
  *
+ * <p>The server reads a granule for each key in each part that may hold it. If the table sorts by
+ * another column first, it reads the whole key column, since an upsert cannot say that its row is
+ * new. Only updates with old images avoid that, and they may miss a second live row of their key.
+ *
  * @param own how many of the rows, at the end, are whole rows that were not picked for resolving
  */
 record Lookup(Rows rows, List<Slot> columns, int own) {

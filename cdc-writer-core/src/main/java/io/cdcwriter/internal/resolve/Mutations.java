@@ -23,6 +23,9 @@ import java.util.stream.Collectors;
  * The mutations that have yet to change a table's values. They pass over rows that are written
  * after them, so a patch that built on the row as it still is would undo them.
  *
+ * <p>From ClickHouse 25.8 a query can apply most of them as it reads. For the others the table
+ * waits. One that starts between a patch's read and its insert is always missed.
+ *
  * @param conditions one for the rows of each; "1" where they cannot be told
  * @param mayBeApplied whether a query can read the rows as they will be
  * @param seen false if the user may not list them, so that there may be none

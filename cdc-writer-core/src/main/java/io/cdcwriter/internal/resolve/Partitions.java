@@ -16,7 +16,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Tells whether two rows lie in different partitions, which only the server can compute. */
+/**
+ * Tells whether two rows lie in different partitions, which only the server can compute.
+ *
+ * <p>FINAL breaks a tie between partitions by their order, and not by that of the inserts. So a
+ * change that takes a row to another partition is bad unless its version is higher.
+ */
 final class Partitions {
   private final Binding binding;
   private final Keys keys;

@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  * Finds the changes that were set aside between a row's version and a patch's. A later whole row,
  * or the change itself once it is replayed, raises the row's version past them, so nothing has to
  * be cleared.
+ *
+ * <p>A repair keeps the row's version, and so clears nothing. A patch that gives all the columns of
+ * such a change is let through. If one of those has since been renamed or dropped, it has to give
+ * every column of the table.
  */
 final class Staleness {
   private static final BigDecimal BEFORE_ALL = new BigDecimal("-1e80");

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Looks at the definitions of all open tables in one check, which the tables share. Nobody tells us
  * about other people's DDL, and DDL during an insert can damage it without an error. Thread-safe.
+ *
+ * <p>DDL that is done and undone between two checks is not seen.
  */
 public final class Fence {
   /** Fingerprints as they were at some moment after {@code since}, a time of the clock. */

@@ -21,7 +21,12 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Finds out which servers hold the data, and so where new tables must exist. Thread-safe. */
+/**
+ * Finds out which servers hold the data, and so where new tables must exist. Thread-safe.
+ *
+ * <p>It finds the servers behind a load balancer by opening several connections, so it cannot see
+ * past one that always gives a client the same server.
+ */
 public final class Topology {
   private static final String CLUSTERS =
       """

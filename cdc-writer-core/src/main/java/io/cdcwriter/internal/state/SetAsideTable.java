@@ -31,6 +31,10 @@ import java.util.stream.Collectors;
  * again. Users store it, so its form must not change. Each call is one attempt.
  *
  * <p>An entry's {@code version} may go on with a space and its {@link PartMarks}.
+ *
+ * <p>Entries are never pruned. One stops holding patches back once all the parts that it marks are
+ * gone. That does not show if the table had no part, is in an Ordinary database, or numbers its
+ * parts anew.
  */
 public final class SetAsideTable {
   private static final String NAME = Catalog.STATE_TABLE + "_set_aside";

@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  * <p>An entry belongs to a table's identity, so it follows the table under any name. It holds only
  * while its marks show that the table has been neither emptied nor created anew. Marks can come to
  * match again, so the first writer that finds them gone stores the entry's end.
+ *
+ * <p>It follows a table into another database only if the user may read the old one's state table.
+ * It passes to a {@link Successor} that has its tombstones, or that a writer opens while the old
+ * table is still there.
  */
 public record TruncateLog(StateTable state, Server server) {
 
