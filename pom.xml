@@ -34,7 +34,7 @@
     <slow.tests>
       **/harness/*Test, **/bench/*Test, **/*Kill*Test, **/*Crash*Test, **/*Heap*Test, **/*Replica*Test, **/*Cluster*Test,
       **/Lts*Test, **/codec/**/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
-      DemoTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
+      DemoTest, ManualTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
       ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest, SweepTest,
       LosingVersionsTest, StoredDataTest, UnfinishedInsertTest, SourceChangesTest, MysqlStatementsTest,
       SinkStopTest, TableEditorTest

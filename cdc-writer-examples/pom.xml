@@ -73,6 +73,12 @@
       <artifactId>micrometer-core</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark</artifactId>
+      <version>0.33.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <profiles>

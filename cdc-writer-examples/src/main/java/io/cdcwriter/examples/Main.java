@@ -15,12 +15,14 @@ public final class Main {
   }
 
   static int run(Shell shell, String... args) {
-    CommandLine commands =
-        Cli.commands(new Demo(shell), shell, Servers::any)
-            .addSubcommand(new Postgres(shell))
-            .addSubcommand(new Bench(shell, () -> Servers.scratch(shell)))
-            .addSubcommand(new Jmh())
-            .addSubcommand(new Server(shell));
-    return Cli.execute(commands, shell, args);
+    return Cli.execute(commands(shell), shell, args);
+  }
+
+  static CommandLine commands(Shell shell) {
+    return Cli.commands(new Demo(shell), shell, Servers::any)
+        .addSubcommand(new Postgres(shell))
+        .addSubcommand(new Bench(shell, () -> Servers.scratch(shell)))
+        .addSubcommand(new Jmh())
+        .addSubcommand(new Server(shell));
   }
 }
