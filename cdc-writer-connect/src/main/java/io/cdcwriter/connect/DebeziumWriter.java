@@ -31,6 +31,12 @@ import org.jspecify.annotations.Nullable;
  * where the stream cannot safely go on, as after a MySQL failover. An event whose write threw may
  * be offered again, as the next one. After a {@link io.cdcwriter.TableStoppedException}, the events
  * of other tables may be written meanwhile.
+ *
+ * <p>A create, an update and a snapshot's row become upserts, whose unchanged large values (TOAST)
+ * come from the stored row. A delete uses only its key. Tombstones, heartbeats, transaction
+ * markers, notifications and logical messages are passed over.
+ *
+ * <p>It needs Kafka's {@code connect-api} on the class path, which the embedded engine brings.
  */
 public final class DebeziumWriter implements AutoCloseable {
   private final EventReader reader = new EventReader();
@@ -73,7 +79,10 @@ public final class DebeziumWriter implements AutoCloseable {
         : null;
   }
 
-  /** Writes an event that is given as JSON. Events that change no row are passed over. */
+  /**
+   * Writes an event that is given as JSON. Events that change no row are passed over. Unlike a
+   * {@link SourceRecord}, JSON does not say that a snapshot is a blocking one.
+   */
   public void write(JsonEvent event) {
     mirrors.write(reader.read(event), stream, null, null);
   }
@@ -151,7 +160,10 @@ public final class DebeziumWriter implements AutoCloseable {
       return this;
     }
 
-    /** Replaces the built-in order, and with it the sweep and the check for a failover. */
+    /**
+     * Replaces the built-in order, and with it the sweep and the check for a failover. A mirror
+     * that was written with a function must keep it.
+     */
     public Builder versions(VersionFunction function) {
       versions = Objects.requireNonNull(function, "function");
       return this;

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * A Debezium event as JSON text. Unless the value carries its schema, its mirror must exist.
  *
  * @param value null for a tombstone
- * @param headers Debezium's headers, by which it marks a change of key
+ * @param headers Debezium's headers, by which it marks a change of key. {@code
+ *     DebeziumEngine.create(Json.class)} drops them, so name that class three times.
  */
 public record JsonEvent(@Nullable String key, @Nullable String value, Map<String, String> headers) {
   private static final String FORM =

@@ -8,7 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Runs ClickHouse from its chDB wheels, which pip installs once. */
+/**
+ * Runs ClickHouse from its chDB wheels, which pip installs once.
+ *
+ * <p>They need Python 3.9 or later on Linux or macOS, and the one for 24.8 needs 3.13 or earlier.
+ * The one for 26.11 cannot write to Replicated tables, run {@code ON CLUSTER} or insert
+ * asynchronously.
+ */
 record ChdbHost(String python) implements Host {
   /** Later wheels hold only clickhouse-local. */
   private static final Map<String, String> SERVER_WHEELS =

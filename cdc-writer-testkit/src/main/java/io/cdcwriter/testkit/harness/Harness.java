@@ -27,7 +27,15 @@ import org.jspecify.annotations.Nullable;
  * <p>When a schedule ends, a versioned table must equal the source under {@code FINAL}. An
  * append-only table and its view must hold each good row once, or more often only if it was
  * replayed and has no version. The dead letters must hold each bad change that no newer one
- * replaces, and no good one.
+ * replaces, and no good one. The safe offset must have reached the end.
+ *
+ * <p>A seed always gives the same {@linkplain Step steps}. The pipeline's threads are not
+ * controlled, so a failure that rests on a race may need several runs.
+ *
+ * <p>The harness uses one table at a time, and passes one request at a time. It does not cover
+ * Distributed tables, timeouts, mutations, TTLs, the range of column types, or DDL that has reached
+ * only one replica. Turn request compression off if DDL is to fall within an insert, because the
+ * server cannot start on a compressed body that is held back.
  */
 public final class Harness {
   private static final Duration HANG = Duration.ofMinutes(2);

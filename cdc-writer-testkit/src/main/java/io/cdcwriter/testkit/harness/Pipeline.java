@@ -6,6 +6,13 @@ import io.cdcwriter.DeadLetterSink;
 /**
  * The code under test, from one start to its stop or crash. One thread calls it. An exception from
  * any method counts as a stop.
+ *
+ * <p>It may stop only when it is denied access, when a column is renamed, or when DDL touches the
+ * source's columns in an append-only table. The harness then restarts it and replays.
+ *
+ * <p>Some {@linkplain Step.Action steps} are mistakes, at which the next flush must throw. This
+ * library counts padded text and reports losing versions as a finding, so a pipeline on it checks
+ * {@code changedValues} and {@code findings()} when it flushes.
  */
 public interface Pipeline {
   /**

@@ -13,7 +13,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Puts together again the envelope that Debezium's ExtractNewRecordState has flattened. */
+/**
+ * Puts together again the envelope that Debezium's ExtractNewRecordState has flattened.
+ *
+ * <p>An added field may be in the value or a header, with or without {@code source_} in its name.
+ * Deletes that are sent as tombstones work if the position is in headers. The mode that drops
+ * deletes then looks the same, so their loss cannot be seen.
+ */
 final class Flattened {
   static final String OP = "__op";
   static final String SETTINGS =

@@ -16,6 +16,9 @@ import java.util.function.Predicate;
 /**
  * The fields and the key that a table's events have had from some version on.
  *
+ * <p>Users store it as a {@link StateEntry}, whose details are the origin, the number of key
+ * fields, their names, and then each field's name, declared type and kind.
+ *
  * @param fields in the source's order
  */
 record Shape(

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * Follows Debezium's ByLogicalTableRouter, which sends several tables to one topic. Where it adds
  * the table's name to the key, the keys may clash, so each table has a mirror of its own. Otherwise
  * they are parts of one table, such as its partitions, and share the mirror that the topic names.
+ *
+ * <p>A truncate of one part stops the shared mirror, which cannot tell that part's rows from the
+ * others.
  */
 final class Routes {
   private static final Pattern TOPIC = Pattern.compile("(?s).*\\.([^.]+)\\.(?:Envelope|Value)");

@@ -33,7 +33,8 @@ public final class MysqlOrder {
       log.noteCompressed(position, event);
     }
     // A compressed transaction has one offset and numbers each statement's rows anew. Its changes
-    // share a version, so the one that is written last wins.
+    // share a version, so the one that is written last wins. That holds from the first repeat that
+    // is seen, so a restart within that very transaction can leave an older value.
     long step =
         log.isCompressed(position)
             ? VersionBits.LAST_MYSQL_STEP

@@ -22,6 +22,11 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * Entries are compared by the time of their events, so Kafka may deliver those in any order.
+ *
+ * <p>MySQL proves a start-up by the schema events of whole databases, or else by a first and a last
+ * row at one position with no server id between them. Without schema events there is no proof if
+ * the first table is empty, if the snapshot has one row, or under {@code
+ * legacy.snapshot.max.threads}.
  */
 public final class SnapshotLog {
   private final String server;

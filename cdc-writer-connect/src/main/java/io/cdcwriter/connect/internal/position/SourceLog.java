@@ -15,6 +15,10 @@ import org.slf4j.LoggerFactory;
 /**
  * How far one source server's log has come. It tells a replay, which is harmless, from another log
  * with lower positions, whose changes would silently lose to the stored rows.
+ *
+ * <p>A position that goes back is taken for a replay, unless the GTID or the server id has moved on
+ * or it belongs to a new snapshot. After a crash only the last note is known, so a new log that
+ * starts above that note goes unseen.
  */
 public final class SourceLog {
   private static final Logger LOG = LoggerFactory.getLogger(SourceLog.class);

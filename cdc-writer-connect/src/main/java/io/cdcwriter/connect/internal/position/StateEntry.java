@@ -11,8 +11,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One durable note. Its JSON form is stored in users' databases and described in docs/debezium.md,
- * so members and kinds may be added but never changed.
+ * One durable note. It is stored in users' databases as a JSON object of these components, so
+ * members and kinds may be added but never changed. Readers ignore unknown kinds.
+ *
+ * <p>The state table holds the kinds under these keys:
+ *
+ * <pre>
+ * debezium.table.MIRROR  table, snapshot, opening, cut
+ * debezium.sources       snapshot, reached, first, last, startup, blocking, finished, opening,
+ *                        compressed, floors (see KafkaOrder)
+ * debezium.shapes.TABLE  shape (see Shape)
+ * debezium.steps         steps, done, agreed, subscribed (see SchemaLog)
+ * </pre>
  *
  * @param subject a target table or a source server
  * @param emitted the {@linkplain Event#emitted() time} of the event that caused the note

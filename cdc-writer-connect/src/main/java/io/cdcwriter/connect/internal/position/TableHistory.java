@@ -15,6 +15,9 @@ import java.util.stream.Stream;
 /**
  * What must be known about one target table after a restart, and by the other tasks that write it.
  * Where two tasks could miss each other, each stores its entry first and then reads the other's.
+ *
+ * <p>The entries go by the mirror's name. So a mirror that a person has renamed is swept again only
+ * once the stream has written to the new name.
  */
 public final class TableHistory {
   private static final String PREFIX = "debezium.table.";

@@ -13,7 +13,8 @@ import io.cdcwriter.connect.RefusedEventException;
  * others      epoch:16  the user's version:112
  * </pre>
  *
- * Step 0 is the sweep after a snapshot and step 1 a snapshot's row. Streamed changes are above.
+ * Step 0 is the sweep after a snapshot and step 1 a snapshot's row. A streamed change has its own
+ * LSN in PostgreSQL, and its row number plus 2 in MySQL.
  */
 public final class VersionBits {
   static final int MAX_EPOCH = 0xFFFF;
