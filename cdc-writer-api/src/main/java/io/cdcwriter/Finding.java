@@ -5,7 +5,7 @@ package io.cdcwriter;
  *
  * @param evidence what was seen, and why it matters
  * @param fix the SQL that mends it, for a person to read before running; steps that are not SQL are
- *     comments
+ *     comments. For a table that can be taken over, it is one command for a POSIX shell.
  */
 public record Finding(String table, Code code, Severity severity, String evidence, String fix) {
   /** A table with an error is not opened unless the caller accepts its code. */
@@ -69,7 +69,9 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     /** A whole row came after a later patch of its key, so the stored row lacks its values. */
     LATE_ROW,
     /** The user may not do what a check needs, so the writer goes on without that check. */
-    MISSING_GRANT
+    MISSING_GRANT,
+    /** The table has the layout of Altinity's sink or PeerDB, whose versions may outrank yours. */
+    OTHER_WRITER
   }
 
   @Override

@@ -4,9 +4,32 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How to rebuild a table. Start from {@link #toVersion}, which only plans. */
+/**
+ * How to rebuild a table. Start from {@link #toVersion} or {@link #takeOver}, which only plan.
+ *
+ * @param versionColumn empty if it takes a table over
+ */
 public record Migration(
-    boolean applies, String versionColumn, @Nullable String deleteColumn, boolean addsInsertedAt) {
+    boolean applies,
+    String versionColumn,
+    @Nullable String deleteColumn,
+    boolean addsInsertedAt,
+    boolean takesOver) {
+
+  public Migration {
+    if (takesOver && (!versionColumn.isEmpty() || deleteColumn != null)) {
+      throw new IllegalArgumentException(
+          "Taking over finds the version and the delete column itself, so name neither");
+    }
+  }
+
+  public Migration(
+      boolean applies,
+      String versionColumn,
+      @Nullable String deleteColumn,
+      boolean addsInsertedAt) {
+    this(applies, versionColumn, deleteColumn, addsInsertedAt, false);
+  }
 
   /**
    * What a migration did, or would do.
@@ -25,18 +48,29 @@ public record Migration(
     return new Migration(false, Objects.requireNonNull(column), null, false);
   }
 
-  /** Makes this column the delete flag too. It is added by the same rule, as a UInt8. */
+  /**
+   * Plans to take over a table that Altinity's sink or PeerDB wrote, or one with a Collapsing
+   * engine. It becomes a ReplacingMergeTree with a UInt128 version and a delete flag. Only the rows
+   * that are not deleted are copied. They get the version 0, so that any change replaces them. A
+   * sign column becomes an ALIAS of the delete flag.
+   */
+  public static Migration takeOver() {
+    return new Migration(false, "", null, false, true);
+  }
+
+  /** Makes this column the delete flag. It is added like a version column, as a UInt8. */
   public Migration withDeleteColumn(String column) {
-    return new Migration(applies, versionColumn, Objects.requireNonNull(column), addsInsertedAt);
+    return new Migration(
+        applies, versionColumn, Objects.requireNonNull(column), addsInsertedAt, takesOver);
   }
 
   /** Adds {@code ch_inserted_at}, in which the server notes when each row arrived. */
   public Migration withInsertedAt() {
-    return new Migration(applies, versionColumn, deleteColumn, true);
+    return new Migration(applies, versionColumn, deleteColumn, true, takesOver);
   }
 
   /** Returns this migration as one that runs. */
   public Migration apply() {
-    return new Migration(true, versionColumn, deleteColumn, addsInsertedAt);
+    return new Migration(true, versionColumn, deleteColumn, addsInsertedAt, takesOver);
   }
 }

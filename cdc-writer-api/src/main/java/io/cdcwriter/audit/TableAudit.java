@@ -64,8 +64,8 @@ public interface TableAudit {
   List<MergeTest> mergeTest(List<? extends Map<String, ? extends @Nullable Object>> keys);
 
   /**
-   * Rebuilds a Replacing table around a version column, or previews that. Stop its writers first.
-   * Nothing is dropped, and after a failure the same call goes on where this one ended.
+   * Rebuilds a table around a version column, or previews that. Stop its writers first. Nothing is
+   * dropped, and after a failure the same call goes on where this one ended.
    *
    * @throws CdcException the table was written to meanwhile, or the copy differs from it
    */

@@ -3,6 +3,7 @@ package io.cdcwriter.cli;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.audit.Migration;
 import java.io.PrintWriter;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     sortSynopsis = false,
     description = {
-      "Rebuild a ReplacingMergeTree around a version column, keeping the old table.",
+      "Give a table a version column, or take over another writer's. The old table is kept.",
       "Without --apply it only prints the plan. After a failure, run it again."
     })
 final class Migrate implements Callable<Integer> {
@@ -27,13 +28,18 @@ final class Migrate implements Callable<Integer> {
       names = "--version-column",
       paramLabel = "COLUMN",
       description = "The version. A new one's name starts with _. Default: _version.")
-  String version = "_version";
+  @Nullable String version;
 
   @Option(
       names = "--delete-column",
       paramLabel = "COLUMN",
       description = "The delete flag. A new one's name starts with _.")
   @Nullable String deleteColumn;
+
+  @Option(
+      names = "--take-over",
+      description = "Convert a table of Altinity's sink or PeerDB, or a Collapsing table.")
+  boolean takeOver;
 
   @Option(names = "--inserted-at", description = "Add ch_inserted_at, the time of arrival.")
   boolean insertedAt;
@@ -50,7 +56,13 @@ final class Migrate implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Migration migration = new Migration(apply, version, deleteColumn, insertedAt);
+    Migration migration =
+        new Migration(
+            apply,
+            Objects.requireNonNullElse(version, takeOver ? "" : "_version"),
+            deleteColumn,
+            insertedAt,
+            takeOver);
     Migration.Result result;
     try (CdcWriter cdc = ClickHouse.existing(shell).writer().cluster(cluster).build()) {
       result = AuditText.withProgress(shell, cdc.audit(table), audit -> audit.migrate(migration));

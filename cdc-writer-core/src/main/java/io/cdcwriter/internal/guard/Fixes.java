@@ -10,14 +10,30 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * Writes the SQL for what no ALTER can change: a table's engine and keys.
+ * Writes the fixes for what no ALTER can change: a table's engine and keys.
  *
  * @param cluster gives the cluster that the table's DDL has to name, or an empty text
  */
 record Fixes(Definition table, Supplier<String> cluster) {
+  static final String UNKNOWN_CLUSTER = "<the cluster of its replicas>";
+
   private static final String COPY_SETTINGS =
       " SETTINGS insert_allow_materialized_columns = 1, max_partitions_per_insert_block = 0,"
           + " insert_deduplicate = 0";
+
+  /** Returns a command and nothing else, so that all of it can be pasted into a shell. */
+  String takeOver() {
+    String replicas = table.engine().name().startsWith("Replicated") ? cluster.get() : "";
+    // Without a cluster, the migration itself asks for one if it needs one.
+    boolean named = !replicas.isEmpty() && !replicas.equals(UNKNOWN_CLUSTER);
+    return "java -jar cdc-writer.jar migrate --table %s%s --take-over --apply"
+        .formatted(
+            shellWord(table.name().toString()), named ? " --cluster " + shellWord(replicas) : "");
+  }
+
+  private static String shellWord(String text) {
+    return text.matches("[\\w.]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+  }
 
   /** Returns a rebuild with a version and a delete column, adding those that the engine lacks. */
   String withVersionAndDelete() {

@@ -139,7 +139,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
           ? topology.placement(database, database).cluster()
           : "";
     } catch (Stop unknown) {
-      return "<the cluster of its replicas>";
+      return Fixes.UNKNOWN_CLUSTER;
     }
   }
 

@@ -84,7 +84,9 @@ record ReplacingRules(
           table.name(),
           Code.NO_DELETE_COLUMN,
           "The engine has no delete column, so a delete, a truncate or a key change stops the table.",
-          fixes.withVersionAndDelete());
+          OtherLayout.of(table).isPresent()
+              ? "-- Taking the table over gives it one."
+              : fixes.withVersionAndDelete());
     }
   }
 

@@ -27,6 +27,11 @@ final class Report {
     findings.add(new Finding(table.toString(), code, severity, evidence, unrunnable));
   }
 
+  /** Adds a finding whose fix is a command, in which no quote may be touched. */
+  void command(TableName table, Code code, Severity severity, String evidence, String command) {
+    findings.add(new Finding(table.toString(), code, severity, evidence, command));
+  }
+
   List<Finding> errorsFirst() {
     return findings.stream().sorted(Comparator.comparing(Finding::severity)).toList();
   }

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.guard;
 
 import io.cdcwriter.Finding;
 import io.cdcwriter.Finding.Code;
+import io.cdcwriter.Finding.Severity;
 import io.cdcwriter.internal.bind.Alterer;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
@@ -63,7 +64,14 @@ public final class Rules {
     if (table.isHidden()) {
       return;
     }
-    if (!WRITABLE.contains(table.engine().family())) {
+    if (OtherLayout.of(table).filter(OtherLayout::collapses).isPresent()) {
+      offerTakeOver(
+          target,
+          Code.UNSUPPORTED_ENGINE,
+          Severity.ERROR,
+          "The engine %s needs a cancelling row for each change, which the writer does not send. Stop its writer"
+              .formatted(table.engine().name()));
+    } else if (!WRITABLE.contains(table.engine().family())) {
       report.error(
           table.name(),
           Code.UNSUPPORTED_ENGINE,
@@ -100,12 +108,33 @@ public final class Rules {
       hidden(table.name(), "SHOW COLUMNS");
       return;
     }
+    // It is no error, since a table with these columns may have been ours all along.
+    OtherLayout.of(table)
+        .filter(layout -> !layout.collapses())
+        .ifPresent(
+            layout ->
+                offerTakeOver(
+                    target,
+                    Code.OTHER_WRITER,
+                    Severity.WARNING,
+                    "It has the layout of %s, whose versions can outrank yours, so that your changes do not show. If it is that writer's table, stop that writer"
+                        .formatted(layout.writer())));
     Target.Shards shards = target.shards();
     if (shards != null) {
       new ShardRules(table, shards, fixes(target), report).check();
     } else if (target.keepsDuplicates()) {
       checkDeduplication(target);
     }
+  }
+
+  private void offerTakeOver(Target target, Code code, Severity severity, String evidence) {
+    report.command(
+        target.definition().name(),
+        code,
+        severity,
+        evidence
+            + " and take the table over, with this command or Migration.takeOver(). Without --apply it only prints its plan.",
+        fixes(target).takeOver());
   }
 
   private void checkDeduplication(Target target) {

@@ -22,7 +22,8 @@ public final class LosingVersions {
       """
       -- Changes below the stored versions do not show, unless a replay goes on to send those again.
       -- If the source's positions were reset, raise all its versions above the stored ones and send
-      -- the changes again, or load a new table. If another writer owns this table, write elsewhere.\
+      -- the changes again, or load a new table. If another writer filled this table, inspect says how
+      -- to take it over.\
       """;
 
   /** Runs requests beside the table's own. */

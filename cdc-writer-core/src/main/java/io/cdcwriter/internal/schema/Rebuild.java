@@ -15,6 +15,7 @@ import java.util.Set;
  * CREATE statement, because {@code CREATE … AS} with an engine drops the settings.
  *
  * @param version empty if the engine keeps the arguments that it has
+ * @param redefined the columns that get another definition
  */
 public record Rebuild(
     Definition table,
@@ -22,13 +23,14 @@ public record Rebuild(
     Optional<String> flag,
     boolean addsInsertedAt,
     String partitionKey,
-    List<String> sortingKey) {
+    List<String> sortingKey,
+    List<Column> redefined) {
   public static final String INSERTED_AT = "ch_inserted_at";
 
   public static Rebuild aroundColumns(
       Definition table, String version, Optional<String> flag, boolean addsInsertedAt) {
     return new Rebuild(
-        table, version, flag, addsInsertedAt, table.partitionKey(), table.sortingKey());
+        table, version, flag, addsInsertedAt, table.partitionKey(), table.sortingKey(), List.of());
   }
 
   public static Rebuild withKeys(Definition table, String partitionKey, List<String> sortingKey) {
@@ -39,7 +41,8 @@ public record Rebuild(
         engine.deleteColumn(),
         false,
         partitionKey,
-        sortingKey);
+        sortingKey,
+        List.of());
   }
 
   public static Rebuild asItIs(Definition table) {
@@ -49,7 +52,7 @@ public record Rebuild(
   public boolean isDone() {
     return table.engine().versionColumn().equals(Optional.of(version))
         && table.engine().deleteColumn().equals(flag)
-        && !addsInsertedAt;
+        && !changesColumns();
   }
 
   public boolean isNew(String column) {
@@ -78,7 +81,16 @@ public record Rebuild(
   public String definition(String keeperSuffix) {
     Fragment create = Fragment.of(table.createQuery());
     List<String> elements = new ArrayList<>();
-    elements.add(create.inside(create.find(0, Set.of("("))).toString());
+    for (Fragment element : create.inside(create.find(0, Set.of("("))).split()) {
+      elements.add(
+          redefined.stream()
+              .filter(
+                  column ->
+                      element.toString().startsWith("`") && element.value(0).equals(column.name()))
+              .map(Column::definition)
+              .findFirst()
+              .orElse(element.toString()));
+    }
     if (isNew(version)) {
       elements.add(Sql.name(version) + " UInt128");
     }
@@ -89,8 +101,11 @@ public record Rebuild(
     return "(" + String.join(", ", elements) + ") " + storage(keeperSuffix);
   }
 
-  public boolean addsColumns() {
-    return isNew(version) || flag.filter(this::isNew).isPresent() || addsInsertedAt;
+  public boolean changesColumns() {
+    return isNew(version)
+        || flag.filter(this::isNew).isPresent()
+        || addsInsertedAt
+        || !redefined.isEmpty();
   }
 
   /**
@@ -120,9 +135,10 @@ public record Rebuild(
       flag.map(Sql::name).ifPresent(arguments::add);
     }
     int clauses = engine + (create.has(engine + 1, "(") ? create.inside(engine + 1).size() + 3 : 1);
+    String name = table.engine().name();
     return "ENGINE = %s(%s) %s"
         .formatted(
-            table.engine().name(),
+            version.isEmpty() ? name : name.replaceFirst("(Versioned)?Collapsing", "Replacing"),
             String.join(", ", arguments),
             withKeys(create.slice(clauses, create.size())));
   }

@@ -9,7 +9,6 @@ import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Rebuild;
-import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
@@ -38,6 +37,7 @@ public final class Migrator {
   private final AuditedTable audited;
   private final Migration migration;
   private final TableName name;
+  private final CopyPlan plan;
   private final Rebuild rebuild;
   private final Copies copies;
   private final List<Step> steps = new ArrayList<>();
@@ -49,16 +49,31 @@ public final class Migrator {
     this.migration = migration;
     copies = new Copies(audited);
     name = audited.schema().name();
-    rebuild = MigrationTarget.rebuild(audited.schema().root().definition(), migration);
+    plan = plan(audited, migration);
+    rebuild = plan.rebuild();
+  }
+
+  private static CopyPlan plan(AuditedTable audited, Migration migration) {
+    Definition table = audited.schema().storage();
+    if (audited.schema().isDistributed()) {
+      throw new CdcException(
+          "it is a Distributed table. Migrate %s on each shard, then give this table the same columns."
+              .formatted(table.name()));
+    }
+    boolean addsInsertedAt =
+        migration.addsInsertedAt() && !table.columns().containsKey(Rebuild.INSERTED_AT);
+    if (migration.takesOver()) {
+      return TakeOver.of(audited, addsInsertedAt);
+    }
+    if (!audited.schema().isKeyed()) {
+      throw new CdcException(
+          "its engine is %s, in which no row replaces another%s"
+              .formatted(table.engine().name(), TakeOver.hint(table)));
+    }
+    return NewVersion.of(table, migration, addsInsertedAt);
   }
 
   public Migration.Result run() {
-    if (audited.schema().isDistributed()) {
-      throw new CdcException(
-          "it is a Distributed table. Migrate %s on each shard, then add any new column here."
-              .formatted(audited.schema().storage().name()));
-    }
-    audited.requireReplacing();
     List<TableName> leftovers = leftovers();
     TableName work = leftovers.stream().filter(this::isExchanged).findFirst().orElse(null);
     if (work == null && rebuild.isDone()) {
@@ -97,11 +112,13 @@ public final class Migrator {
   }
 
   private TableName planCopy() {
-    MigrationTarget.check(rebuild);
+    requireCopyableSecrets();
     new MigrationChecks(audited).requireAllRowsVisible();
+    notes.add("Stop the writers first, and start them again when this has finished.");
+    notes.addAll(plan.check());
     Definition table = rebuild.table();
     audited.tell("hashing the table");
-    String rows = digest(name, rebuild.stored(), "1");
+    String rows = digest(name, rebuild.stored());
     String mark = planHash(table.identity(), rebuild.definition("")) + rows;
     TableName copy = new TableName(name.database(), name.table() + INFIX + mark);
     String definition =
@@ -113,7 +130,7 @@ public final class Migrator {
       // Otherwise the copy could expire rows that the table still has, and fail its check.
       sql("SYSTEM STOP TTL MERGES" + onCluster + " " + copy.sql());
     }
-    for (String insert : rebuild.inserts(copy)) {
+    for (String insert : plan.inserts(copy)) {
       Statement statement = audited.statement(insert).with(Copies.SETTINGS);
       steps.add(new Step(insert, () -> audited.retry().run(() -> rowsOf(name).execute(statement))));
     }
@@ -123,31 +140,35 @@ public final class Migrator {
     check(
         "the copy has the same winner for every key, and nothing was written",
         () -> compare(copy, rows));
-    check(
-        "carry over the floor of any truncate",
-        () ->
-            audited
-                .retry()
-                .run(() -> audited.truncates().carry(audited.schema(), audited.reload(copy))));
+    if (plan.keepsVersions()) {
+      check(
+          "carry over the floor of any truncate",
+          () ->
+              audited
+                  .retry()
+                  .run(() -> audited.truncates().carry(audited.schema(), audited.reload(copy))));
+    }
     // Not repeated after a failure: if it did happen, a second one would undo it.
     String exchange = "EXCHANGE TABLES " + name.sql() + " AND " + copy.sql() + onCluster;
     steps.add(new Step(exchange, () -> execute(exchange)));
-
-    notes.add("Stop the writers first, and start them again when this has finished.");
-    if (rebuild.isNew(rebuild.version())) {
-      notes.add(
-          "%s is a new column, in which the rows so far get %s. Writers have to fill it."
-              .formatted(
-                  Sql.name(rebuild.version()),
-                  rebuild.seed().isPresent() ? "their old version" : "0"));
-    }
-    if (!hiddenByFlag().isEmpty()) {
-      notes.add("Rows in which " + hiddenByFlag() + " is set become deleted rows.");
-    }
     if (rebuild.addsInsertedAt()) {
       notes.add("The rows so far get the time of the migration as " + Rebuild.INSERTED_AT + ".");
     }
     return copy;
+  }
+
+  private void requireCopyableSecrets() {
+    if (Expressions.hasSecret(rebuild.definitionByReference(""))) {
+      throw new CdcException(
+          "its keys, TTL or settings hold a secret that the server hides, so the copy would"
+              + " differ. Rebuild it by hand.");
+    }
+    if (Expressions.hasSecret(rebuild.table().createQuery()) && rebuild.changesColumns()) {
+      throw new CdcException(
+          "its definition holds a secret that the server hides, so it can be copied only with the"
+              + " columns that it has. "
+              + (migration.takesOver() ? "Rebuild it by hand." : "Add the new ones to it first."));
+    }
   }
 
   private void planFinish(TableName old, TableName dated) {
@@ -165,7 +186,7 @@ public final class Migrator {
 
           List<Column> columns =
               audited.reload(old).columns().values().stream().filter(Column::isStored).toList();
-          if (!old.table().endsWith(digest(old, columns, "1"))) {
+          if (!old.table().endsWith(digest(old, columns))) {
             throw new CdcException(
                 ("the new table is in place, but the old one changed at the last moment, and those"
                         + " changes are only in %s. Repair the table from its source, then run: %s")
@@ -176,10 +197,12 @@ public final class Migrator {
   }
 
   private void compare(TableName copy, String rows) {
-    String copied = digest(copy, rebuild.stored(), "1");
+    String copied = digest(copy, plan.keptColumns());
     String wanted =
-        hiddenByFlag().isEmpty() ? rows : digest(name, rebuild.stored(), "NOT " + hiddenByFlag());
-    if (!digest(name, rebuild.stored(), "1").equals(rows)) {
+        plan.wantedRows().equals(audited.visibleRows())
+            ? rows
+            : copies.digest(rowsOf(name), plan.wantedRows(), plan.keptColumns());
+    if (!digest(name, rebuild.stored()).equals(rows)) {
       throw new CdcException(
           "rows were written or expired during the copy. The table is as it was. Stop its writers"
               + " and run this again.");
@@ -190,15 +213,6 @@ public final class Migrator {
           "the copy %s differs from it. The table is as it was. Drop the copy to start afresh."
               .formatted(copy));
     }
-  }
-
-  /** Returns the quoted name of a column that has values and becomes the delete flag, or none. */
-  private String hiddenByFlag() {
-    return rebuild
-        .flag()
-        .filter(flag -> !rebuild.isNew(flag) && rebuild.table().engine().deleteColumn().isEmpty())
-        .map(Sql::name)
-        .orElse("");
   }
 
   private List<TableName> leftovers() {
@@ -217,8 +231,8 @@ public final class Migrator {
     return Copies.hash(identity) + Copies.hash(definition);
   }
 
-  private String digest(TableName table, List<Column> columns, String condition) {
-    return copies.digest(rowsOf(table), table.sql() + " FINAL WHERE " + condition, columns);
+  private String digest(TableName table, List<Column> columns) {
+    return copies.digest(rowsOf(table), table.sql() + " FINAL", columns);
   }
 
   private boolean isReplicated() {
