@@ -25,6 +25,10 @@ record Report(PrintWriter out) {
   private static String cell(Result result, Metric metric) {
     List<Double> samples = result.of(metric);
     double median = result.median(metric);
+    if (!Double.isFinite(median)) {
+      // A small sample can take less CPU time than one tick of its clock.
+      return "too small";
+    }
     String figure = String.format(Locale.ROOT, median < 10 ? "%.2f" : "%,.0f", median);
     if (!metric.showsSpread || samples.size() == 1) {
       return figure;

@@ -123,6 +123,8 @@ public final class Inserter {
     settings.put(Server.QUERY_ID, insert.id() + "-" + UUID.randomUUID());
     settings.put("max_partitions_per_insert_block", String.valueOf(policy.partitions()));
     if (insert.keysSeldomRepeat()) {
+      // It would find little to merge, and can double the time of an insert. The price is that
+      // FINAL may read the part more slowly until it has been merged.
       settings.put("optimize_on_insert", "0");
     }
     Map<String, Column> columns = schema.columns();
