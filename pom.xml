@@ -14,10 +14,12 @@
     <module>cdc-writer-api</module>
     <module>cdc-writer-testkit</module>
     <module>cdc-writer-core</module>
+    <module>cdc-writer-kafka-api</module>
     <module>cdc-writer-connect</module>
     <module>cdc-writer-cli</module>
     <module>cdc-writer-bench</module>
     <module>cdc-writer-examples</module>
+    <module>cdc-writer-recipe-tests</module>
   </modules>
 
   <properties>
@@ -27,6 +29,7 @@
     <clickhouse-client.version>0.11.2</clickhouse-client.version>
     <debezium.version>3.7.1.Final</debezium.version>
     <jackson.version>2.23.0</jackson.version>
+    <jqwik.version>1.9.3</jqwik.version>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
@@ -79,6 +82,21 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>com.clickhouse</groupId>
+        <artifactId>client-v2</artifactId>
+        <version>${clickhouse-client.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.clickhouse</groupId>
+        <artifactId>clickhouse-data</artifactId>
+        <version>${clickhouse-client.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.ben-manes.caffeine</groupId>
+        <artifactId>caffeine</artifactId>
+        <version>3.3.1</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -117,7 +135,7 @@
       <dependency>
         <groupId>net.jqwik</groupId>
         <artifactId>jqwik</artifactId>
-        <version>1.9.3</version>
+        <version>${jqwik.version}</version>
       </dependency>
       <dependency>
         <groupId>io.debezium</groupId>
@@ -154,6 +172,14 @@
   <build>
     <pluginManagement>
       <plugins>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.8.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-shade-plugin</artifactId>
+          <version>3.6.0</version>
+        </plugin>
         <!-- Runs the classes named *IT, which test a packaged artifact. -->
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
@@ -239,6 +265,8 @@
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
         <configuration>
+          <!-- The shade plugin must not find its own output from an earlier build. -->
+          <forceCreation>true</forceCreation>
           <archive>
             <manifest>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
@@ -259,6 +287,10 @@
         <version>3.11.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+              <include>recipes/*/src/main/java/**/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
             </googleJavaFormat>

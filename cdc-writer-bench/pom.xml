@@ -43,6 +43,14 @@
     </dependency>
     <dependency>
       <groupId>com.clickhouse</groupId>
+      <artifactId>client-v2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.clickhouse</groupId>
+      <artifactId>clickhouse-data</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.clickhouse</groupId>
       <artifactId>jdbc-v2</artifactId>
       <version>${clickhouse-client.version}</version>
     </dependency>

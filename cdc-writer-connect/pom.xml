@@ -19,7 +19,21 @@
   <dependencies>
     <dependency>
       <groupId>io.cdcwriter</groupId>
+      <artifactId>cdc-writer-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.cdcwriter</groupId>
       <artifactId>cdc-writer-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.cdcwriter</groupId>
+      <artifactId>cdc-writer-kafka-api</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+    </dependency>
+    <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
     </dependency>
     <dependency>
       <groupId>io.cdcwriter</groupId>
@@ -33,7 +47,6 @@
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
-      <version>3.3.1</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -59,6 +72,12 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-api</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
       <version>${kafka.version}</version>
       <scope>provided</scope>
     </dependency>
@@ -115,17 +134,9 @@
 
   <build>
     <plugins>
-      <!-- The next plugin must not find its own output from an earlier build. -->
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <forceCreation>true</forceCreation>
-        </configuration>
-      </plugin>
       <!-- Users bring a Debezium of their own, and its generated classes differ between versions. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
-        <version>3.6.0</version>
         <executions>
           <execution>
             <goals>

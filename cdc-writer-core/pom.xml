@@ -22,14 +22,51 @@
       <artifactId>cdc-writer-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+    </dependency>
+    <!-- These four are shaded below, so users do not inherit them. Keep the versions those of client-v2. -->
+    <dependency>
       <groupId>com.clickhouse</groupId>
       <artifactId>client-v2</artifactId>
-      <version>${clickhouse-client.version}</version>
+      <exclusions>
+        <!-- It takes a variant of this jar, which would lie beside the ordinary one of Kafka or Spark. -->
+        <exclusion>
+          <groupId>com.github.luben</groupId>
+          <artifactId>zstd-jni</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.clickhouse</groupId>
+      <artifactId>clickhouse-data</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.httpcomponents.client5</groupId>
+      <artifactId>httpclient5</artifactId>
+      <version>5.6.4</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.httpcomponents.core5</groupId>
+      <artifactId>httpcore5</artifactId>
+      <version>5.4.3</version>
+    </dependency>
+    <!-- client-v2 compresses with these two, whose native code cannot be relocated. -->
+    <dependency>
+      <groupId>at.yawk.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.11.4</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.5.7-23</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
-      <version>3.3.1</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -73,6 +110,104 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- A BOM, such as Spring Boot's, or Spark's class path would replace these with versions too old for client-v2. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <minimizeJar>true</minimizeJar>
+              <!-- src/main/resources/META-INF/NOTICE lists them. -->
+              <artifactSet>
+                <includes>
+                  <include>com.clickhouse:*</include>
+                  <include>com.google.guava:*</include>
+                  <include>commons-*:*</include>
+                  <include>org.apache.commons:*</include>
+                  <include>org.apache.httpcomponents.*:*</include>
+                  <include>org.ow2.asm:asm</include>
+                  <include>org.roaringbitmap:*</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>**/module-info.class</exclude>
+                    <exclude>META-INF/DEPENDENCIES</exclude>
+                    <exclude>META-INF/LICENSE*</exclude>
+                    <exclude>META-INF/NOTICE.txt</exclude>
+                    <exclude>META-INF/native-image/**</exclude>
+                    <exclude>META-INF/proguard/**</exclude>
+                    <exclude>META-INF/versions/**</exclude>
+                    <exclude>org/apache/commons/codec/language/**</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.httpcomponents.*:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/NOTICE</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+              </transformers>
+              <relocations>
+                <relocation>
+                  <pattern>com.clickhouse</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.clickhouse</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.common</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.guava</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.thirdparty</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.guava.thirdparty</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.commons</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.commons</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.hc</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.hc</shadedPattern>
+                  <!-- These loggers show logins and rows, so they must stay off when io.cdcwriter logs at DEBUG. -->
+                  <excludes>
+                    <exclude>org.apache.hc.client5.http.headers</exclude>
+                    <exclude>org.apache.hc.client5.http.wire</exclude>
+                  </excludes>
+                </relocation>
+                <relocation>
+                  <pattern>org.objectweb.asm</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.asm</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.publicsuffix</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.publicsuffix</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.roaringbitmap</pattern>
+                  <shadedPattern>io.cdcwriter.internal.shaded.roaringbitmap</shadedPattern>
+                </relocation>
+              </relocations>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <profile>

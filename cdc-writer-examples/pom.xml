@@ -90,7 +90,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.8.1</version>
             <executions>
               <execution>
                 <phase>compile</phase>

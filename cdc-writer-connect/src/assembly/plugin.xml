@@ -8,13 +8,14 @@
   <dependencySets>
     <dependencySet>
       <scope>runtime</scope>
-      <excludes>
-        <!-- The worker supplies it. -->
-        <exclude>org.slf4j:slf4j-api</exclude>
-        <!-- Our jar holds what it needs of these. -->
-        <exclude>io.debezium:debezium-ddl-parser</exclude>
-        <exclude>org.antlr:antlr4-runtime</exclude>
-      </excludes>
+      <includes>
+        <!-- The worker supplies Kafka and SLF4J, and our jars hold what they need of the other libraries. -->
+        <include>io.cdcwriter:*:jar</include>
+        <include>at.yawk.lz4:lz4-java</include>
+        <include>com.fasterxml.jackson.core:jackson-core</include>
+        <include>com.github.ben-manes.caffeine:caffeine</include>
+        <include>com.github.luben:zstd-jni</include>
+      </includes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ConnectionsTest extends WriterTestBase {
+class ConnectionsIT extends WriterTestBase {
   private static final String TEXT = "é".repeat(50_000);
 
   @BeforeEach
