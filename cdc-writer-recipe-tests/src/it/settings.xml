@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The projects have a local repository of their own. They copy releases from the user's, and never an older build of ours. -->
+<settings>
+  <profiles>
+    <profile>
+      <id>downloaded</id>
+      <repositories>
+        <repository>
+          <id>downloaded</id>
+          <url>@localRepositoryUrl@</url>
+          <snapshots>
+            <enabled>false</enabled>
+          </snapshots>
+        </repository>
+      </repositories>
+      <pluginRepositories>
+        <pluginRepository>
+          <id>downloaded</id>
+          <url>@localRepositoryUrl@</url>
+          <snapshots>
+            <enabled>false</enabled>
+          </snapshots>
+        </pluginRepository>
+      </pluginRepositories>
+    </profile>
+  </profiles>
+  <activeProfiles>
+    <activeProfile>downloaded</activeProfile>
+  </activeProfiles>
+</settings>

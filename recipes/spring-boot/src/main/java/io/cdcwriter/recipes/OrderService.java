@@ -1,0 +1,32 @@
+package io.cdcwriter.recipes;
+
+import io.cdcwriter.CdcWriter;
+import io.cdcwriter.clickhouse.ClickHouseCdc;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.kafka.listener.CommonContainerStoppingErrorHandler;
+import org.springframework.kafka.listener.CommonErrorHandler;
+
+/** Copies a topic into a table. Its settings are in application.properties. */
+@SpringBootApplication
+public class OrderService {
+  public static void main(String[] args) {
+    SpringApplication.run(OrderService.class, args);
+  }
+
+  @Bean(destroyMethod = "close")
+  CdcWriter cdcWriter(
+      @Value("${clickhouse.url}") String url,
+      @Value("${clickhouse.user}") String user,
+      @Value("${clickhouse.password}") String password) {
+    return ClickHouseCdc.builder().url(url).credentials(user, password).build();
+  }
+
+  /** Spring's default handler skips records that keep failing, and commits their offsets. */
+  @Bean
+  CommonErrorHandler errorHandler() {
+    return new CommonContainerStoppingErrorHandler();
+  }
+}
