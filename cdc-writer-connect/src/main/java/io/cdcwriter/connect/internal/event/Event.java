@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param keyChange whether this is the delete or the create of a change of key
  * @param oldKey the header that holds the key which such a create replaces
  * @param emitted when the connector made the event, in nanoseconds since 1970. It tells which of
- *     two events came first where their positions cannot, and is never part of a version.
+ *     two events came first where their positions cannot, and is no part of a PostgreSQL or MySQL
+ *     version.
  * @param blocking whether its offset names a blocking snapshot; only the embedded engine has that
  * @param envelopeName the name of its schema, which ByLogicalTableRouter changes with the topic
  * @param statement the text of a DDL event, or else empty
