@@ -8,7 +8,7 @@ import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that a table should hold, in any order. They are read up to three times. */
+/** The rows that a table should hold, in any order. They are read several times. */
 @FunctionalInterface
 public interface SourceRows {
   /** Hands over every row, from the start. The consumer copies it, so a map may be reused. */

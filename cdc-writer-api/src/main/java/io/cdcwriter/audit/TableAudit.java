@@ -1,6 +1,7 @@
 package io.cdcwriter.audit;
 
 import io.cdcwriter.CdcException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -26,12 +27,22 @@ public interface TableAudit {
   /** Returns an audit whose comparisons list this many differences. The default is 1,000. */
   TableAudit listAtMost(int differences);
 
+  /**
+   * Returns an audit for a table whose stream is running. If it finds differences, it waits this
+   * long and compares again. It then reports and repairs only the rows that are still missing, are
+   * still extra, or still hold the same wrong value. The default is zero, which compares once.
+   *
+   * @param wait longer than a change takes from the source to the table
+   */
+  TableAudit recheckAfter(Duration wait);
+
   /** Returns an audit that says what it is doing, a line at a time. */
   TableAudit onProgress(Consumer<String> listener);
 
   /**
    * Compares the source with the table under {@code FINAL}, value by value. It takes no lock and
-   * writes nothing to the server. Changes that are on their way show as differences.
+   * writes nothing to the server. Changes that are on their way show as differences, unless {@link
+   * #recheckAfter} is set.
    *
    * <p>Memory does not grow with the table: when many rows differ, they wait in a temporary file.
    */
@@ -42,6 +53,9 @@ public interface TableAudit {
    *
    * <p>It reads the stored versions, then the source, and writes at those versions. So a repaired
    * row beats the stale one, and loses to any later change. After a failure, run it again.
+   *
+   * <p>Set {@link #recheckAfter} while the stream runs. Otherwise it may delete a row just before
+   * the stream does, and a patch of that row which is on its way becomes a bad row.
    *
    * @throws CdcException it would delete more than is allowed, and nothing was written
    */

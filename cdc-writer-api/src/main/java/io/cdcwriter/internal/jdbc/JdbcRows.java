@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -17,7 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Streams a query's rows. */
 public record JdbcRows(Callable<Connection> connections, String sql) implements SourceRows {
-  private static final int FETCH_ROWS = 1000;
+  private static final int FIRST_FETCH_ROWS = 8;
+  private static final int MAX_FETCH_ROWS = 1000;
+  private static final int FETCH_BYTES = 4 << 20;
 
   /** How a kind of database is read. */
   interface Dialect {
@@ -50,12 +53,15 @@ public record JdbcRows(Callable<Connection> connections, String sql) implements 
       boolean autoCommit = connection.getAutoCommit();
       connection.setAutoCommit(false);
       statement.setFetchSize(
-          database.getDriverName().startsWith("MySQL") ? Integer.MIN_VALUE : FETCH_ROWS);
+          database.getDriverName().startsWith("MySQL") ? Integer.MIN_VALUE : FIRST_FETCH_ROWS);
       try (ResultSet result = statement.executeQuery(dialect.query(sql))) {
         read(result, dialect, row);
       } finally {
-        connection.rollback();
-        connection.setAutoCommit(autoCommit);
+        // On a connection that broke, these would throw and hide why it did.
+        if (!connection.isClosed()) {
+          connection.rollback();
+          connection.setAutoCommit(autoCommit);
+        }
       }
     }
   }
@@ -75,14 +81,34 @@ public record JdbcRows(Callable<Connection> connections, String sql) implements 
       getters[column] = dialect.getter(columns, column);
     }
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    boolean fetches = result.getFetchSize() > 0;
+    long widest = -1;
     while (result.next()) {
+      long bytes = 0;
       for (int column = 1; column < labels.length; column++) {
         Getter getter = getters[column];
         if (getter != null) {
-          values.put(labels[column], getter.get(result, column));
+          Object value = getter.get(result, column);
+          values.put(labels[column], value);
+          bytes += size(value);
         }
+      }
+      // A driver holds one fetch in memory, however wide its rows are.
+      if (fetches && bytes > widest) {
+        widest = bytes;
+        result.setFetchSize((int) Math.min(MAX_FETCH_ROWS, FETCH_BYTES / (widest + 1) + 1));
       }
       row.accept(values);
     }
+  }
+
+  private static long size(@Nullable Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().mapToLong(JdbcRows::size).sum();
+    }
+    if (value instanceof byte[] bytes) {
+      return bytes.length;
+    }
+    return value instanceof String text ? text.length() : Long.BYTES;
   }
 }

@@ -21,6 +21,7 @@ import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.sql.TableName;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -35,7 +36,7 @@ public final class Auditor implements TableAudit {
   private final Scope scope;
 
   public Auditor(Services services, TableName table, TableConfig config) {
-    this(services, table, config, new Scope(List.of(), null, null, 1000, line -> {}));
+    this(services, table, config, Scope.WHOLE);
   }
 
   private Auditor(Services services, TableName table, TableConfig config, Scope scope) {
@@ -47,13 +48,12 @@ public final class Auditor implements TableAudit {
 
   @Override
   public Auditor columns(String... names) {
-    return with(
-        new Scope(List.of(names), scope.first(), scope.last(), scope.listed(), scope.progress()));
+    return with(scope.withColumns(List.of(names)));
   }
 
   @Override
   public TableAudit keyRange(@Nullable Object first, @Nullable Object last) {
-    return with(new Scope(scope.columns(), first, last, scope.listed(), scope.progress()));
+    return with(scope.withRange(first, last));
   }
 
   @Override
@@ -61,13 +61,20 @@ public final class Auditor implements TableAudit {
     if (differences < 0) {
       throw new IllegalArgumentException("The number of differences to list cannot be negative");
     }
-    return with(
-        new Scope(scope.columns(), scope.first(), scope.last(), differences, scope.progress()));
+    return with(scope.withListed(differences));
+  }
+
+  @Override
+  public TableAudit recheckAfter(Duration wait) {
+    if (wait.isNegative()) {
+      throw new IllegalArgumentException("The time to wait cannot be negative");
+    }
+    return with(scope.withRecheckAfter(wait));
   }
 
   @Override
   public TableAudit onProgress(Consumer<String> listener) {
-    return with(new Scope(scope.columns(), scope.first(), scope.last(), scope.listed(), listener));
+    return with(scope.withProgress(listener));
   }
 
   private Auditor with(Scope changed) {

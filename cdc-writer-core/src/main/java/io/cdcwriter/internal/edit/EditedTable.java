@@ -47,13 +47,13 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
 
   static Optional<EditedTable> load(
       Services services, TableName name, TableConfig config, Ddl ddl) {
-    Scope whole = new Scope(List.of(), null, null, 0, line -> {});
     return services
         .catalog()
         .load(name)
         .map(
             schema ->
-                new EditedTable(new AuditedTable(services, schema, config, whole, Set.of()), ddl));
+                new EditedTable(
+                    new AuditedTable(services, schema, config, Scope.WHOLE, Set.of()), ddl));
   }
 
   Optional<EditedTable> find(TableName other) {

@@ -11,9 +11,14 @@ import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Feature;
 import io.cdcwriter.testkit.Requires;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RepairTest extends AuditTestBase {
@@ -36,6 +41,35 @@ class RepairTest extends AuditTestBase {
                 "SELECT id, _v, _del FROM t WHERE NOT startsWith(_part, 'all_1_1_') ORDER BY id"))
         .containsExactly("2 6 0", "3 0 0", "4 7 1");
     assertThat(finalRows("id, a")).containsExactly("1 one", "2 two", "3 three");
+  }
+
+  @Test
+  void aRecheckLeavesToTheStreamWhatWasOnItsWay() {
+    create(
+        "a String, n UInt8",
+        "ORDER BY id",
+        "(1, 'wrong', 1, 5, 0), (2, 'hot', 1, 5, 0), (3, 'extra', 0, 5, 0), (4, 'going', 0, 5, 0)");
+    List<Map<String, Object>> rows = new ArrayList<>();
+    Stream.of(1, 2, 5, 6).forEach(id -> rows.add(row("id", id, "a", "hot", "n", 9)));
+    Consumer<String> stream =
+        progress -> {
+          if (progress.startsWith("waiting")) {
+            insert("(1, 'wrong', 2, 6, 0), (2, 'hot', 2, 6, 0), (4, '', 0, 6, 1)");
+            insert("(6, 'hot', 8, 6, 0), (7, 'going', 0, 6, 0)");
+            rows.add(row("id", 8, "a", "coming", "n", 0));
+          }
+        };
+
+    Repair.Result done =
+        audit()
+            .recheckAfter(Duration.ofMillis(1))
+            .onProgress(stream)
+            .repair(SourceRows.of(rows), APPLY);
+
+    assertThat(lines(done.found()))
+        .containsExactly("DIFFERING {id=1} in a, n", "EXTRA {id=3}", "MISSING {id=5}");
+    assertThat(finalRows("id, a, n, _v"))
+        .containsExactly("1 hot 9 6", "2 hot 2 6", "5 hot 9 0", "6 hot 8 6", "7 going 0 6");
   }
 
   @Test

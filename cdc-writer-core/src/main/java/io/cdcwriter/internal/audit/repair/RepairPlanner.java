@@ -124,7 +124,7 @@ final class RepairPlanner {
 
   void mend(DifferingRows differingRows) {
     String verb = writes ? "writing the repair: " : "planning the repair: ";
-    differingRows.rows().forEach(this::add, done -> audited.tell(verb + done + "%"));
+    differingRows.forEach(this::add, done -> audited.tell(verb + done + "%"));
     flush();
     removeRivals();
   }

@@ -10,6 +10,7 @@ import io.cdcwriter.internal.audit.table.Columns;
 import io.cdcwriter.internal.audit.verify.ComparedColumns;
 import io.cdcwriter.internal.audit.verify.DifferingRows;
 import io.cdcwriter.internal.audit.verify.Tally;
+import io.cdcwriter.internal.jdbc.JdbcRows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
@@ -40,7 +41,7 @@ public record Repairer(AuditedTable audited, Repair repair) {
       requireDistinctKeys(differingRows.layout(), found);
       RepairPlanner plan = new RepairPlanner(audited, differingRows.layout(), lowest, asOf, false);
       plan.mend(differingRows);
-      List<String> notes = notes(plan, differingRows.layout(), found);
+      List<String> notes = notes(plan, differingRows.layout(), found, source instanceof JdbcRows);
       if (deletesTooMany(plan.deleted(), found.tableRows())) {
         String refusal =
             "it would delete %s of %s rows. If the source is really complete, raise the share that it may delete."
@@ -146,7 +147,8 @@ public record Repairer(AuditedTable audited, Repair repair) {
     return audited.asStored(column, truncateVersion);
   }
 
-  private List<String> notes(RepairPlanner plan, ComparedColumns layout, Comparison found) {
+  private List<String> notes(
+      RepairPlanner plan, ComparedColumns layout, Comparison found, boolean live) {
     List<String> notes = new ArrayList<>();
     plan.skipped().forEach((reason, rows) -> notes.add("Rows skipped (" + rows + "): " + reason));
     if (plan.written() + plan.deleted() == 0) {
@@ -156,7 +158,7 @@ public record Repairer(AuditedTable audited, Repair repair) {
     if (schema.versionColumn().isEmpty()) {
       notes.add(
           "The engine has no version column, so writers must be stopped: the last insert wins.");
-    } else if (repair.asOf() == null) {
+    } else if (repair.asOf() == null && !live) {
       notes.add(
           "Unless the source is read live, writers must be stopped from before it was saved, or"
               + " their newer rows are overwritten. An as-of version protects those rows.");

@@ -2,33 +2,75 @@ package io.cdcwriter.internal.audit.verify;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.audit.SourceRows;
+import io.cdcwriter.internal.Threads;
 import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.BackgroundQueries;
 import io.cdcwriter.internal.audit.table.Columns;
 import io.cdcwriter.internal.audit.verify.Spill.Side;
+import io.cdcwriter.internal.jdbc.JdbcRows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.sql.Sql;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Both sides' rows in the buckets that differ. A source row ends with its number. For a repair, a
  * visible row ends with its {@link RowLocation}, and each physical row is a key and a place.
+ *
+ * @param earlier the differences of an earlier comparison, if only those count
  */
-public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseable {
+public record DifferingRows(Buckets buckets, Spill rows, @Nullable SeenDifferences earlier)
+    implements AutoCloseable {
 
   public static DifferingRows find(AuditedTable audited, SourceRows source, boolean forRepair) {
+    DifferingRows first = compare(audited, source, forRepair);
+    Duration wait = audited.scope().recheckAfter();
+    if (wait.isZero() || !first.buckets.anyDiffers()) {
+      return first;
+    }
+    SeenDifferences seen = new SeenDifferences(audited.schema().isKeyed());
+    try (first) {
+      first.forEach(
+          group -> seen.add(group, first.layout()),
+          done -> audited.tell("comparing values: " + done + "%"));
+    }
+    if (seen.isEmpty()) {
+      return new DifferingRows(
+          first.buckets, new Spill(first.layout(), audited.stageBytes()), null);
+    }
+    audited.tell("waiting for changes that are on their way");
+    Threads.sleep(TimeUnit.NANOSECONDS.convert(wait));
+    DifferingRows second = compare(audited, source, forRepair);
+    return new DifferingRows(second.buckets, second.rows, seen);
+  }
+
+  /** Hands over the rows of each key that counts, and tells the percentage that is done. */
+  public void forEach(Consumer<Spill.Group> groups, IntConsumer progress) {
+    rows.forEach(
+        group -> {
+          if (earlier == null || earlier.hasAnyOf(group, layout())) {
+            groups.accept(group);
+          }
+        },
+        progress);
+  }
+
+  private static DifferingRows compare(AuditedTable audited, SourceRows source, boolean forRepair) {
     try (BackgroundQueries queries = new BackgroundQueries(audited)) {
-      return find(audited, source, forRepair, queries);
+      return compare(audited, source, forRepair, queries);
     }
   }
 
-  private static DifferingRows find(
+  private static DifferingRows compare(
       AuditedTable audited, SourceRows source, boolean forRepair, BackgroundQueries queries) {
     Survey survey = new Survey(audited, queries, forRepair);
     Buckets buckets = survey.hash(source);
@@ -41,7 +83,7 @@ public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseabl
         fetchSource(audited, source, buckets, survey.rows, rows);
       }
       audited.requireUnaltered();
-      return new DifferingRows(buckets, rows);
+      return new DifferingRows(buckets, rows, null);
     } catch (RuntimeException e) {
       rows.close();
       throw e;
@@ -143,7 +185,10 @@ public record DifferingRows(Buckets buckets, Spill rows) implements AutoCloseabl
           read.set(batch.rowsSoFar());
           audited.tell("reading the source again: " + read + " of " + rowsBefore + " rows");
         });
-    requireSameSource(true, rowsBefore, read.get());
+    // A query can be run again, and a live table such as a queue may well shrink meanwhile.
+    if (!(source instanceof JdbcRows)) {
+      requireSameSource(true, rowsBefore, read.get());
+    }
   }
 
   /** A source that can be read only once would make every suspect look deleted. */

@@ -39,9 +39,7 @@ public final class Tally {
 
   public static Comparison of(AuditedTable audited, DifferingRows differingRows) {
     Tally tally = new Tally(audited, differingRows.layout());
-    differingRows
-        .rows()
-        .forEach(tally::add, done -> audited.tell("comparing values: " + done + "%"));
+    differingRows.forEach(tally::add, done -> audited.tell("comparing values: " + done + "%"));
     return tally.result(differingRows.buckets());
   }
 
