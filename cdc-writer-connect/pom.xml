@@ -134,6 +134,26 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <!-- The command line's tests use these sources too. Its build needs the jar even without tests. -->
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <includes>
+                <include>**/LiveDatabase.class</include>
+                <include>**/LiveEngine.class</include>
+                <include>**/MariaDbServer.class</include>
+                <include>**/Await*.class</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- Users bring a Debezium of their own, and its generated classes differ between versions. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

@@ -5,6 +5,7 @@ import io.cdcwriter.audit.Explanation.StoredRow;
 import io.cdcwriter.audit.Explanation.Verdict;
 import io.cdcwriter.audit.MergeTest;
 import io.cdcwriter.audit.TableAudit;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -14,6 +15,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Prints what an audit does and finds. */
@@ -24,7 +26,7 @@ public final class AuditText {
 
   static <T> T withProgress(Shell shell, TableAudit audit, Function<TableAudit, T> work) {
     try (Progress progress = new Progress(shell)) {
-      return work.apply(audit.onProgress(line -> progress.show(() -> line)));
+      return work.apply(audit.onProgress(progress::show));
     }
   }
 
@@ -62,17 +64,26 @@ public final class AuditText {
     return lines.stream().map(AuditText::oneLine).toList();
   }
 
-  private static String values(Map<String, ?> row) {
+  static String values(Map<String, ?> row) {
     return row.entrySet().stream()
         .map(cell -> cell.getKey() + "=" + value(cell.getValue()))
         .collect(Collectors.joining(", "));
   }
 
-  private static String value(@Nullable Object value) {
+  static String value(@Nullable Object value) {
+    if (value instanceof byte[] bytes) {
+      return "0x" + HexFormat.of().formatHex(bytes);
+    }
     if (value instanceof ByteBuffer buffer) {
       byte[] bytes = new byte[buffer.remaining()];
       buffer.duplicate().get(bytes);
-      return "0x" + HexFormat.of().formatHex(bytes);
+      return value(bytes);
+    }
+    if (value != null && value.getClass().isArray()) {
+      return IntStream.range(0, Array.getLength(value))
+          .mapToObj(i -> value(Array.get(value, i)))
+          .toList()
+          .toString();
     }
     return value instanceof String text ? "'" + text + "'" : Objects.toString(value, "NULL");
   }

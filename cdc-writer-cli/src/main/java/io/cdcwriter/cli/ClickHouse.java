@@ -22,8 +22,7 @@ public record ClickHouse(String url, String user, String password) {
     Map<String, String> env = shell.env();
     if (!isGiven(shell)) {
       throw new IllegalStateException(
-          "Set CLICKHOUSE_URL to the server that holds your tables, such as http://localhost:8123."
-              + " If you have none, 'cdc-writer-examples/run server' starts one.");
+          "Set CLICKHOUSE_URL to the server that holds your tables, such as http://localhost:8123.");
     }
     ClickHouse server =
         new ClickHouse(

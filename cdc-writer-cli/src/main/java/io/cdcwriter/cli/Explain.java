@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,12 +23,14 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "explain",
     sortOptions = false,
-    sortSynopsis = false,
+    abbreviateSynopsis = true,
     description = {
       "Show a key's physical rows beside its FINAL row, and say why a value is not the source's.",
       "The exit code is 1 if a verdict names a cause."
     })
 final class Explain implements Callable<Integer> {
+  record Result(List<Explanation> explanations, List<MergeTest> mergeTests) {}
+
   private final Shell shell;
 
   @Parameters(
@@ -50,6 +53,7 @@ final class Explain implements Callable<Integer> {
   boolean mergeTest;
 
   @Mixin TableFlags flags = new TableFlags();
+  @Mixin Output output = new Output();
 
   Explain(Shell shell) {
     this.shell = shell;
@@ -61,12 +65,18 @@ final class Explain implements Callable<Integer> {
     try (CdcWriter cdc = ClickHouse.existing(shell).writer().build()) {
       TableAudit audit = cdc.audit(table, flags).columns(columns);
       List<Explanation> found = audit.explain(rows);
+      List<MergeTest> tests = new ArrayList<>();
+      Consumer<String> text = output.isJson() ? line -> {} : shell.out()::println;
       for (int i = 0; i < found.size(); i++) {
-        AuditText.lines(found.get(i)).forEach(shell.out()::println);
+        AuditText.lines(found.get(i)).forEach(text);
         if (mergeTest && !found.get(i).stored().isEmpty()) {
           MergeTest test = audit.mergeTest(List.of(rows.get(i))).get(0);
-          shell.out().println("  Merge test: " + AuditText.outcome(test));
+          tests.add(test);
+          text.accept("  Merge test: " + AuditText.outcome(test));
         }
+      }
+      if (output.isJson()) {
+        Json.print(shell, new Result(found, tests));
       }
       return found.stream()
               .flatMap(key -> key.verdicts().stream())

@@ -17,12 +17,15 @@ import picocli.CommandLine.Parameters;
       "It changes nothing. The exit code is 1 if a finding is an error."
     })
 final class Inspect implements Callable<Integer> {
+  record Result(long errors, long warnings, List<Finding> findings) {}
+
   private final Shell shell;
 
   @Parameters(paramLabel = "DB[.TABLE]", description = "A table, or all tables of a database.")
   String subject = "";
 
   @Mixin KeyFlag key = new KeyFlag();
+  @Mixin Output output = new Output();
 
   Inspect(Shell shell) {
     this.shell = shell;
@@ -35,9 +38,14 @@ final class Inspect implements Callable<Integer> {
       SchemaGuard guard = cdc.schemaGuard();
       findings = key.isGiven() ? guard.inspect(subject, key) : guard.inspect(subject);
     }
-    findings.forEach(finding -> shell.out().println(finding + "\n"));
     long errors = findings.stream().filter(f -> f.severity() == Finding.Severity.ERROR).count();
-    shell.out().printf("%s: errors %s, warnings %s%n", subject, errors, findings.size() - errors);
+    long warnings = findings.size() - errors;
+    if (output.isJson()) {
+      Json.print(shell, new Result(errors, warnings, findings));
+    } else {
+      findings.forEach(finding -> shell.out().println(finding + "\n"));
+      shell.out().printf("%s: errors %s, warnings %s%n", subject, errors, warnings);
+    }
     return errors == 0 ? 0 : 1;
   }
 }

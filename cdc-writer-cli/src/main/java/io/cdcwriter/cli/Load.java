@@ -30,6 +30,8 @@ final class Load implements Callable<Integer> {
   /** So many in a row point to the file's format, not to its lines. */
   private static final int MAX_MALFORMED_IN_A_ROW = 20;
 
+  record Result(String table, long written, long refused, long changedValues) {}
+
   private final Shell shell;
   private final AtomicLong bad = new AtomicLong();
   private long read;
@@ -50,6 +52,7 @@ final class Load implements Callable<Integer> {
   boolean noDdl;
 
   @Mixin TableFlags flags = new TableFlags();
+  @Mixin Output output = new Output();
 
   Load(Shell shell) {
     this.shell = shell;
@@ -126,13 +129,16 @@ final class Load implements Callable<Integer> {
 
   private void summarize(Stats stats) {
     long changed = stats.tables().values().stream().mapToLong(Stats.Table::changedValues).sum();
+    if (output.isJson()) {
+      Json.print(shell, new Result(table, read - bad.get(), bad.get(), changed));
+      return;
+    }
+    boolean onlyJson = flags.round.length + flags.clamp.length + flags.nullWhenBad.length == 0;
+    String change = onlyJson ? "NaN or Infinity left out of JSON" : "values changed";
     shell
         .out()
         .printf(
             "%s: lines written %s, refused %s%s%n",
-            table,
-            read - bad.get(),
-            bad.get(),
-            changed == 0 ? "" : "; NaN or Infinity left out of JSON " + changed);
+            table, read - bad.get(), bad.get(), changed == 0 ? "" : "; " + change + " " + changed);
   }
 }

@@ -10,14 +10,16 @@ import io.cdcwriter.connect.JsonEvent;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -29,10 +31,13 @@ import picocli.CommandLine.Parameters;
       "A row that ClickHouse cannot hold is named by its line, and makes the exit code 1."
     })
 final class Replay implements Callable<Integer> {
+  record Result(
+      long read, long refused, long unwritten, Set<String> stoppedTables, Map<String, Long> rows) {}
+
   private final Shell shell;
   private final Function<Shell, ClickHouse> server;
   private final AtomicLong refused = new AtomicLong();
-  private final Set<String> stopped = new HashSet<>();
+  private final Set<String> stopped = new TreeSet<>();
   private long unwritten;
 
   @Parameters(
@@ -57,6 +62,8 @@ final class Replay implements Callable<Integer> {
       names = "--append-keyless",
       description = "Give a table without a key an append-only mirror, which each run adds to.")
   boolean appendKeyless;
+
+  @Mixin Output output = new Output();
 
   Replay(Shell shell, Function<Shell, ClickHouse> server) {
     this.server = server;
@@ -84,18 +91,23 @@ final class Replay implements Callable<Integer> {
                 .build()) {
       long events = write(lines, debezium);
       cdc.flush();
-      shell
-          .out()
-          .printf(
-              "%s events read, %s refused%s%n",
-              events,
-              refused,
-              unwritten == 0 ? "" : ", " + unwritten + " not written to stopped tables");
-      for (String table : new TreeSet<>(cdc.stats().tables().keySet())) {
+      Map<String, Long> rows = new TreeMap<>();
+      for (String table : cdc.stats().tables().keySet()) {
         String count = "SELECT count() FROM " + table + " SETTINGS final = 1";
-        shell.out().printf("%s: %s rows%n", table, server.rows(count).get(0));
+        rows.put(table, Long.valueOf(server.rows(count).get(0)));
       }
+      print(new Result(events, refused.get(), unwritten, stopped, rows));
     }
+  }
+
+  private void print(Result result) {
+    if (output.isJson()) {
+      Json.print(shell, result);
+      return;
+    }
+    String rest = unwritten == 0 ? "" : ", " + unwritten + " not written to stopped tables";
+    shell.out().printf("%s events read, %s refused%s%n", result.read, result.refused, rest);
+    result.rows.forEach((table, rows) -> shell.out().printf("%s: %s rows%n", table, rows));
   }
 
   private long write(Lines lines, DebeziumWriter debezium) throws IOException {

@@ -4,8 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.cdcwriter.CdcListener;
 import io.cdcwriter.Finding;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.lang.ProcessBuilder.Redirect;
 import java.util.Map;
 
 /**
@@ -17,14 +21,25 @@ public record Shell(
     Map<String, String> env, InputStream in, PrintWriter out, PrintWriter err, boolean terminal) {
   static final String ERASE_LINE = "\r\u001b[K";
 
-  /** Returns this process's. Java cannot see a terminal on standard error, so it must be told. */
+  /** Returns this process's. */
   public static Shell system() {
     return new Shell(
         System.getenv(),
         System.in,
-        new PrintWriter(System.out, true, UTF_8),
+        // System.out would hide a failure to write, as on a full disk.
+        new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8),
         new PrintWriter(System.err, true, UTF_8),
-        Boolean.getBoolean("terminal"));
+        errIsTerminal());
+  }
+
+  /** Java's own test fails as soon as standard input or output is redirected. */
+  private static boolean errIsTerminal() {
+    try {
+      ProcessBuilder test = new ProcessBuilder("sh", "-c", "test -t 2");
+      return test.redirectError(Redirect.INHERIT).start().onExit().join().exitValue() == 0;
+    } catch (IOException noShell) {
+      return false;
+    }
   }
 
   /** Prints a line on {@code err}, in place of any progress line. */

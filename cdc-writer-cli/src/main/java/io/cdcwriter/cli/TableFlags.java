@@ -3,9 +3,11 @@ package io.cdcwriter.cli;
 import io.cdcwriter.Finding;
 import io.cdcwriter.TableOptions;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -28,6 +30,27 @@ final class TableFlags implements Consumer<TableOptions> {
   String[] exclude = {};
 
   @Option(
+      names = "--round",
+      split = ",",
+      paramLabel = "COLUMN",
+      description = "Columns that round a value with more digits than they keep.")
+  String[] round = {};
+
+  @Option(
+      names = "--clamp",
+      split = ",",
+      paramLabel = "COLUMN",
+      description = "Columns that take their nearest limit for a value out of range.")
+  String[] clamp = {};
+
+  @Option(
+      names = "--null-when-bad",
+      split = ",",
+      paramLabel = "COLUMN",
+      description = "Columns that take NULL for a value that they cannot hold.")
+  String[] nullWhenBad = {};
+
+  @Option(
       names = "--time-pattern",
       paramLabel = "COLUMN=PATTERN",
       description = "How a column's times are spelled, such as day=dd/MM/uuuu.")
@@ -48,9 +71,62 @@ final class TableFlags implements Consumer<TableOptions> {
 
   @Override
   public void accept(TableOptions options) {
-    key.accept(options);
-    options.json(json).exclude(exclude).accept(accepted);
-    timePatterns.forEach(options::timePattern);
-    epochUnits.forEach(options::epochUnit);
+    apply(options, "");
+  }
+
+  /** Returns one table's options, where each column is given as TABLE.COLUMN. */
+  Consumer<TableOptions> of(String table) {
+    return options -> apply(options, table + ".");
+  }
+
+  /** Returns the options with this key, unless they name another. */
+  static Consumer<TableOptions> withKey(List<String> key, Consumer<TableOptions> options) {
+    return table -> options.accept(table.key(key.toArray(String[]::new)));
+  }
+
+  private void apply(TableOptions options, String prefix) {
+    String[] ownKey = own(key.key, prefix);
+    if (ownKey.length > 0) {
+      options.key(ownKey);
+    }
+    options.json(own(json, prefix)).exclude(own(exclude, prefix)).round(own(round, prefix));
+    options.clamp(own(clamp, prefix)).nullWhenBad(own(nullWhenBad, prefix)).accept(accepted);
+    own(timePatterns, prefix).forEach(options::timePattern);
+    own(epochUnits, prefix).forEach(options::epochUnit);
+  }
+
+  private static String[] own(String[] columns, String prefix) {
+    return Stream.of(columns)
+        .filter(column -> column.startsWith(prefix))
+        .map(column -> column.substring(prefix.length()))
+        .toArray(String[]::new);
+  }
+
+  private static <T> Map<String, T> own(Map<String, T> byColumn, String prefix) {
+    Map<String, T> own = new LinkedHashMap<>();
+    byColumn.forEach(
+        (column, value) -> {
+          if (column.startsWith(prefix)) {
+            own.put(column.substring(prefix.length()), value);
+          }
+        });
+    return own;
+  }
+
+  List<String> columns() {
+    return Stream.concat(
+            Stream.of(key.key, json, exclude, round, clamp, nullWhenBad).flatMap(Stream::of),
+            Stream.concat(timePatterns.keySet().stream(), epochUnits.keySet().stream()))
+        .toList();
+  }
+
+  /** Refuses a column that {@link #of} would give to none of these tables. */
+  void requireTables(List<String> tables) {
+    for (String column : columns()) {
+      if (tables.stream().noneMatch(table -> column.startsWith(table + "."))) {
+        throw new IllegalArgumentException(
+            "With --database, give " + column + " as TABLE.COLUMN, with a ClickHouse table's name");
+      }
+    }
   }
 }

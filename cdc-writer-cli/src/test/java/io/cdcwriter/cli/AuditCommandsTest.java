@@ -58,6 +58,16 @@ class AuditCommandsTest {
   }
 
   @Test
+  void repairWritesOnlyWithApply() {
+    assertThat(Run.withInput(SOURCE, "repair", "-", "--table", table).exitCode()).isOne();
+    assertThat(visible()).contains("2\t\\N");
+
+    assertThat(Run.withInput(SOURCE, "repair", "-", "--table", table, "--apply").exitCode())
+        .isZero();
+    assertThat(visible()).containsExactly("1\tone", "2\ttwo");
+  }
+
+  @Test
   void aBadOrEmptyFileRepairsNothing() {
     List<String> before = visible();
 
@@ -79,6 +89,12 @@ class AuditCommandsTest {
     assertThat(wrong.out())
         .contains("version 5: a=NULL", "Verdict NOT_STORED a", "the sentinel won");
     assertThat(right.out().lines()).contains("  FINAL: a='line\\x0abreak'");
+    assertThat(
+            Run.of("explain", "--table", table, "id=3", "--format=json")
+                .json()
+                .at("/explanations/0/visible/0/a")
+                .asText())
+        .isEqualTo("line\nbreak");
   }
 
   @Test

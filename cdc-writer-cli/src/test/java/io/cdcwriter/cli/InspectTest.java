@@ -24,6 +24,10 @@ class InspectTest {
 
     assertThat(database.out()).contains("ERROR NO_VERSION_COLUMN " + db.table("unsafe"));
     assertThat(database.exitCode()).isEqualTo(1);
+    assertThat(
+            Run.of("inspect", db.name(), "--format", "json").json().at("/findings/0/fix").asText())
+        .isNotEmpty()
+        .satisfies(fix -> assertThat(database.out()).containsIgnoringWhitespaces(fix));
     assertThat(safe.out()).contains("errors 0");
     assertThat(safe.exitCode()).isZero();
     assertThat(widerKey.out()).contains("ERROR KEY_NOT_IN_SORTING_KEY");

@@ -2,6 +2,10 @@ package io.cdcwriter.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.cdcwriter.testkit.ClickHouseServer;
 import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
@@ -29,6 +33,17 @@ record Run(int exitCode, String out, String err) {
             new PrintWriter(err),
             false);
     return new Run(Cli.run(shell, args), out.toString(), err.toString());
+  }
+
+  /** Reads the output, which must be one JSON value and nothing else. */
+  JsonNode json() {
+    try {
+      return new ObjectMapper()
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .readValue(out, JsonNode.class);
+    } catch (JsonProcessingException e) {
+      throw new AssertionError(toString(), e);
+    }
   }
 
   static Map<String, String> env() {

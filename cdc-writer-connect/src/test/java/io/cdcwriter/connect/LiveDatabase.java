@@ -19,12 +19,12 @@ import java.util.Properties;
  * A new database on a real source server, which is started once and ends with the JVM. It has one
  * table, {@code marks}, whose rows show how far a stream has come.
  */
-record LiveDatabase(String name, int port, String url, Map<String, String> connector) {
+public record LiveDatabase(String name, int port, String url, Map<String, String> connector) {
   private static EmbeddedPostgres postgres;
   private static MariaDbServer mariadb;
   private static int databases;
 
-  static synchronized LiveDatabase postgres() throws IOException, SQLException {
+  public static synchronized LiveDatabase postgres() throws IOException, SQLException {
     if (postgres == null) {
       postgres =
           EmbeddedPostgres.builder()
@@ -51,7 +51,7 @@ record LiveDatabase(String name, int port, String url, Map<String, String> conne
         .create(postgres.getJdbcUrl("postgres", "postgres"));
   }
 
-  static synchronized LiveDatabase mariadb() throws SQLException {
+  public static synchronized LiveDatabase mariadb() throws SQLException {
     if (mariadb == null) {
       mariadb = new MariaDbServer();
     }
@@ -76,7 +76,7 @@ record LiveDatabase(String name, int port, String url, Map<String, String> conne
   }
 
   /** The settings of an embedded engine that keeps its files in this directory. */
-  Properties debezium(Path directory) {
+  public Properties debezium(Path directory) {
     Properties settings = new Properties();
     settings.putAll(connector);
     settings.put("name", name);
@@ -94,7 +94,7 @@ record LiveDatabase(String name, int port, String url, Map<String, String> conne
     return DriverManager.getConnection(url);
   }
 
-  void execute(String... sql) throws SQLException {
+  public void execute(String... sql) throws SQLException {
     execute(url, List.of(sql));
   }
 
@@ -108,7 +108,7 @@ record LiveDatabase(String name, int port, String url, Map<String, String> conne
   }
 
   /** Returns the rows in the form that {@code TestDatabase.rows} has. */
-  List<String> rows(String sql) throws SQLException {
+  public List<String> rows(String sql) throws SQLException {
     List<String> rows = new ArrayList<>();
     try (Connection connection = connect();
         Statement statement = connection.createStatement();

@@ -17,7 +17,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /** One run of Debezium's embedded engine, which hands a live database's events to a consumer. */
-final class LiveEngine implements AutoCloseable {
+public final class LiveEngine implements AutoCloseable {
   private final LiveDatabase source;
   private final Consumer<SourceRecord> consumer;
   private final DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> engine;
@@ -29,7 +29,7 @@ final class LiveEngine implements AutoCloseable {
   private volatile boolean markSeen;
   private volatile Throwable failure;
 
-  LiveEngine(LiveDatabase source, Properties settings, Consumer<SourceRecord> consumer) {
+  public LiveEngine(LiveDatabase source, Properties settings, Consumer<SourceRecord> consumer) {
     this.source = source;
     this.consumer = consumer;
     // Debezium misreads the names of MariaDB's types in the tests' Turkish locale.
@@ -69,7 +69,7 @@ final class LiveEngine implements AutoCloseable {
   }
 
   /** Waits until the consumer has had the snapshot and every change so far. */
-  void catchUp() throws SQLException {
+  public void catchUp() throws SQLException {
     // A snapshot may take a mark, so only one that is set after a first has come is surely
     // streamed.
     if (!markSeen) {

@@ -1,0 +1,10 @@
+package io.cdcwriter.cli;
+
+import picocli.CommandLine.Command;
+
+/** Groups the commands for dead letters. */
+@Command(
+    name = "dead-letters",
+    synopsisSubcommandLabel = "COMMAND",
+    description = "List or replay the changes that a writer has set aside.")
+final class DeadLetters {}

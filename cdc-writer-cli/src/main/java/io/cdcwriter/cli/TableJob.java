@@ -1,0 +1,56 @@
+package io.cdcwriter.cli;
+
+import io.cdcwriter.CdcException;
+import io.cdcwriter.audit.Comparison;
+import io.cdcwriter.audit.Repair;
+import io.cdcwriter.audit.SourceRows;
+import io.cdcwriter.audit.TableAudit;
+import io.cdcwriter.cli.TableReport.Repaired;
+import io.cdcwriter.cli.TableReport.Status;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Verifies or repairs one table.
+ *
+ * @param source the name of the source's table, if it is one
+ */
+record TableJob(String table, @Nullable String source, TableAudit audit, SourceRows rows) {
+  /** Only verifies if there is no repair. A failure becomes a report, so that others can go on. */
+  TableReport run(@Nullable Repair repair) {
+    try {
+      return repair == null ? verify() : repair(repair);
+    } catch (RuntimeException e) {
+      return new TableReport(table, source, Status.FAILED, Cli.describe(e), null, null, null);
+    }
+  }
+
+  private TableReport verify() {
+    Comparison found = audit.verify(rows);
+    return new TableReport(table, source, status(found), null, found, null, null);
+  }
+
+  private TableReport repair(Repair repair) {
+    Repair.Result result;
+    try {
+      result = audit.repair(rows, repair);
+    } catch (CdcException refusal) {
+      // A table that cannot be repaired, such as an append-only one, may well need no repair.
+      TableReport verified = verify();
+      return verified.status() == Status.EQUAL
+          ? verified
+          : new TableReport(
+              table, source, Status.FAILED, Cli.describe(refusal), verified.found(), null, null);
+    }
+    Comparison found = result.found();
+    if (!result.applied() || result.written() + result.deleted() == 0) {
+      return new TableReport(table, source, status(found), null, found, new Repaired(result), null);
+    }
+    Comparison after = audit.verify(rows);
+    Status status = after.isEqual() ? Status.REPAIRED : Status.DIFFERS;
+    return new TableReport(table, source, status, null, found, new Repaired(result), after);
+  }
+
+  private static Status status(Comparison found) {
+    return found.isEqual() ? Status.EQUAL : Status.DIFFERS;
+  }
+}
