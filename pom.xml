@@ -16,6 +16,7 @@
     <module>cdc-writer-core</module>
     <module>cdc-writer-kafka-api</module>
     <module>cdc-writer-connect</module>
+    <module>cdc-writer-flink</module>
     <module>cdc-writer-cli</module>
     <module>cdc-writer-bench</module>
     <module>cdc-writer-examples</module>
@@ -35,7 +36,7 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
     <!-- `mvn test` leaves these classes to `mvn verify`. Naming one with -Dtest runs it in either. -->
     <slow.tests>
-      **/harness/*Test, **/bench/*Test, **/*Kill*Test, **/*Crash*Test, **/*Heap*Test, **/*Replica*Test, **/*Cluster*Test,
+      **/harness/*Test, **/bench/*Test, **/*Kill*Test, **/*Crash*Test, **/*Heap*Test, **/*Replica*Test, **/*Cluster*Test, CdcSinkTest,
       **/Lts*Test, **/codec/**/*PropertyTest, AuditPropertyTest, ConvergencePropertyTest, CapturesTest,
       DemoTest, ManualTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
       ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest, SweepTest,

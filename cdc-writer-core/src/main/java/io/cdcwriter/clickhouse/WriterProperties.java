@@ -42,7 +42,11 @@ public final class WriterProperties implements Serializable {
 
   /** Returns a new builder with these settings, to which a listener or a sink can be added. */
   public ClickHouseCdc.Builder builder() {
-    ClickHouseCdc.Builder builder = ClickHouseCdc.builder();
+    return applyTo(ClickHouseCdc.builder());
+  }
+
+  /** Sets these settings on a builder that holds your own defaults, and returns it. */
+  public ClickHouseCdc.Builder applyTo(ClickHouseCdc.Builder builder) {
     values.forEach(
         (key, text) -> Property.naming(key, () -> set(builder, key, new Property(text))));
     // Only now is each half of a pair known to be well-formed.
