@@ -8,6 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a table differs from its source. The totals count every row, listed or not.
  *
+ * <p>A field that only some rows leave out stands for its column's default, and a computed default
+ * matches anything. A table without a key is compared by whole rows, and copies count.
+ *
+ * <p>A value that only converts is a difference. For text in a number or Bool column, and a decimal
+ * that a Float32 rounds, that holds if the source is a query or the writer created the table. For
+ * other lost digits, and text that a UUID or a time respells, both must be so. The table option
+ * {@code round} lets a column lose digits.
+ *
  * @param differingByColumn in how many rows each column differs; the others are left out
  * @param notCompared the columns that the source never sends, that were not asked for, or that are
  *     an ALIAS; then a query's fields that have no column since Debezium leaves out their type

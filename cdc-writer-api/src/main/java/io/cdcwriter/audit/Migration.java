@@ -7,6 +7,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * How to rebuild a table. Start from {@link #toVersion} or {@link #takeOver}, which only plan.
  *
+ * <p>The new table keeps the settings, codecs, indexes and TTLs, and gets a new Keeper path. Views
+ * stay with the name. Around a named version, tombstones and truncates are kept too. A table whose
+ * keys, TTL or settings hold a secret that the server hides is refused.
+ *
  * @param versionColumn empty if it takes a table over
  */
 public record Migration(

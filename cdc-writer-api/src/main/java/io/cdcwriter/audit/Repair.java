@@ -7,6 +7,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * How to repair. Start from {@link #preview()}, which writes nothing.
  *
+ * <p>A missing row gets the lowest version, or that of the tombstone or truncate that hides it. If
+ * the source sends the version column, the higher of that and the stored one is written. Columns
+ * that the source does not send keep their values, but a MATERIALIZED one is computed again if its
+ * inputs change or it is a clock. The stale row of a key that moves to another partition is removed
+ * with {@code ALTER TABLE … DELETE}. Nothing is written if a view or a cast would refuse a row.
+ *
  * @param asOf the version up to which the source holds every change, or null
  * @param deleteShare how much of the table may be deleted
  */

@@ -30,6 +30,11 @@ public interface SourceRows {
    * <p>Values of PostgreSQL, MySQL and MariaDB take the form that Debezium's stream gives them.
    * Pass the result to the audit as it is, and filter in SQL: a wrapper hides the columns' types.
    *
+   * <p>A String column may also hold the database's own text, such as {@code 1.50}; to have a
+   * repair store that, cast to text in the query. A {@code tstzrange} is equal in any zone, and
+   * MySQL's JSON as both the snapshot and the binlog spell it. A zero date equals NULL, or
+   * 1970-01-01 in a NOT NULL column. Any other value that Debezium lost is a difference.
+   *
    * @param connections such as {@code dataSource::getConnection}
    */
   static SourceRows query(Callable<Connection> connections, String sql) {
