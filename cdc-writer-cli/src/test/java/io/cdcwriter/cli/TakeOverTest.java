@@ -149,4 +149,26 @@ class TakeOverTest {
     assertThat(rows()).containsExactly("1\ta");
     assertThat(Run.of("inspect", db.table("t")).exitCode()).isZero();
   }
+
+  @Test
+  void aStreamThatTheOldTableRefusedIsStoredAfterwards() throws IOException {
+    db.execute(
+        "CREATE TABLE t (id Int32, v String, _version UInt64, is_deleted UInt8) ENGINE = ReplacingMergeTree(_version, is_deleted) ORDER BY id",
+        "INSERT INTO t VALUES (1, 'theirs', %s, 0)".formatted(HIGH));
+    String events = ReplayTest.capture("pg-resnapshot");
+
+    assertThat(Run.withInput(events, "replay", "-", "--database", db.name()).err())
+        .contains("--take-over")
+        .doesNotContain("clamp");
+    runPrintedCommand();
+    Run replay = Run.withInput(events, "replay", "-", "--database", db.name());
+
+    assertThat(replay.exitCode()).as(replay.err()).isZero();
+    assertThat(rows())
+        .containsExactly(
+            "1\twhile down",
+            "2\tstraddles 2nd snapshot",
+            "3\tcommitted before snapshot",
+            "5\tlater");
+  }
 }

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.Version;
 import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.codec.BadValueException;
@@ -20,6 +21,16 @@ public record ChangeVersions(ChangeBuffer buffer) implements Cells {
 
   @Override
   public void encode(int change, ColumnEncoder out) throws BadValueException {
-    buffer.encodeVersion(change, out);
+    try {
+      buffer.encodeVersion(change, out);
+    } catch (BadValueException e) {
+      Version version = buffer.version(change);
+      // The usual advice cannot be followed: no ALTER widens a version, and none is clamped.
+      throw version == null || version.high() == 0
+          ? e
+          : new BadValueException(
+              "the version is outside the range of 64 bits; migrate the table to a UInt128"
+                  + " version, with --take-over if another writer filled it");
+    }
   }
 }

@@ -133,7 +133,7 @@ public final class Rules {
         code,
         severity,
         evidence
-            + " and take the table over, with this command or Migration.takeOver(). Without --apply it only prints its plan.",
+            + " and take the table over, with the command that inspect prints or with Migration.takeOver().",
         fixes(target).takeOver());
   }
 
