@@ -27,11 +27,15 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <avro.version>1.12.2</avro.version>
     <clickhouse-client.version>0.11.2</clickhouse-client.version>
     <debezium.version>3.7.1.Final</debezium.version>
     <jackson.version>2.23.0</jackson.version>
     <jqwik.version>1.9.3</jqwik.version>
+    <jackson3.version>3.3.0</jackson3.version>
     <kafka.version>4.4.0</kafka.version>
+    <postgresql.version>42.7.13</postgresql.version>
+    <protobuf.version>4.36.2</protobuf.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
     <!-- `mvn test` leaves these classes to `mvn verify`. Naming one with -Dtest runs it in either. -->
