@@ -1,5 +1,9 @@
 package io.cdcwriter;
 
+import io.cdcwriter.internal.objects.Adapter;
+import io.cdcwriter.internal.objects.Adapters;
+import io.cdcwriter.internal.objects.JavaBeans;
+import io.cdcwriter.internal.objects.Members;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -7,9 +11,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * One change to a source table.
  *
- * <p>A row is a map or a Java record. Its names match columns exactly, or else ignoring case where
- * that is unambiguous. {@code null} is NULL, never a default. A map is read when the change is
- * written, not before.
+ * <p>A row is a map, a Java record, a JavaBean, a Jackson object node, an Avro record or a Protobuf
+ * message. Any other object is refused with an {@link IllegalArgumentException}. A map is read when
+ * the change is written. The fields of another row are read when the change is made, and what they
+ * refer to is copied when it is written.
+ *
+ * <p>A field goes to the column of its exact name. Failing that, it goes to the one column whose
+ * name differs only in case, or else only as camelCase does from snake_case. {@code null} and an
+ * empty {@code Optional} are NULL, never a default.
  *
  * <p>A change without a version suits an append-only table, or a table whose version column is a
  * field of the row. That is the only way to fill a version column of a time type.
@@ -73,11 +82,33 @@ public final class Change {
     return new Change(operation, version, row, before, null, null, null, null);
   }
 
-  private static Change ofRecord(
-      Operation operation, @Nullable Version version, @Nullable Record before, Record row) {
-    RecordRow old = before == null ? null : new RecordRow(before);
-    RecordRow fields = new RecordRow(row);
-    return of(operation, version, old, fields).withSchema(fields.schema());
+  private static Change ofObject(
+      Operation operation, @Nullable Version version, @Nullable Object before, Object row) {
+    Adapter adapter = Adapters.of(Objects.requireNonNull(row, "row"));
+    Map<String, ? extends @Nullable Object> old =
+        before == null ? null : fields(before, Adapters.of(before));
+    Map<String, ? extends @Nullable Object> fields = fields(row, adapter);
+    // A delete has no values for a new column.
+    SourceSchema schema =
+        adapter == null || operation == Operation.DELETE ? null : adapter.schema(row);
+    return new Change(operation, version, fields, old, schema, null, null, null);
+  }
+
+  @SuppressWarnings("unchecked") // The keys are checked.
+  private static Map<String, ? extends @Nullable Object> fields(
+      Object row, @Nullable Adapter adapter) {
+    Object read = adapter == null ? row : adapter.read(row);
+    if (read instanceof Members members) {
+      return members;
+    }
+    if (read instanceof Map<?, ?> map && map.keySet().stream().allMatch(String.class::isInstance)) {
+      return (Map<String, ? extends @Nullable Object>) map;
+    }
+    throw new IllegalArgumentException(
+        "A %s is not a row. Send a Map with String keys, a record, a JavaBean, a JSON object node, an Avro record or a Protobuf message%s"
+            .formatted(
+                row.getClass().getTypeName(),
+                adapter == null ? JavaBeans.advice(row.getClass()) : ""));
   }
 
   /** The whole row. A column left out gets its default, as in SQL. */
@@ -95,7 +126,7 @@ public final class Change {
 
   /** The whole row. The record declares its schema, so a missing column is added. */
   public static Change upsert(Version version, Record row) {
-    return ofRecord(Operation.UPSERT, Objects.requireNonNull(version), null, row);
+    return ofObject(Operation.UPSERT, Objects.requireNonNull(version), null, row);
   }
 
   public static Change upsert(long version, Record row) {
@@ -103,7 +134,20 @@ public final class Change {
   }
 
   public static Change upsert(Record row) {
-    return ofRecord(Operation.UPSERT, null, null, row);
+    return ofObject(Operation.UPSERT, null, null, row);
+  }
+
+  /** The whole row, of any kind. All but a map and a JSON node declare their schema. */
+  public static Change upsert(Version version, Object row) {
+    return ofObject(Operation.UPSERT, Objects.requireNonNull(version), null, row);
+  }
+
+  public static Change upsert(long version, Object row) {
+    return upsert(Version.of(version), row);
+  }
+
+  public static Change upsert(Object row) {
+    return ofObject(Operation.UPSERT, null, null, row);
   }
 
   /**
@@ -125,10 +169,19 @@ public final class Change {
   }
 
   public static Change update(Version version, Record before, Record after) {
-    return ofRecord(Operation.UPDATE, Objects.requireNonNull(version), before, after);
+    return update(version, (Object) before, (Object) after);
   }
 
   public static Change update(long version, Record before, Record after) {
+    return update(Version.of(version), before, after);
+  }
+
+  public static Change update(Version version, Object before, Object after) {
+    return ofObject(
+        Operation.UPDATE, Objects.requireNonNull(version), Objects.requireNonNull(before), after);
+  }
+
+  public static Change update(long version, Object before, Object after) {
     return update(Version.of(version), before, after);
   }
 
@@ -145,10 +198,19 @@ public final class Change {
   }
 
   public static Change patch(Version version, Record fields) {
-    return ofRecord(Operation.PATCH, Objects.requireNonNull(version), null, fields);
+    return ofObject(Operation.PATCH, Objects.requireNonNull(version), null, fields);
   }
 
   public static Change patch(long version, Record fields) {
+    return patch(Version.of(version), fields);
+  }
+
+  /** Sets every field that the object has. One that is null or not set becomes NULL. */
+  public static Change patch(Version version, Object fields) {
+    return ofObject(Operation.PATCH, Objects.requireNonNull(version), null, fields);
+  }
+
+  public static Change patch(long version, Object fields) {
     return patch(Version.of(version), fields);
   }
 
@@ -170,6 +232,15 @@ public final class Change {
     return patch(Version.of(version), oldKey, fields);
   }
 
+  public static Change patch(Version version, Object oldKey, Object fields) {
+    return ofObject(
+        Operation.PATCH, Objects.requireNonNull(version), Objects.requireNonNull(oldKey), fields);
+  }
+
+  public static Change patch(long version, Object oldKey, Object fields) {
+    return patch(Version.of(version), oldKey, fields);
+  }
+
   /** Deletes the row with this key. What else its tombstone needs is read back from the table. */
   public static Change delete(Version version, Map<String, ? extends @Nullable Object> key) {
     return of(Operation.DELETE, Objects.requireNonNull(version), null, key);
@@ -185,11 +256,23 @@ public final class Change {
   }
 
   public static Change delete(Version version, Record key) {
-    return delete(version, new RecordRow(key));
+    return delete(version, (Object) key);
   }
 
   public static Change delete(long version, Record key) {
     return delete(Version.of(version), key);
+  }
+
+  public static Change delete(Version version, Object key) {
+    return ofObject(Operation.DELETE, Objects.requireNonNull(version), null, key);
+  }
+
+  public static Change delete(long version, Object key) {
+    return delete(Version.of(version), key);
+  }
+
+  public static Change delete(Object keyAndVersion) {
+    return ofObject(Operation.DELETE, null, null, keyAndVersion);
   }
 
   /**

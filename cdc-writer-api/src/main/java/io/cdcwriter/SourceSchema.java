@@ -12,6 +12,9 @@ import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +65,9 @@ public record SourceSchema(List<Field> fields, List<String> key) {
             Map.entry(Long.class, "Nullable(Int64)"),
             Map.entry(Float.class, "Nullable(Float32)"),
             Map.entry(Double.class, "Nullable(Float64)"),
+            Map.entry(OptionalInt.class, "Nullable(Int32)"),
+            Map.entry(OptionalLong.class, "Nullable(Int64)"),
+            Map.entry(OptionalDouble.class, "Nullable(Float64)"),
             Map.entry(BigInteger.class, "Nullable(Int256)"),
             Map.entry(BigDecimal.class, "Nullable(Decimal(76, 38))"),
             Map.entry(String.class, "Nullable(String)"),
@@ -89,6 +95,10 @@ public record SourceSchema(List<Field> fields, List<String> key) {
     private static Optional<String> columnType(Type type) {
       if (type instanceof ParameterizedType generic) {
         Type[] arguments = generic.getActualTypeArguments();
+        if (generic.getRawType().equals(Optional.class)) {
+          return columnType(arguments[0])
+              .map(value -> value.matches("(Array|Map).*") ? "Variant(" + value + ")" : value);
+        }
         if (generic.getRawType().equals(List.class)) {
           return columnType(arguments[0]).map(element -> "Array(" + element + ")");
         }

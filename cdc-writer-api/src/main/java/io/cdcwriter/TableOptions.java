@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Choices for one table. Names match as a row's fields do: exactly, or else ignoring case. */
+/** Choices for one table. Names match columns as the fields of a {@link Change} do. */
 public interface TableOptions {
   /** What to do when the source sends a field whose column is MATERIALIZED. */
   enum OnMaterialized {
@@ -44,7 +44,7 @@ public interface TableOptions {
   /** Says that these String columns hold JSON, so that bare NaN and Infinity are left out. */
   TableOptions json(String... columns);
 
-  /** Says that these fields are not to be stored. */
+  /** Says that these fields are not to be stored. Spell each as the field or as its column. */
   TableOptions exclude(String... fields);
 
   /** Applies to the named columns, or to the whole table if none is named. */
@@ -84,6 +84,9 @@ public interface TableOptions {
    * Stores the function's result in place of a value that the column cannot hold, and counts it.
    * The function may be called more than once for a value, and from several threads. If it throws,
    * or its result does not fit either, the row is bad.
+   *
+   * <p>A JavaBean in this column always goes to the function, and is not copied first. An {@code
+   * Optional}, or another library's object, comes as the plain value, list or map that it holds.
    */
   TableOptions convertWhenBad(String column, Function<@Nullable Object, @Nullable Object> convert);
 

@@ -18,7 +18,8 @@ public interface SourceRows {
     return row -> rows.forEach(row);
   }
 
-  static SourceRows ofRecords(Iterable<? extends Record> rows) {
+  /** Takes rows of any kind that a {@link Change} does, such as records and JavaBeans. */
+  static SourceRows ofRecords(Iterable<?> rows) {
     return row -> rows.forEach(record -> row.accept(Change.upsert(record).row()));
   }
 

@@ -10,6 +10,7 @@ import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
+import java.io.File;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -47,7 +48,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -205,9 +205,9 @@ class DeadLetterFileTest {
           }
         };
 
-    UnstoredValue twice = (UnstoredValue) readBack(readBack(Optional.of("secret")));
-    assertThat(twice.className()).isEqualTo("java.util.Optional");
-    assertThat(twice.text()).isEqualTo("Optional[secret]");
+    UnstoredValue twice = (UnstoredValue) readBack(readBack(new File("secret")));
+    assertThat(twice.className()).isEqualTo("java.io.File");
+    assertThat(twice.text()).isEqualTo("secret");
     assertThat(twice.toString()).doesNotContain("secret");
     assertThat(((UnstoredValue) readBack(new java.sql.Date(1))).text())
         .isEqualTo("1970-01-01T00:00:00.001Z");

@@ -13,6 +13,7 @@ import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Feature;
 import io.cdcwriter.testkit.Requires;
+import java.io.File;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -116,13 +117,13 @@ class DeadLetterStoresTest extends WriterTestBase {
   void anUnknownObjectIsRefusedAgainRatherThanStoredAsItsText(Store store) {
     createVersioned("s String");
     CdcWriter cdc = open(builder(store));
-    write(cdc, upsert(1, "id", 1, "s", Optional.of("a")));
+    write(cdc, upsert(1, "id", 1, "s", new File("a")));
     replay(store, cdc);
     read(store, letters::add);
 
     assertThat(finalRows("id")).isEmpty();
     assertThat(letters).hasSize(2);
-    assertThat(letters.get(0).reason()).contains("java.util.Optional");
+    assertThat(letters.get(0).reason()).contains("java.io.File");
     assertThat(letters.get(1).reason()).contains("UnstoredValue");
   }
 

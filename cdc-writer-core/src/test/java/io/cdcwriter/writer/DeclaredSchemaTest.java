@@ -171,11 +171,11 @@ class DeclaredSchemaTest extends WriterTestBase {
 
   @Test
   void aRecordsOwnSpellingAddsNoSecondColumn() {
-    record Order(long id, String paidAt) {}
+    record Order(long id, String paidat) {}
     createVersioned("paid_at String");
 
     assertThat(stopOn(writer(), Change.upsert(1, new Order(1, "noon"))))
-        .hasMessageContainingAll("`paidAt`", "`paid_at`");
-    assertThat(db.value("SHOW CREATE TABLE t")).doesNotContain("paidAt");
+        .hasMessageContainingAll("`paidat`", "`paid_at`");
+    assertThat(db.value("SHOW CREATE TABLE t")).doesNotContain("paidat");
   }
 }

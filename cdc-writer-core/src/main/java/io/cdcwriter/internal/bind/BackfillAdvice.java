@@ -8,6 +8,7 @@ import io.cdcwriter.SourceSchema;
 import io.cdcwriter.internal.bind.ColumnAction.Add;
 import io.cdcwriter.internal.bind.ColumnAction.Alter;
 import io.cdcwriter.internal.bind.ColumnAction.MakeWritable;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.FieldColumns;

@@ -48,10 +48,15 @@ public final class Binding {
     Map<String, Cells> after = new HashMap<>();
     plan.actions().forEach((field, action) -> place(field, action, after));
     Map<String, Cells> before = new HashMap<>();
+    SourceFields source = new SourceFields(schema, plan.declared(), buffer, buffer.before());
     for (FieldVector field : buffer.before().all()) {
-      List<Column> matches = fields.match(field.name()).stream().map(columns::get).toList();
+      List<Column> matches =
+          fields.match(field.name()).stream()
+              .map(columns::get)
+              .filter(column -> !source.isAnothers(fields, column, field))
+              .toList();
       if (matches.size() == 1
-          && !plan.config().excludes(fields.nameOf(matches.get(0)), fields.names())) {
+          && !plan.config().excludes(field.name(), fields.nameOf(matches.get(0)), fields.names())) {
         before.merge(matches.get(0).name(), field, EitherSpelling::new);
       }
     }
@@ -95,7 +100,7 @@ public final class Binding {
     } else if (action instanceof Alter alter) {
       cells.merge(alter.wanted().name(), field, EitherSpelling::new);
     } else if (action instanceof Spread spread) {
-      int prefix = field.name().length() + 1;
+      int prefix = spread.structure().length() + 1;
       Set<String> members =
           spread.columns().stream()
               .map(column -> fields.nameOf(column).substring(prefix))

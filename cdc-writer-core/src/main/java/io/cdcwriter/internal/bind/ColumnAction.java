@@ -12,7 +12,7 @@ public sealed interface ColumnAction {
   record Write(Column column) implements ColumnAction {}
 
   /** The field is a list of maps, whose members go to the columns of a Nested structure. */
-  record Spread(List<Column> columns) implements ColumnAction {}
+  record Spread(String structure, List<Column> columns) implements ColumnAction {}
 
   /** The caller has said that the field is not to be stored: always, or while it has no column. */
   record Exclude(boolean always) implements ColumnAction {}

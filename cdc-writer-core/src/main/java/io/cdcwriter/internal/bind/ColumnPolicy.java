@@ -16,6 +16,7 @@ import io.cdcwriter.internal.bind.ColumnAction.Spread;
 import io.cdcwriter.internal.bind.ColumnAction.Widen;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
@@ -26,7 +27,11 @@ import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -36,11 +41,13 @@ import org.jspecify.annotations.Nullable;
  * Decides what happens to a field, by the kind of its column. A pure function.
  *
  * @param fixed the key and engine columns, whose types the server will not change
+ * @param known the names of the table's columns and of the source's fields
  */
 record ColumnPolicy(
     TableName table,
     FieldColumns fields,
     Set<String> fixed,
+    Set<String> known,
     TableConfig config,
     ServerTypes types) {
 
@@ -64,18 +71,28 @@ record ColumnPolicy(
         fields.match(field.name()).stream()
             .map(fields.columns()::get)
             .filter(field.isAnothers().negate())
+            .filter(column -> !yieldsToStructure(field, column))
             .toList();
-    if (config.excludes(
-        matches.size() == 1 ? fields.nameOf(matches.get(0)) : field.name(), fields.names())) {
+    if (matches.size() == 1
+        ? config.excludes(field.name(), fields.nameOf(matches.get(0)), fields.names())
+        : config.excludes(field.name(), known)) {
       return new Exclude(true);
     }
     if (matches.size() > 1) {
-      return new Refuse(
-          "field %s could mean any of the columns %s"
-              .formatted(
-                  Sql.name(field.name()), Sql.names(matches.stream().map(Column::name).toList())));
+      return ambiguous(field, matches.stream().map(Column::name).toList());
     }
     return matches.isEmpty() ? withoutColumn(field) : withColumn(field, matches.get(0));
+  }
+
+  private boolean yieldsToStructure(Sent field, Column column) {
+    return Names.areRespelled(field.name(), fields.nameOf(column))
+        && structures(field).keySet().stream().anyMatch(field.name()::equalsIgnoreCase);
+  }
+
+  private static Refuse ambiguous(Sent field, List<String> columns) {
+    return new Refuse(
+        "field %s could mean any of the columns %s"
+            .formatted(Sql.name(field.name()), Sql.names(columns)));
   }
 
   private ColumnAction withColumn(Sent field, Column column) {
@@ -140,11 +157,17 @@ record ColumnPolicy(
   }
 
   private ColumnAction withoutColumn(Sent field) {
-    List<Column> nested = nested(field);
-    if (!nested.isEmpty()) {
-      return new Spread(nested);
+    Map<String, List<Column>> structures = structures(field);
+    List<String> nested = Names.match(field.name(), structures.keySet());
+    if (nested.size() > 1) {
+      return ambiguous(field, nested);
     }
-    OnMissing choice = config.whenMissing(field.name(), fields.names());
+    if (nested.size() == 1) {
+      return config.excludes(field.name(), nested.get(0), fields.names())
+          ? new Exclude(true)
+          : new Spread(nested.get(0), Objects.requireNonNull(structures.get(nested.get(0))));
+    }
+    OnMissing choice = config.whenMissing(field.name(), known);
     if (choice == OnMissing.EXCLUDE) {
       return new Exclude(false);
     }
@@ -166,7 +189,7 @@ record ColumnPolicy(
                 .flatMap(type -> Field.forJavaType(field.name(), type));
     boolean mayAdd = declared ? choice != OnMissing.STOP : choice == OnMissing.ADD;
     boolean full = !declared && fields.columns().size() >= config.columnLimit();
-    Optional<Add> add = shape.map(known -> add(field.name(), known));
+    Optional<Add> add = shape.map(each -> add(each));
     if (mayAdd && !full && add.isPresent()) {
       ColumnType type = add.get().wanted().type();
       return type.supported()
@@ -191,7 +214,7 @@ record ColumnPolicy(
   }
 
   /** Older rows have no value in a new column, so without a default it has to take NULL. */
-  private Add add(String name, Field field) {
+  private Add add(Field field) {
     ColumnType declared = declaredType(field);
     Object older = field.constantDefault();
     boolean hasDefault =
@@ -199,7 +222,7 @@ record ColumnPolicy(
     if (!hasDefault) {
       declared = declared.orNull();
     }
-    Column column = fields.newColumn(name, types.column(declared));
+    Column column = fields.newColumn(field.name(), types.column(declared));
     Column flag =
         declared.acceptsNull() && column.type().isComposite()
             ? fields.with(column).newFlag(column.name())
@@ -235,7 +258,7 @@ record ColumnPolicy(
     }
   }
 
-  /** Java spells {@code paid_at} as {@code paidAt}, and a second column would split its values. */
+  /** {@code paidat} does not match {@code paid_at}, but a second column might split its values. */
   private Optional<String> respelled(Sent field) {
     String letters = field.name().replace("_", "");
     return fields.columns().values().stream()
@@ -246,13 +269,16 @@ record ColumnPolicy(
         .findFirst();
   }
 
-  private List<Column> nested(Sent field) {
-    String prefix = field.name() + ".";
-    return fields.columns().values().stream()
-        .filter(column -> fields.nameOf(column).regionMatches(true, 0, prefix, 0, prefix.length()))
-        .filter(column -> column.isWritable() && column.type().text().startsWith("Array("))
-        .filter(field.isAnothers().negate())
-        .toList();
+  /** Returns the columns of each Nested structure whose name the field's matches. */
+  private Map<String, List<Column>> structures(Sent field) {
+    Map<String, List<Column>> structures = new LinkedHashMap<>();
+    for (Column column : fields.columns().values()) {
+      NestedMember.structure(fields.nameOf(column), field.name())
+          .filter(name -> column.isWritable() && column.type().text().startsWith("Array("))
+          .filter(name -> !field.isAnothers().test(column))
+          .ifPresent(name -> structures.computeIfAbsent(name, n -> new ArrayList<>()).add(column));
+    }
+    return structures;
   }
 
   private static Halt halt(Column column, String problem) {

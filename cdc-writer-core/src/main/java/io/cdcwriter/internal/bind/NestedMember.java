@@ -2,15 +2,29 @@ package io.cdcwriter.internal.bind;
 
 import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.Names;
+import io.cdcwriter.internal.codec.value.Containers;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One member of a list of maps, which is one Array column of a Nested structure. */
-record NestedMember(Cells lists, String member, Set<String> members) implements Cells {
+public record NestedMember(Cells lists, String member, Set<String> members) implements Cells {
+  /** Returns the part of a column's name, before a dot, that the field's name matches. */
+  public static Optional<String> structure(String column, String field) {
+    for (int dot = column.indexOf('.'); dot >= 0; dot = column.indexOf('.', dot + 1)) {
+      String structure = column.substring(0, dot);
+      if (!Names.match(field, List.of(structure)).isEmpty()) {
+        return Optional.of(structure);
+      }
+    }
+    return Optional.empty();
+  }
+
   @Override
   public boolean has(int change) {
     return lists.has(change);
@@ -18,12 +32,15 @@ record NestedMember(Cells lists, String member, Set<String> members) implements 
 
   @Override
   public Object get(int change) throws BadValueException {
-    if (!(lists.get(change) instanceof Collection<?> elements)) {
+    Object list = lists.get(change);
+    if (!Containers.isList(list)) {
       throw new BadValueException("a Nested structure takes a list of maps");
     }
+    Collection<?> elements = Containers.elements(list, "a list");
     List<@Nullable Object> values = new ArrayList<>(elements.size());
     for (Object element : elements) {
-      if (!(element instanceof Map<?, ?> map)) {
+      Map<?, ?> map = Containers.fields(element);
+      if (map == null) {
         throw new BadValueException("a Nested structure takes a list of maps");
       }
       values.add(memberOf(map));

@@ -1,6 +1,8 @@
 package io.cdcwriter.internal.bind;
 
+import io.cdcwriter.internal.codec.Names;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -24,12 +26,19 @@ record PerColumn<T>(Optional<T> others, Map<String, T> named) {
     return names.length == 0 ? new PerColumn<>(Optional.of(choice), named) : with(choice, names);
   }
 
-  /** A choice for the column {@code a} does not apply to the column {@code A}. */
-  Optional<T> get(String name, Set<String> columns) {
+  /** A choice for {@code a} does not apply to {@code A}, if both are among the known names. */
+  Optional<T> get(String name, Set<String> known) {
     return Names.match(name, named.keySet()).stream()
-        .filter(chosen -> chosen.equals(name) || !columns.contains(chosen))
+        .filter(chosen -> chosen.equals(name) || isNoOthers(chosen, name, known))
         .findFirst()
         .map(named::get)
         .or(() -> others);
+  }
+
+  private static boolean isNoOthers(String chosen, String name, Set<String> known) {
+    List<String> closest = Names.match(chosen, known);
+    return closest.isEmpty()
+        || closest.contains(name)
+        || (!known.contains(name) && !known.contains(chosen));
   }
 }

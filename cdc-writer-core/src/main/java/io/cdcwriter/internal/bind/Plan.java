@@ -9,6 +9,7 @@ import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
 import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.buffer.FieldVector;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ServerTypes;
@@ -50,6 +51,10 @@ public record Plan(
     FieldColumns fields = schema.fields();
     // Our own table mirrors the source's types. In another, a narrow type may be a choice.
     boolean mirrors = schema.storage().isCreatedByWriter();
+    SourceFields source =
+        new SourceFields(schema, declared, range.buffer(), range.buffer().after());
+    Set<String> names = source.names();
+    names.addAll(fields.names());
     Map<FieldVector, ColumnAction> actions = new LinkedHashMap<>();
     for (FieldVector field : range.buffer().after().all()) {
       if (range.first(field::has) >= 0) {
@@ -61,10 +66,10 @@ public record Plan(
             column ->
                 (mirrors && !config.rounds(known.nameOf(column), known.names()))
                     || outgrows(schema, known, config, column, field, range);
-        List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
-        Predicate<Column> isAnothers = column -> isAnothers(known, column, field, declared, range);
+        List<Field> shapes = shapes(declarations, field, known);
+        Predicate<Column> isAnothers = column -> source.isAnothers(known, column, field);
         ColumnAction action =
-            new ColumnPolicy(schema.name(), known, fixed, config, types)
+            new ColumnPolicy(schema.name(), known, fixed, names, config, types)
                 .decide(
                     new ColumnPolicy.Sent(field.name(), valueClass, shapes, outgrows, isAnothers));
         // The next field must not be given a name that this one takes.
@@ -98,34 +103,17 @@ public record Plan(
     return fields;
   }
 
-  /**
-   * Whether the source's schema shows that a column is not this field's. It declares the column's
-   * own field beside it. Or the column is an engine's that the writer has made, the change has its
-   * own version, and the field has another type. A Java record's types show nothing.
-   */
-  private static boolean isAnothers(
-      FieldColumns fields,
-      Column column,
-      FieldVector field,
-      List<SourceSchema> declared,
-      ChangeRange range) {
-    String holder = fields.fieldOf(column.name()).orElse(null);
-    if (field.name().equals(holder)) {
-      return false;
-    }
-    for (SourceSchema source : declared) {
-      List<Field> all = source.fields();
-      Field own = all.stream().filter(f -> f.name().equals(field.name())).findAny().orElse(null);
-      if (own != null
-          && (holder != null
-              ? all.stream().anyMatch(other -> other.name().equals(holder))
-              : !all.stream().allMatch(Field::inferred)
-                  && !ColumnPolicy.declaredType(own).equals(column.type())
-                  && range.first(c -> field.has(c) && range.buffer().hasVersion(c)) >= 0)) {
-        return true;
-      }
-    }
-    return false;
+  /** A record's {@code paidAt} may come with a schema that declares it as {@code paid_at}. */
+  private static List<Field> shapes(
+      Map<String, List<Field>> declarations, FieldVector field, FieldColumns fields) {
+    List<String> names = Names.match(field.name(), declarations.keySet());
+    boolean isOne =
+        names.size() == 1
+            && (names.contains(field.name())
+                || (field.buffer().after().all().stream()
+                        .noneMatch(sent -> names.contains(sent.name()))
+                    && fields.match(names.get(0)).equals(fields.match(field.name()))));
+    return isOne ? Objects.requireNonNull(declarations.get(names.get(0))) : List.of();
   }
 
   private static Map<String, List<Field>> declarations(List<SourceSchema> declared) {
@@ -188,7 +176,7 @@ public record Plan(
     Map<String, List<Field>> byColumn = new HashMap<>();
     actions.forEach(
         (field, action) -> {
-          List<Field> shapes = declarations.getOrDefault(field.name(), List.of());
+          List<Field> shapes = shapes(declarations, field, fields);
           if (action instanceof Write write) {
             byColumn.put(write.column().name(), shapes);
           } else if (action instanceof Alter alter) {

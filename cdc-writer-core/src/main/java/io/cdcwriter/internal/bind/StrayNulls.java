@@ -6,6 +6,7 @@ import io.cdcwriter.internal.bind.ColumnAction.Halt;
 import io.cdcwriter.internal.bind.ColumnAction.SkipNull;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.buffer.FieldVector;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.schema.Schema;
@@ -51,7 +52,7 @@ record StrayNulls(Schema schema, TableConfig config, ChangeRange range) {
             && (!column.isComputed() || column.expression().equals("NULL"));
     List<FieldVector> spellings =
         range.buffer().after().all().stream()
-            .filter(other -> other.name().equalsIgnoreCase(fields.nameOf(column)))
+            .filter(other -> fields.match(other.name()).contains(column.name()))
             .toList();
     IntPredicate misses =
         change ->

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.bind;
 import io.cdcwriter.Finding;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.TableOptions;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
 import io.cdcwriter.internal.schema.Column;
@@ -236,8 +237,29 @@ public final class TableConfig implements TableOptions {
     return maxColumns;
   }
 
-  public boolean excludes(String field, Set<String> columns) {
-    return excluded.get(field, columns).isPresent();
+  /**
+   * Whether a field that has a column is excluded, by its own name or the column's. A third
+   * spelling does not count: {@code fooBar} may be excluded for the very reason that {@code
+   * foo_bar} is not.
+   */
+  public boolean excludes(String field, String column, Set<String> columns) {
+    return excluded.named().containsKey(field)
+        || excluded.named().keySet().stream()
+            .anyMatch(
+                name ->
+                    name.equals(column)
+                        || (name.equalsIgnoreCase(column) && !columns.contains(name)));
+  }
+
+  /** Whether a field that has no column is excluded, among these columns and fields. */
+  boolean excludes(String field, Set<String> known) {
+    return excluded.get(field, known).isPresent();
+  }
+
+  /** Whether the field's column may have a converter. */
+  public boolean converts(String field) {
+    return Names.match(field, fallbacks.named().keySet()).stream()
+        .anyMatch(name -> fallbacks.named().get(name) instanceof Fallback.Convert);
   }
 
   OnMaterialized whenMaterialized(String column, Set<String> columns) {

@@ -25,10 +25,11 @@ public final class TableCreator {
 
   public static void create(TableName table, SourceSchema source, TableConfig config, Ddl ddl) {
     ServerTypes server = new ServerTypes(ddl.server().version().text());
+    Set<String> names = source.fields().stream().map(Field::name).collect(Collectors.toSet());
     FieldColumns fields =
         columnsFor(
             source.fields().stream()
-                .filter(field -> !config.excludes(field.name(), Set.of()))
+                .filter(field -> !config.excludes(field.name(), names))
                 .toList(),
             server);
     List<Column> key = new ArrayList<>();

@@ -29,13 +29,16 @@ public final class FieldVector implements Cells {
   /** Its place among the buffer's fields, counted from 1. */
   final int index;
 
+  final boolean isConverted;
+
   /** The change at which {@link #newest} starts. */
   private int split;
 
   /** How many changes, from the first on, all have this field. */
   private int unbroken;
 
-  FieldVector(String name, int index, ChangeBuffer buffer) {
+  FieldVector(String name, int index, boolean isConverted, ChangeBuffer buffer) {
+    this.isConverted = isConverted;
     this.name = name;
     this.index = index;
     this.buffer = buffer;
@@ -46,6 +49,10 @@ public final class FieldVector implements Cells {
 
   public String name() {
     return name;
+  }
+
+  public ChangeBuffer buffer() {
+    return buffer;
   }
 
   /** Returns where to add the value of the change that is being copied. */

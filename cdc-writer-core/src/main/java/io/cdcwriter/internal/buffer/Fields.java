@@ -62,7 +62,7 @@ public final class Fields {
     FieldVector field = byName.get(name);
     if (field == null) {
       buffer.charge(FIELD_BYTES + 2L * name.length());
-      field = new FieldVector(name, byName.size() + 1, buffer);
+      field = new FieldVector(name, byName.size() + 1, snapshot.isConverted(name), buffer);
       byName.put(name, field);
       if (field.index == following.length) {
         following = Arrays.copyOf(following, 2 * following.length);
@@ -71,11 +71,16 @@ public final class Fields {
     return field;
   }
 
+  @SuppressWarnings("ReferenceEquality")
   void set(FieldVector field, @Nullable Object value) {
     Values values = field.next();
     if (!values.addUnboxed(value)) {
       try {
-        values.addObject(snapshot.copy(value));
+        Object copy = field.isConverted ? snapshot.copyForConverter(value) : snapshot.copy(value);
+        // What an Optional or a JSON node holds is kept, and hashed, as if it had been sent bare.
+        if (copy == value || !values.addUnboxed(copy)) {
+          values.addObject(copy);
+        }
       } catch (BadValueException e) {
         throw new ChangeBuffer.Refusal(field.name(), e);
       }

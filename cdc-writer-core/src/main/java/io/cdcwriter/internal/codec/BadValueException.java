@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.codec;
 
+import io.cdcwriter.internal.objects.JavaBeans;
+import io.cdcwriter.internal.objects.Unreadable;
 import org.jspecify.annotations.Nullable;
 
 /** A value that a column cannot hold. The message gives the cause and never the value. */
@@ -15,8 +17,13 @@ public final class BadValueException extends Exception {
       return new BadValueException(
           "NULL does not fit a type that is not Nullable; make it Nullable or send a value");
     }
+    if (value instanceof Unreadable unreadable) {
+      return new BadValueException(unreadable.reason());
+    }
+    Class<?> type = value.getClass();
+    String name = value instanceof Fields ? "record or object" : type.getTypeName();
     return new BadValueException(
-        "a " + value.getClass().getTypeName() + " does not fit; send " + expected);
+        "a " + name + " does not fit; send " + expected + JavaBeans.advice(type));
   }
 
   /** Names only the failure's class, because its message may quote the value. */

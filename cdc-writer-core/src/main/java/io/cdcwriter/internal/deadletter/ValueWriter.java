@@ -4,6 +4,8 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.codec.value.ValueKinds;
+import io.cdcwriter.internal.objects.Adapters;
+import io.cdcwriter.internal.objects.Unreadable;
 import java.io.IOException;
 import java.lang.reflect.Array;
 import java.time.Instant;
@@ -36,6 +38,8 @@ final class ValueWriter {
       json.writeBoolean(bool);
     } else if (!unstored.partsOf(value).isEmpty()) {
       named("unstored", unstored.partsOf(value).get(0), unstored.partsOf(value).get(1));
+    } else if (value instanceof Unreadable unreadable) {
+      describe(unreadable.original());
     } else if (value instanceof Enum<?> constant) {
       named("enum", constant.getDeclaringClass().getName(), constant.name());
     } else {
@@ -78,7 +82,7 @@ final class ValueWriter {
       tagged("pair", () -> pair(pair));
     } else if (value instanceof Set<?> set) {
       tagged("set", () -> elements(set));
-    } else if (value instanceof Collection<?> list) {
+    } else if (value instanceof Collection<?> list && Adapters.of(list) == null) {
       elements(list);
     } else if (value.getClass().isArray()) {
       tagged("array", () -> array(value));
@@ -87,7 +91,7 @@ final class ValueWriter {
     }
   }
 
-  /** A row that was refused before it was copied may still hold a counter or a JDBC handle. */
+  /** A row that was refused before it was copied may still hold a JavaBean or a JDBC handle. */
   @SuppressWarnings("ReferenceEquality")
   private void other(Object value) throws IOException {
     Object copy;

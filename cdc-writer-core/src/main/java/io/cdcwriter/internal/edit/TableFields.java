@@ -3,6 +3,7 @@ package io.cdcwriter.internal.edit;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.codec.type.StorageType;
@@ -32,14 +33,22 @@ record TableFields(Schema schema, TableConfig config) {
     return fields;
   }
 
-  /** Returns nothing for a field that is excluded. */
+  /**
+   * Returns nothing for a field that is excluded. Nor is {@code fooBar} taken for {@code foo_bar}
+   * here, since nothing shows whether the source has both.
+   */
   Optional<Column> columnOf(String field) {
+    return writtenTo(field)
+        .filter(column -> !Names.areRespelled(field, schema.fields().nameOf(column)));
+  }
+
+  private Optional<Column> writtenTo(String field) {
     FieldColumns fields = schema.fields();
     List<String> matches = fields.match(field);
     if (matches.size() != 1
         || fields
             .fieldOf(matches.get(0))
-            .filter(own -> !config.excludes(own, fields.names()))
+            .filter(own -> !config.excludes(field, own, fields.names()))
             .isEmpty()) {
       return Optional.empty();
     }
@@ -139,9 +148,22 @@ record TableFields(Schema schema, TableConfig config) {
         .filter(field -> !field.inferred())
         .forEach(
             field ->
-                columnOf(field.name())
+                columnAmong(fields, field.name())
                     .ifPresent(column -> types.put(column, ColumnType.parse(field.type()))));
     return types;
+  }
+
+  /** Our own table has the source's spellings. Another's column goes to its closest field. */
+  private Optional<Column> columnAmong(List<SourceSchema.Field> fields, String field) {
+    List<String> names = fields.stream().map(SourceSchema.Field::name).toList();
+    return columnOf(field)
+        .or(
+            () ->
+                writtenTo(field)
+                    .filter(column -> !schema.storage().isCreatedByWriter())
+                    .filter(
+                        column ->
+                            Names.match(schema.fields().nameOf(column), names).contains(field)));
   }
 
   boolean mayWiden(Column column) {

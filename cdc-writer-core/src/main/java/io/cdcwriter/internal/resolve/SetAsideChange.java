@@ -6,10 +6,12 @@ import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.Limits;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.column.NativeReader;
 import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -97,7 +99,7 @@ public record SetAsideChange(
       if (slotOf(binding, field) == slot && type.supported()) {
         ColumnEncoder data = ColumnEncoder.create(type, slot.rules(), 1, new ArrayPool(0));
         try {
-          data.append(row.get(field));
+          data.append(new ValueCopier(Limits.COLUMN_BYTES).copy(row.get(field)));
         } catch (BadValueException e) {
           break;
         }

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.schema;
 
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.StorageType;
 import java.util.Collections;
@@ -66,14 +67,14 @@ public final class FieldColumns {
   }
 
   /**
-   * Returns the columns whose field has this name, exactly or else ignoring case. More than one
+   * Returns the columns whose field has this name, as {@link Names} matches them. More than one
    * means that the name is ambiguous. A row may fill the engine's columns, so they match too.
    */
   public List<String> match(String field) {
     String exact = byField.get(field);
     return exact != null
         ? List.of(exact)
-        : byField.keySet().stream().filter(field::equalsIgnoreCase).map(byField::get).toList();
+        : Names.match(field, byField.keySet()).stream().map(byField::get).toList();
   }
 
   /** Returns nothing for a column that the writer has made for its own ends. */

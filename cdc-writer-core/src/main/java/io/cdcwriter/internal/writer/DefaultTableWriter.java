@@ -91,7 +91,7 @@ final class DefaultTableWriter implements TableWriter {
     queue =
         new BatchQueue(
             new Transitions(retry, schema.hasReplicas()), services.budget(), this::settle);
-    copier = new ValueCopier(settings.memoryBudget() / 4);
+    copier = new ValueCopier(settings.memoryBudget() / 4, config::converts);
     movedAt = services.clock().nanos();
   }
 

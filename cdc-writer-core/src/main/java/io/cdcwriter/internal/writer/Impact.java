@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.writer;
 
+import io.cdcwriter.internal.bind.NestedMember;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -73,7 +74,9 @@ final class Impact {
     Map<String, Column> columns = schema.columns();
     List<String> matches = schema.fields().match(field);
     return matches.isEmpty()
-        ? columns.keySet().stream().filter(name -> name.startsWith(field + ".")).toList()
+        ? columns.keySet().stream()
+            .filter(name -> NestedMember.structure(name, field).isPresent())
+            .toList()
         : matches.stream()
             .map(columns::get)
             .filter(column -> column.kind() != Column.Kind.ALIAS)

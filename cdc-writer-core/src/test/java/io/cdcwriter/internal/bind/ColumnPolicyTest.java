@@ -48,6 +48,7 @@ class ColumnPolicyTest {
             new TableName("d", "t"),
             new FieldColumns(columns, Set.of()),
             Set.of("id"),
+            columns.keySet(),
             TableConfig.of(options),
             new ServerTypes("26.11"))
         .decide(field);
@@ -173,6 +174,6 @@ class ColumnPolicyTest {
     column("items.all", "Array(String)", Kind.ALIAS);
     column("itemsets", "Array(String)", Kind.ORDINARY);
 
-    assertThat(decide(DEFAULTS, sent("Items"))).isEqualTo(new Spread(List.of(sku)));
+    assertThat(decide(DEFAULTS, sent("Items"))).isEqualTo(new Spread("items", List.of(sku)));
   }
 }

@@ -2,7 +2,7 @@ package io.cdcwriter.internal.audit.migrate;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.audit.Migration;
-import io.cdcwriter.internal.bind.Names;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Rebuild;

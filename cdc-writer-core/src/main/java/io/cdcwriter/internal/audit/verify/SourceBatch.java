@@ -132,7 +132,9 @@ public final class SourceBatch {
     private ChangeBuffer newBuffer() {
       long rowLimit = audited.services().settings().memoryBudget() / 4;
       return new ChangeBuffer(
-          audited.services().pool(), new ValueCopier(rowLimit), audited.stageBytes());
+          audited.services().pool(),
+          new ValueCopier(rowLimit, audited.config()::converts),
+          audited.stageBytes());
     }
 
     void add(Map<String, ? extends @Nullable Object> row) {

@@ -1,10 +1,12 @@
 package io.cdcwriter.internal.codec.column;
 
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.Limits;
 import io.cdcwriter.internal.codec.ShortText;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
 import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -172,7 +174,7 @@ public final class ColumnEncoder {
     }
     long changes = context.changes;
     try {
-      put(replacement);
+      put(new ValueCopier(Limits.COLUMN_BYTES).copy(replacement));
     } catch (Exception e) {
       throw undo(e, changes).within("after the column's converter");
     }

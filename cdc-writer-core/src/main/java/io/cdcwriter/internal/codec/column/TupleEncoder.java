@@ -2,12 +2,14 @@ package io.cdcwriter.internal.codec.column;
 
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.Fields;
+import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.codec.value.Containers;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,10 +17,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Tuple: a column for each element. */
 final class TupleEncoder extends Encoder {
+  /** Bounds the names that are remembered, for each element. */
+  private static final int SPELLINGS = 4;
 
   private final ColumnType type;
   private final List<String> names;
   private final Encoder[] elements;
+  private final Map<String, Integer> indexes = new HashMap<>();
 
   TupleEncoder(ColumnType type, StorageType.Tuple shape, EncodeContext context, int expectedRows) {
     this.type = type;
@@ -79,14 +84,18 @@ final class TupleEncoder extends Encoder {
     }
   }
 
-  /** Matches exactly, or else ignoring case where that leaves no doubt. */
+  /** Returns -1 unless the name matches one element. */
   private int indexOf(String name) {
-    int exact = names.indexOf(name);
-    if (exact >= 0) {
-      return exact;
+    Integer known = indexes.get(name);
+    if (known != null) {
+      return known;
     }
-    List<String> alike = names.stream().filter(name::equalsIgnoreCase).toList();
-    return alike.size() == 1 ? names.indexOf(alike.get(0)) : -1;
+    List<String> matches = Names.match(name, names);
+    int index = matches.size() == 1 ? names.indexOf(matches.get(0)) : -1;
+    if (index >= 0 && indexes.size() < SPELLINGS * elements.length) {
+      indexes.put(name, index);
+    }
+    return index;
   }
 
   private void appendElement(int index, @Nullable Object value) throws BadValueException {

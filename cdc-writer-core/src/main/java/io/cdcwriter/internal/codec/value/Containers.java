@@ -7,34 +7,18 @@ import io.cdcwriter.internal.codec.json.JsonText;
 import io.cdcwriter.internal.codec.text.Wkt;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.TypedValue;
+import io.cdcwriter.internal.objects.Adapters;
+import io.cdcwriter.internal.objects.Members;
 import java.lang.reflect.Array;
-import java.lang.reflect.Method;
-import java.lang.reflect.RecordComponent;
 import java.util.AbstractList;
-import java.util.AbstractMap;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One view of the many Java types that hold other values. */
 public final class Containers {
-  /** Finding a record's components is slow, and they never change. */
-  private static final ClassValue<Method[]> ACCESSORS =
-      new ClassValue<>() {
-        @Override
-        protected Method[] computeValue(Class<?> type) {
-          RecordComponent[] components = type.getRecordComponents();
-          Method[] accessors = new Method[components.length];
-          for (int i = 0; i < accessors.length; i++) {
-            accessors[i] = components[i].getAccessor();
-            accessors[i].trySetAccessible();
-          }
-          return accessors;
-        }
-      };
-
   private Containers() {}
 
   /** Whether this is a collection, or an array other than one of bytes or characters. */
@@ -76,17 +60,13 @@ public final class Containers {
     if (!(value instanceof Record) || value instanceof Version || value instanceof TypedValue) {
       return null;
     }
-    List<Map.Entry<String, @Nullable Object>> components = new ArrayList<>();
     try {
-      for (Method accessor : ACCESSORS.get(value.getClass())) {
-        components.add(
-            new AbstractMap.SimpleImmutableEntry<String, @Nullable Object>(
-                accessor.getName(), accessor.invoke(value)));
-      }
-    } catch (ReflectiveOperationException e) {
+      Object components = Objects.requireNonNull(Adapters.of(value)).read(value);
+      return new Fields(
+          List.copyOf(((Members) Objects.requireNonNull(components)).entrySet()), true);
+    } catch (RuntimeException e) {
       throw BadValueException.failed("reading a " + value.getClass().getName(), e);
     }
-    return new Fields(components, true);
   }
 
   /** Returns what text spells in JSON, or in WKT for a geo type, and any other value as it is. */

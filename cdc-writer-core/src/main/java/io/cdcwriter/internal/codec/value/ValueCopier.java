@@ -5,6 +5,11 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.Fields;
 import io.cdcwriter.internal.codec.Limits;
 import io.cdcwriter.internal.codec.type.TypedValue;
+import io.cdcwriter.internal.objects.Adapter;
+import io.cdcwriter.internal.objects.Adapters;
+import io.cdcwriter.internal.objects.JavaBeans;
+import io.cdcwriter.internal.objects.Members;
+import io.cdcwriter.internal.objects.Unreadable;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -31,6 +36,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,10 +49,35 @@ public final class ValueCopier {
   private static final int REFERENCE = 8;
 
   private final long maxBytes;
+  private final Predicate<String> converted;
   private long bytes;
+  private boolean leavesBeans;
+  private boolean adapting;
 
   public ValueCopier(long maxBytes) {
+    this(maxBytes, field -> false);
+  }
+
+  /**
+   * @param converted the fields whose column has a converter, which says what their JavaBeans mean
+   */
+  public ValueCopier(long maxBytes, Predicate<String> converted) {
     this.maxBytes = maxBytes;
+    this.converted = converted;
+  }
+
+  public boolean isConverted(String field) {
+    return converted.test(field);
+  }
+
+  /** Copies as {@link #copy(Object)} does, but leaves JavaBeans as they are. */
+  public @Nullable Object copyForConverter(@Nullable Object value) throws BadValueException {
+    leavesBeans = true;
+    try {
+      return copy(value);
+    } finally {
+      leavesBeans = false;
+    }
   }
 
   public void reset() {
@@ -60,7 +91,8 @@ public final class ValueCopier {
 
   /**
    * Returns an immutable value, or one of an unknown class, as it is, and a deep copy of any other.
-   * JDBC's handles to arrays and large objects are read, because they end with their result set.
+   * JDBC's handles to arrays and large objects are read, because they end with their result set. An
+   * object that has an {@link Adapter} becomes the plain value that it stands for.
    *
    * @throws BadValueException the value is nested too deeply, or takes the total past the limit
    */
@@ -102,6 +134,11 @@ public final class ValueCopier {
     }
     charge(OBJECT);
     Limits.checkNesting(depth);
+    // Avro's arrays are collections too, but their schema says what the elements mean.
+    Adapter adapter = value instanceof Record ? null : Adapters.of(value);
+    if (adapter != null && !(leavesBeans && JavaBeans.areReadBy(adapter))) {
+      return copyAdapted(value, adapter, depth);
+    }
     if (value instanceof Collection<?> collection) {
       return copyCollection(collection, depth + 1);
     }
@@ -128,6 +165,32 @@ public final class ValueCopier {
       return copy(array.getArray(), depth + 1);
     }
     return copyLeaf(value);
+  }
+
+  /** A failure is left for the value's column to report, since its field may be excluded. */
+  private @Nullable Object copyAdapted(Object value, Adapter adapter, int depth)
+      throws BadValueException, SQLException {
+    boolean outermost = !adapting;
+    adapting = true;
+    try {
+      Object read = adapter.read(value);
+      if (read instanceof Members members && members.isOrdered()) {
+        return copyRecord(null, members, depth + 1);
+      }
+      // Only a wrapper around another such object counts as a level, so that a loop of them ends.
+      return copy(read, read != null && Adapters.of(read) != null ? depth + 1 : depth);
+    } catch (BadValueException | RuntimeException e) {
+      if (!outermost || bytes > maxBytes) {
+        throw e;
+      }
+      BadValueException failure =
+          e instanceof BadValueException bad
+              ? bad
+              : BadValueException.failed("reading a " + value.getClass().getName(), e);
+      return new Unreadable(value, String.valueOf(failure.getMessage()));
+    } finally {
+      adapting = !outermost;
+    }
   }
 
   /** Tests for final classes, which is much faster than a test for an interface that fails. */
@@ -228,10 +291,10 @@ public final class ValueCopier {
    * Keeps a record whose components are immutable. A copy of another is not built with its
    * constructor, which might change the components again.
    */
-  private Object copyRecord(Object record, Map<?, ?> components, int depth)
+  private Object copyRecord(@Nullable Object record, Map<?, ?> components, int depth)
       throws BadValueException, SQLException {
     List<Map.Entry<String, @Nullable Object>> copies = new ArrayList<>();
-    boolean immutable = true;
+    boolean immutable = record != null;
     for (Map.Entry<?, ?> component : components.entrySet()) {
       Object copy = copy(component.getValue(), depth);
       copies.add(
@@ -240,7 +303,7 @@ public final class ValueCopier {
       immutable &= copy == component.getValue();
     }
     charge((long) copies.size() * (immutable ? REFERENCE : OBJECT));
-    return immutable ? record : new Fields(copies, true);
+    return record != null && immutable ? record : new Fields(copies, true);
   }
 
   private void charge(long more) throws BadValueException {

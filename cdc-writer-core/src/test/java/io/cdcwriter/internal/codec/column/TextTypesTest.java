@@ -2,6 +2,7 @@ package io.cdcwriter.internal.codec.column;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -14,7 +15,6 @@ import java.time.LocalDateTime;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
@@ -45,7 +45,7 @@ class TextTypesTest extends Examples {
   @Test
   void toStringIsNoValue() {
     refuses("String", new Object(), "java.lang.Object");
-    refuses("String", Optional.of("a"), "Optional");
+    refuses("String", new File("a"), "File");
     refuses("String", Map.of("a", new Object()), "java.lang.Object");
     refuses("FixedString(64)", new Object(), "java.lang.Object");
   }

@@ -1,0 +1,37 @@
+package io.cdcwriter.internal.objects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.BinaryNode;
+import com.fasterxml.jackson.databind.node.POJONode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a node of Jackson 2's trees. A number keeps the Java type that it has in the tree. */
+final class Jackson2Adapter implements Adapter {
+  @Override
+  public @Nullable Object read(Object value) {
+    JsonNode node = (JsonNode) value;
+    return switch (node.getNodeType()) {
+      case OBJECT -> {
+        Map<String, JsonNode> members = new LinkedHashMap<>();
+        node.fieldNames().forEachRemaining(name -> members.put(name, node.get(name)));
+        yield members;
+      }
+      case ARRAY -> {
+        List<JsonNode> elements = new ArrayList<>(node.size());
+        node.forEach(elements::add);
+        yield elements;
+      }
+      case STRING -> node.textValue();
+      case NUMBER -> node.numberValue();
+      case BOOLEAN -> node.booleanValue();
+      case BINARY -> ((BinaryNode) node).binaryValue();
+      case POJO -> ((POJONode) node).getPojo();
+      case NULL -> null;
+      case MISSING -> new Unreadable(node, "a MissingNode has no value; send null if it is NULL");
+    };
+  }
+}
