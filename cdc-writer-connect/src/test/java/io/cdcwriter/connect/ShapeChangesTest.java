@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a mirror makes of events whose fields, types or key have changed. */
 @ExtendWith(ClickHouseExtension.class)
@@ -298,5 +299,23 @@ class ShapeChangesTest {
         "ALTER TABLE _cdc_writer_state DELETE WHERE key LIKE 'debezium.shapes%' SETTINGS mutations_sync = 2");
     pipeline.run(at(20, V_TEXT).create(2, "'v':'007'"));
     assertThat(rows("v")).containsExactly("7", "007");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aColumnInCamelCaseBesideOneInSnakeCaseGetsItsOwn(boolean usersTable) {
+    if (usersTable) {
+      db.execute(
+          "CREATE TABLE t (id Int64, foo_bar String, v UInt128, d UInt8)"
+              + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
+    }
+    String snake = "'field':'foo_bar','type':'string'";
+    String camel = "'field':'fooBar','type':'string'";
+    pipeline.run(
+        List.of(
+            at(10, snake).create(1, "'foo_bar':'a'"),
+            at(20, snake, camel).create(2, "'foo_bar':'b','fooBar':'c'")));
+
+    assertThat(rows("foo_bar, fooBar")).containsExactly("a\t\\N", "b\tc");
   }
 }

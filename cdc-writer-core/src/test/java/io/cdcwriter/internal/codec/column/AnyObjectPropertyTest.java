@@ -10,6 +10,7 @@ import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.memory.ArrayPool;
+import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
@@ -24,7 +25,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
 import java.util.function.BiPredicate;
@@ -172,7 +172,7 @@ class AnyObjectPropertyTest {
             Duration.ofNanos(whole),
             new UUID(whole, random.nextLong()),
             samples.any("a", "", " 1", "é😀", "\ud800", "1-2-3-4-5", "2023-02-30", 1),
-            samples.any(null, new Object(), Optional.of(1), Thread.currentThread(), String.class));
+            samples.any(null, new Object(), new File("f"), Thread.currentThread(), String.class));
     boolean spell = value != null && !(value instanceof Duration) && random.nextInt(3) == 0;
     return spell ? value.toString() : value;
   }
