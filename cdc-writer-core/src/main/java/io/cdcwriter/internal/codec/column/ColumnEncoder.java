@@ -8,6 +8,7 @@ import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.objects.Unreadable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
@@ -164,7 +165,10 @@ public final class ColumnEncoder {
     Object replacement = null;
     if (fallback instanceof Fallback.Convert convert) {
       try {
-        replacement = convert.function().apply(value);
+        replacement =
+            convert
+                .function()
+                .apply(value instanceof Unreadable unread ? unread.original() : value);
       } catch (Exception e) {
         throw BadValueException.failed(refusal.getMessage() + ". The column's converter", e);
       }

@@ -172,7 +172,8 @@ class AnyObjectPropertyTest {
             Duration.ofNanos(whole),
             new UUID(whole, random.nextLong()),
             samples.any("a", "", " 1", "é😀", "\ud800", "1-2-3-4-5", "2023-02-30", 1),
-            samples.any(null, new Object(), new File("f"), Thread.currentThread(), String.class));
+            samples.any(
+                null, new Object(), new File("path"), Thread.currentThread(), String.class));
     boolean spell = value != null && !(value instanceof Duration) && random.nextInt(3) == 0;
     return spell ? value.toString() : value;
   }
