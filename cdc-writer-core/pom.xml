@@ -189,27 +189,28 @@
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
               </transformers>
+              <!-- Not under io.cdcwriter, whose log level they would inherit. -->
               <relocations>
                 <relocation>
                   <pattern>com.clickhouse</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.clickhouse</shadedPattern>
+                  <shadedPattern>cdcwriter.shaded.clickhouse</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>com.google.common</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.guava</shadedPattern>
+                  <shadedPattern>cdcwriter.shaded.guava</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>com.google.thirdparty</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.guava.thirdparty</shadedPattern>
+                  <shadedPattern>cdcwriter.shaded.guava.thirdparty</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.commons</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.commons</shadedPattern>
+                  <shadedPattern>cdcwriter.shaded.commons</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.hc</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.hc</shadedPattern>
-                  <!-- These loggers show logins and rows, so they must stay off when io.cdcwriter logs at DEBUG. -->
+                  <shadedPattern>cdcwriter.shaded.hc</shadedPattern>
+                  <!-- These loggers show logins and rows at DEBUG, and users keep them off by these names. -->
                   <excludes>
                     <exclude>org.apache.hc.client5.http.headers</exclude>
                     <exclude>org.apache.hc.client5.http.wire</exclude>
@@ -217,15 +218,15 @@
                 </relocation>
                 <relocation>
                   <pattern>org.objectweb.asm</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.asm</shadedPattern>
+                  <shadedPattern>cdcwriter.shaded.asm</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.publicsuffix</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.publicsuffix</shadedPattern>
+                  <shadedPattern>cdcwriter.shaded.publicsuffix</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.roaringbitmap</pattern>
-                  <shadedPattern>io.cdcwriter.internal.shaded.roaringbitmap</shadedPattern>
+                  <shadedPattern>cdcwriter.shaded.roaringbitmap</shadedPattern>
                 </relocation>
               </relocations>
             </configuration>

@@ -91,6 +91,9 @@ class KafkaRecipesIT {
         broker.send(name, 1, null);
         awaitCommitted(first, 5, 6);
         assertThat(first.output()).contains("Lost previously assigned partitions");
+        assertThat(second.output())
+            .as("the log, with the relocated libraries at TRACE")
+            .doesNotContain("Authorization", "Basic ", "paid", "done");
       }
     }
     assertThat(Orders.rows(db))
@@ -113,7 +116,8 @@ class KafkaRecipesIT {
       awaitCommitted(service, 2, 1);
 
       broker.send(name, 1, "{\"id\": 1, \"status\": \"paid\", \"total\": 0.125}");
-      assertThat(service.awaitExit(0)).contains("TableStoppedException");
+      assertThat(service.awaitExit(0))
+          .contains("TableStoppedException", "close method failed on bean with name 'cdcWriter'");
     }
     assertThat(broker.committed(name)).isEqualTo(Map.of(0, 2L, 1, 1L));
     assertThat(Orders.rows(db)).containsExactly("1 new " + TOTAL);
@@ -129,6 +133,8 @@ class KafkaRecipesIT {
     return Program.recipe(
         "kafka-consumer",
         db,
+        "-Dorg.slf4j.simpleLogger.log.io.cdcwriter=trace",
+        "-Dorg.slf4j.simpleLogger.log.cdcwriter=trace",
         "io.cdcwriter.recipes.OrderConsumer",
         settings.toString(),
         name,

@@ -22,15 +22,15 @@ class SparkRecipeIT {
     Files.writeString(
         input.resolve("a.json"),
         """
-        {"lsn": 5, "op": "upsert", "id": 1, "status": "paid", "total": "12345678901234567.89"}
-        {"lsn": 2, "op": "upsert", "id": 2, "status": "new", "total": "1.50"}
-        {"lsn": 6, "op": "upsert", "id": 4, "status": "new", "total": "4"}
+        {"lsn": 5, "op": "upsert", "id": 1, "status": "paid", "total": 12345678901234567.89}
+        {"lsn": 2, "op": "upsert", "id": 2, "status": "new", "total": 1.50}
+        {"lsn": 6, "op": "upsert", "id": 4, "status": "new", "total": 4}
         """);
     Files.writeString(
         input.resolve("b.json"),
         """
-        {"lsn": 1, "op": "upsert", "id": 1, "status": "new", "total": "19.90"}
-        {"lsn": 3, "op": "upsert", "id": 3, "status": "new", "total": "0.05"}
+        {"lsn": 1, "op": "upsert", "id": 1, "status": "new", "total": 19.90}
+        {"lsn": 3, "op": "upsert", "id": 3, "status": "new", "total": 0.05}
         {"lsn": 4, "op": "delete", "id": 2}
         """);
     Path checkpoint = directory.resolve("checkpoint");

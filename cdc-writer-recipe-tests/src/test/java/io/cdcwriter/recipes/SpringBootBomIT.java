@@ -15,9 +15,9 @@ class SpringBootBomIT {
   private static final Path TARGET =
       Program.PROJECTS.resolve("cdc-writer-recipe-tests/src/it/spring-boot-bom/target");
 
-  /** The versions are those in src/it/spring-boot-bom/invoker.properties. */
+  /** The versions are those in invoker.properties. Boot 3.2 has Jackson 2.15, as Spark 3.5 has. */
   @ParameterizedTest
-  @ValueSource(strings = {"3.3.5", "3.5.16", "4.2.0"})
+  @ValueSource(strings = {"3.2.12", "3.3.5", "3.5.16", "4.2.0"})
   void oneDependencyWorksWithNoOverride(String boot, TestDatabase db) throws Exception {
     Orders.create(db);
     Path classes = Path.of("target", "test-classes");

@@ -7,13 +7,13 @@ import static io.cdcwriter.internal.deadletter.Malformed.text;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonFactoryBuilder;
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.json.JsonText;
 import io.cdcwriter.internal.codec.json.JsonTree;
 import io.cdcwriter.internal.sql.Sql;
 import java.io.IOException;
@@ -31,11 +31,7 @@ final class LetterReader {
   static final JsonFactory JSON =
       new JsonFactoryBuilder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxStringLength(LetterWriter.MAX_BYTES)
-                  .maxNameLength(LetterWriter.MAX_BYTES)
-                  .build())
+          .streamReadConstraints(JsonText.textLimit(LetterWriter.MAX_BYTES).build())
           .build();
 
   /** The writer is fastest when a table's changes share one instance. */

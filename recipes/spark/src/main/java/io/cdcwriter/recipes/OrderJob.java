@@ -6,6 +6,7 @@ import io.cdcwriter.TableWriter;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import org.apache.spark.api.java.function.ForeachPartitionFunction;
@@ -32,7 +33,8 @@ public final class OrderJob {
       Dataset<Row> changes =
           spark
               .readStream()
-              .schema("lsn LONG, op STRING, id LONG, status STRING, total STRING")
+              // Spark rounds to the scale given here, so it is more than the source's.
+              .schema("lsn LONG, op STRING, id LONG, status STRING, total DECIMAL(38, 18)")
               .option("mode", "FAILFAST") // By default, Spark reads a bad line as nulls.
               .json(args[0]);
 
@@ -68,12 +70,13 @@ public final class OrderJob {
   private static Change change(Row row) {
     long lsn = row.<Long>getAs("lsn");
     Map<String, Object> fields = new HashMap<>();
-    fields.put("id", row.getAs("id"));
-    if ("delete".equals(row.<String>getAs("op"))) {
-      return Change.delete(lsn, fields);
+    for (String name : List.of("id", "status", "total")) {
+      fields.put(name, row.getAs(name));
     }
-    fields.put("status", row.getAs("status"));
-    fields.put("total", row.getAs("total"));
-    return Change.upsert(lsn, fields);
+    return switch (row.<String>getAs("op")) {
+      case "upsert" -> Change.upsert(lsn, fields);
+      case "delete" -> Change.delete(lsn, Map.of("id", row.<Long>getAs("id")));
+      default -> throw new IllegalArgumentException("Unknown op at lsn " + lsn);
+    };
   }
 }

@@ -19,17 +19,23 @@ public final class JsonText {
           // A shared table of names would grow with the data, and keep some of it.
           .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
           .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxStringLength(Integer.MAX_VALUE)
-                  .maxNameLength(Integer.MAX_VALUE)
-                  .maxNumberLength(Integer.MAX_VALUE)
-                  .build())
+              textLimit(Integer.MAX_VALUE).maxNumberLength(Integer.MAX_VALUE).build())
           .build();
 
   /** JSON from which so many numbers were removed. */
   public record Cleaned(String text, int removed) {}
 
   private JsonText() {}
+
+  /** Starts a parser's limits, with this one on the length of strings and names. */
+  public static StreamReadConstraints.Builder textLimit(int length) {
+    StreamReadConstraints.Builder limits = StreamReadConstraints.builder().maxStringLength(length);
+    try {
+      return limits.maxNameLength(length);
+    } catch (NoSuchMethodError e) {
+      return limits; // Jackson 2.15, which Spark 3.5 imposes, does not limit names.
+    }
+  }
 
   /** Returns maps, lists, strings, booleans and exact numbers. A map keeps a repeated key. */
   public static @Nullable Object parse(String text) throws BadValueException {
