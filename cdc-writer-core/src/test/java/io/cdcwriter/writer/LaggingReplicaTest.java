@@ -266,6 +266,21 @@ class LaggingReplicaTest extends ReplicasTestBase {
   }
 
   @Test
+  void aCollapsingTableIsTakenOverOnEveryReplica() {
+    onEach(
+        "CREATE TABLE t (id UInt64, s String, sign Int8) ENGINE ="
+            + " ReplicatedCollapsingMergeTree(%s, sign) ORDER BY id".formatted(keeper("t")));
+    db.execute("INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 1), (3, 'c', 1)");
+    assertThat(writer().schemaGuard().inspect(t()).get(0).fix()).contains(" --cluster main ");
+    TableAudit audit = open(builder().cluster("main")).audit(t());
+    whileR1Lags(
+        () -> db.execute("INSERT INTO t VALUES (2, 'b', -1)"),
+        () -> audit.migrate(Migration.takeOver().apply()));
+    write(writer(), upsert(1, "id", 1, "s", "ours"));
+    assertOnBoth("SELECT id, s FROM t FINAL ORDER BY id", "1 ours", "3 c");
+  }
+
+  @Test
   void aMergeOfOldPartsDuringARetryLeavesNoDoubt() {
     onEach(
         "CREATE TABLE t (id UInt64) ENGINE = ReplicatedMergeTree(%s) ORDER BY id"

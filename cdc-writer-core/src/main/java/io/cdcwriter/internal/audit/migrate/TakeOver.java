@@ -14,6 +14,7 @@ import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -226,7 +227,8 @@ final class TakeOver implements CopyPlan {
   }
 
   private long count(String from) {
-    return audited.select("SELECT count() FROM " + from).stream()
+    Statement query = audited.statement("SELECT count() FROM " + from);
+    return audited.retry().call(() -> audited.rows().select(query)).stream()
         .mapToLong(row -> row.number(0))
         .sum();
   }
