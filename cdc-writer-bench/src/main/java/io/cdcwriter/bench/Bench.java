@@ -100,7 +100,7 @@ public final class Bench implements Callable<Integer> {
   private List<Result> race(Scenario scenario, Source source, ClickHouseServer server)
       throws Exception {
     try (TestDatabase db = server.createDatabase();
-        Client client = Logins.of(server).client().build();
+        Client client = Logins.client(Logins.of(server)).build();
         Progress progress = new Progress(shell)) {
       return new Race(scenario, new Dataset(source, client), db)
           .run(scenario.warmups(warmups), scenario.rounds(rounds), progress);

@@ -37,7 +37,7 @@ final class ClientFeeder implements Feeder {
   private final List<Supplier<Future<InsertResponse>>> inserts = new ArrayList<>();
 
   private ClientFeeder(Tables tables, Map<String, String> settings) {
-    Client.Builder builder = tables.login().client();
+    Client.Builder builder = Logins.client(tables.login());
     settings.forEach(builder::serverSetting);
     client = builder.setDefaultDatabase(tables.db().name()).build();
     int prefix = tables.db().table("").length();

@@ -44,7 +44,7 @@ final class DebeziumFeeders {
     private final List<List<SinkRecord>> batches;
 
     Peer(Dataset data, Tables tables, boolean json) {
-      client = tables.login().client().setDefaultDatabase(tables.db().name()).build();
+      client = Logins.client(tables.login()).setDefaultDatabase(tables.db().name()).build();
       table = client.getTableSchema("t_0");
       kinds = data.source().columns().stream().map(Column::kind).toArray(Kind[]::new);
       batches = data.batches(Envelopes.of(data, json));

@@ -29,7 +29,7 @@ class RaceTest {
     PrintWriter nowhere = new PrintWriter(Writer.nullWriter());
     Shell shell = new Shell(Map.of(), InputStream.nullInputStream(), nowhere, nowhere, false);
     Source source = scenario.source(1500, 1000, false);
-    try (Client client = Logins.of(db.server()).client().build()) {
+    try (Client client = Logins.client(Logins.of(db.server())).build()) {
       return new Race(scenario, new Dataset(source, client), db).run(0, 1, new Progress(shell));
     }
   }

@@ -185,7 +185,8 @@ final class AuditRun {
       report.lines(prefix).forEach(shell.out()::println);
     }
     if (report.status() == Status.FAILED) {
-      shell.tell(prefix + report.message());
+      String message = String.valueOf(report.message());
+      shell.tell(message.contains(String.valueOf(report.table())) ? message : prefix + message);
     }
   }
 }

@@ -7,13 +7,14 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Prints the plan that gives a table a version column, and runs it on request. */
 @Command(
     name = "migrate",
     sortOptions = false,
-    sortSynopsis = false,
+    abbreviateSynopsis = true,
     description = {
       "Give a table a version column, or take over another writer's. The old table is kept.",
       "Without --apply it only prints the plan. After a failure, run it again."
@@ -50,6 +51,8 @@ final class Migrate implements Callable<Integer> {
   @Option(names = "--apply", description = "Run the plan. Stop the table's writers first.")
   boolean apply;
 
+  @Mixin Output output = new Output();
+
   Migrate(Shell shell) {
     this.shell = shell;
   }
@@ -67,6 +70,15 @@ final class Migrate implements Callable<Integer> {
     try (CdcWriter cdc = ClickHouse.existing(shell).writer().cluster(cluster).build()) {
       result = AuditText.withProgress(shell, cdc.audit(table), audit -> audit.migrate(migration));
     }
+    if (output.isJson()) {
+      Json.print(shell, result);
+    } else {
+      print(result);
+    }
+    return 0;
+  }
+
+  private void print(Migration.Result result) {
     PrintWriter out = shell.out();
     result.steps().forEach(step -> out.println(step.startsWith("--") ? step : step + ";"));
     result.notes().forEach(note -> out.println("-- Note: " + note));
@@ -77,6 +89,5 @@ final class Migrate implements Callable<Integer> {
     } else {
       out.println("-- Nothing was changed. --apply runs this plan, with its checks.");
     }
-    return 0;
   }
 }

@@ -117,7 +117,11 @@ final class SourceCatalog {
     return source.value("SELECT 1" + from(table) + " LIMIT 1") == null;
   }
 
-  /** The rows of a table that inherits from this one are streamed under their own table's name. */
+  /**
+   * Changes to a table that inherits from this one are streamed under its own name. Debezium's
+   * snapshot also copies its rows to this one's mirror, where they go stale, so they count as
+   * extra.
+   */
   private String from(Table table) {
     String name = source.quote(table.name().table());
     if (!source.isPostgres()) {

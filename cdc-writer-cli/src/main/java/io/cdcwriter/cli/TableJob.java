@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param source the name of the source's table, if it is one
  */
 record TableJob(String table, @Nullable String source, TableAudit audit, SourceRows rows) {
+  private static final int LIVE_ROUNDS = 3;
+
   /** Only verifies if there is no repair. A failure becomes a report, so that others can go on. */
   TableReport run(@Nullable Repair repair) {
     try {
@@ -42,12 +44,24 @@ record TableJob(String table, @Nullable String source, TableAudit audit, SourceR
               table, source, Status.FAILED, Cli.describe(refusal), verified.found(), null, null);
     }
     Comparison found = result.found();
-    if (!result.applied() || result.written() + result.deleted() == 0) {
-      return new TableReport(table, source, status(found), null, found, new Repaired(result), null);
+    Repaired done = new Repaired(result);
+    if (!result.applied() || !wrote(result)) {
+      return new TableReport(table, source, status(found), null, found, done, null);
     }
-    Comparison after = audit.verify(rows);
+    // A patch that was on its way can carry a wrong value past a repair, so a live source gets
+    // more.
+    int rounds = rows instanceof FileRows ? 1 : LIVE_ROUNDS;
+    for (int round = 1; round < rounds && wrote(result); round++) {
+      result = audit.repair(rows, repair);
+      done = done.and(result);
+    }
+    Comparison after = wrote(result) ? audit.verify(rows) : result.found();
     Status status = after.isEqual() ? Status.REPAIRED : Status.DIFFERS;
-    return new TableReport(table, source, status, null, found, new Repaired(result), after);
+    return new TableReport(table, source, status, null, found, done, after);
+  }
+
+  private static boolean wrote(Repair.Result result) {
+    return result.written() + result.deleted() > 0;
   }
 
   private static Status status(Comparison found) {

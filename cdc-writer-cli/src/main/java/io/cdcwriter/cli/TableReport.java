@@ -4,6 +4,7 @@ import io.cdcwriter.audit.Comparison;
 import io.cdcwriter.audit.Repair;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,16 @@ record TableReport(
   record Repaired(boolean applied, long written, long deleted, long skipped, List<String> notes) {
     Repaired(Repair.Result result) {
       this(result.applied(), result.written(), result.deleted(), result.skipped(), result.notes());
+    }
+
+    /** Adds a later round, which has met the skipped rows again. */
+    Repaired and(Repair.Result next) {
+      return new Repaired(
+          applied,
+          written + next.written(),
+          deleted + next.deleted(),
+          next.skipped(),
+          Stream.concat(notes.stream(), next.notes().stream()).distinct().toList());
     }
   }
 
