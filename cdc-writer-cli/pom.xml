@@ -134,10 +134,17 @@
               <shadedClassifierName>all</shadedClassifierName>
               <createDependencyReducedPom>false</createDependencyReducedPom>
               <artifactSet>
-                <!-- The jar of cdc-writer-connect holds what it needs of these. -->
+                <!-- The jars of core and connect hold what they need of these, relocated. -->
                 <excludes>
                   <exclude>io.debezium:debezium-ddl-parser</exclude>
                   <exclude>org.antlr:antlr4-runtime</exclude>
+                  <exclude>com.clickhouse:*</exclude>
+                  <exclude>com.google.guava:*</exclude>
+                  <exclude>commons-*:*</exclude>
+                  <exclude>org.apache.commons:*</exclude>
+                  <exclude>org.apache.httpcomponents.*:*</exclude>
+                  <exclude>org.ow2.asm:asm</exclude>
+                  <exclude>org.roaringbitmap:*</exclude>
                 </excludes>
               </artifactSet>
               <filters>

@@ -55,7 +55,15 @@ final class SourceDatabase {
       throw new IllegalArgumentException(
           "Take the login out of the source's URL, and set SOURCE_USER and SOURCE_PASSWORD.");
     }
-    name = readName();
+    try {
+      if (!postgres && !url.matches("(?is).*[?&](use)?ssl(mode)?=.*")) {
+        preferTls();
+      }
+      name = readName();
+    } catch (SQLException e) {
+      throw new IllegalStateException(
+          "Check SOURCE_URL, SOURCE_USER and SOURCE_PASSWORD: " + e.getMessage(), e);
+    }
   }
 
   private void copy(Map<String, String> env, String variable, String property) {
@@ -88,17 +96,28 @@ final class SourceDatabase {
     }
   }
 
-  private String readName() {
+  /**
+   * Encrypts if the server can, as the drivers of PostgreSQL and MySQL do by default. MariaDB's
+   * would not, and MySQL then refuses its default kind of login.
+   */
+  private void preferTls() throws SQLException {
+    properties.setProperty("sslMode", "trust");
     try {
-      String database = value(postgres ? "SELECT current_database()" : "SELECT DATABASE()");
-      if (database == null) {
-        throw new IllegalArgumentException("End the source's URL with the name of its database.");
-      }
-      return database;
+      connect().close();
     } catch (SQLException e) {
-      throw new IllegalStateException(
-          "Check SOURCE_URL, SOURCE_USER and SOURCE_PASSWORD: " + e.getMessage(), e);
+      if (!String.valueOf(e.getMessage()).contains("ssl not enabled in the server")) {
+        throw e;
+      }
+      properties.remove("sslMode");
     }
+  }
+
+  private String readName() throws SQLException {
+    String database = value(postgres ? "SELECT current_database()" : "SELECT DATABASE()");
+    if (database == null) {
+      throw new IllegalArgumentException("End the source's URL with the name of its database.");
+    }
+    return database;
   }
 
   String name() {

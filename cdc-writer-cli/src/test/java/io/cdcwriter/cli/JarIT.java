@@ -97,7 +97,8 @@ class JarIT {
       assertThat(jar.stream().map(ZipEntry::getName))
           .noneMatch(
               name ->
-                  name.matches("(org/(openjdk|junit)|io/(zonky|debezium|cdcwriter/testkit))/.*"));
+                  name.matches(
+                      "(com/clickhouse|org/(openjdk|junit)|io/(zonky|debezium|cdcwriter/testkit))/.*"));
     }
   }
 
