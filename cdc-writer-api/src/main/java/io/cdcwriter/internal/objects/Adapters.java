@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the adapter for a class. A library is known by name, so none has to be present. */
@@ -23,7 +24,10 @@ public final class Adapters {
           "com.google.protobuf.ByteString", ProtobufAdapter.class,
           "com.google.protobuf.Descriptors$EnumValueDescriptor", ProtobufAdapter.class);
 
-  private static final ClassValue<Optional<Adapter>> BY_CLASS =
+  /** For the classes that outlive us. A ClassValue on one of them would keep our loader alive. */
+  private static final Map<Class<?>, Optional<Adapter>> LASTING = new ConcurrentHashMap<>();
+
+  private static final ClassValue<Optional<Adapter>> OTHERS =
       new ClassValue<>() {
         @Override
         protected Optional<Adapter> computeValue(Class<?> type) {
@@ -43,7 +47,11 @@ public final class Adapters {
   public static @Nullable Adapter of(Object value) {
     Class<?> type = value.getClass();
     if (type.getClassLoader() != null) {
-      return BY_CLASS.get(type).orElse(null);
+      Optional<Adapter> known = LASTING.get(type);
+      if (known == null) {
+        known = outlivesUs(type) ? LASTING.computeIfAbsent(type, Adapters::find) : OTHERS.get(type);
+      }
+      return known.orElse(null);
     }
     boolean isOptional =
         value instanceof Optional
@@ -51,6 +59,14 @@ public final class Adapters {
             || value instanceof OptionalInt
             || value instanceof OptionalDouble;
     return isOptional ? OPTIONALS : null;
+  }
+
+  private static boolean outlivesUs(Class<?> type) {
+    ClassLoader loader = Adapters.class.getClassLoader();
+    while (loader != null && loader != type.getClassLoader()) {
+      loader = loader.getParent();
+    }
+    return loader != null;
   }
 
   private static @Nullable Object content(Object optional) {

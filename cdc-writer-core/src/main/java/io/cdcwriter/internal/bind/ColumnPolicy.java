@@ -273,10 +273,12 @@ record ColumnPolicy(
   private Map<String, List<Column>> structures(Sent field) {
     Map<String, List<Column>> structures = new LinkedHashMap<>();
     for (Column column : fields.columns().values()) {
-      NestedMember.structure(fields.nameOf(column), field.name())
-          .filter(name -> column.isWritable() && column.type().text().startsWith("Array("))
-          .filter(name -> !field.isAnothers().test(column))
-          .ifPresent(name -> structures.computeIfAbsent(name, n -> new ArrayList<>()).add(column));
+      if (column.isWritable() && column.type().text().startsWith("Array(")) {
+        NestedMember.structure(fields.nameOf(column), field.name())
+            .filter(name -> !field.isAnothers().test(column))
+            .ifPresent(
+                name -> structures.computeIfAbsent(name, n -> new ArrayList<>()).add(column));
+      }
     }
     return structures;
   }
