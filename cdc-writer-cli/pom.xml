@@ -19,11 +19,38 @@
   <dependencies>
     <dependency>
       <groupId>io.cdcwriter</groupId>
+      <artifactId>cdc-writer-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.cdcwriter</groupId>
       <artifactId>cdc-writer-core</artifactId>
     </dependency>
     <dependency>
       <groupId>io.cdcwriter</groupId>
       <artifactId>cdc-writer-connect</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.clickhouse</groupId>
+      <artifactId>client-v2</artifactId>
+      <exclusions>
+        <!-- Core brings the ordinary build of it. -->
+        <exclusion>
+          <groupId>com.github.luben</groupId>
+          <artifactId>zstd-jni</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.clickhouse</groupId>
+      <artifactId>clickhouse-data</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -120,9 +147,29 @@
 
   <build>
     <plugins>
+      <!-- The libraries' licence files have the same names, so each gets a folder of its own in the jar. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <excludeGroupIds>io.cdcwriter</excludeGroupIds>
+              <includes>LICENSE*,NOTICE*,META-INF/LICENSE*</includes>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/licenses</outputDirectory>
+              <useSubDirectoryPerArtifact>true</useSubDirectoryPerArtifact>
+              <overWriteReleases>true</overWriteReleases>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
-        <version>3.6.0</version>
         <executions>
           <execution>
             <goals>
@@ -152,6 +199,9 @@
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>**/module-info.class</exclude>
+                    <exclude>LICENSE*</exclude>
+                    <exclude>NOTICE*</exclude>
+                    <exclude>META-INF/LICENSE*</exclude>
                     <exclude>META-INF/*.SF</exclude>
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>META-INF/*.DSA</exclude>

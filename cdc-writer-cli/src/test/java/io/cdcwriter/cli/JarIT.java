@@ -102,6 +102,16 @@ class JarIT {
     }
   }
 
+  @Test
+  void theJarHoldsEachLibrarysOwnLicence() throws IOException {
+    try (ZipFile jar = new ZipFile(JAR)) {
+      List<String> names = jar.stream().map(ZipEntry::getName).toList();
+      for (String library : List.of("postgresql", "slf4j-api", "kafka-clients", "checker-qual")) {
+        assertThat(names).anyMatch(name -> name.matches(".*/" + library + "-.*/LICENSE.*"));
+      }
+    }
+  }
+
   /** Runs a copy of the jar, in a directory that knows nothing of the build. */
   private Run run(int exitCode, String... args) throws IOException, InterruptedException {
     Path jar = directory.resolve("cdc-writer.jar");

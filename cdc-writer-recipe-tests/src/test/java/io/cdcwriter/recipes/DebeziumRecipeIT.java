@@ -71,7 +71,12 @@ class DebeziumRecipeIT {
     db.execute("ALTER TABLE orders DROP CONSTRAINT unpaid");
     try (Program mirror = mirror("postgres", db)) {
       mirror.await(() -> assertThat(Orders.rows(db)).containsExactly("1 paid 19.9"));
-      assertThat(mirror.output()).as("it went on from its offset").contains("SKIPPED");
+
+      // No table stops here, so only the engine knows the cause.
+      execute("CREATE TABLE keyless (line text); INSERT INTO keyless VALUES ('a')");
+      assertThat(mirror.awaitExit(1))
+          .as("it went on from its offset, with no new snapshot")
+          .containsSubsequence("SKIPPED", THROWN, "keyless");
     }
   }
 
