@@ -30,21 +30,6 @@
       <artifactId>cdc-writer-connect</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.clickhouse</groupId>
-      <artifactId>client-v2</artifactId>
-      <exclusions>
-        <!-- Core brings the ordinary build of it. -->
-        <exclusion>
-          <groupId>com.github.luben</groupId>
-          <artifactId>zstd-jni</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>com.clickhouse</groupId>
-      <artifactId>clickhouse-data</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
     </dependency>

@@ -71,7 +71,8 @@ final class Signatures {
     try (Stream<Path> files = Files.walk(root)) {
       return files
           .map(file -> root.relativize(file).toString().replaceAll("[/\\\\]", "."))
-          .filter(name -> name.endsWith(".class") && !name.contains(".internal."))
+          .filter(name -> name.startsWith("io.cdcwriter.") && name.endsWith(".class"))
+          .filter(name -> !name.contains(".internal."))
           .map(name -> name.substring(0, name.lastIndexOf('.')))
           .toList();
     }
