@@ -32,7 +32,10 @@ public interface TableAudit {
    * long and compares again. It then reports and repairs only the rows that are still missing, are
    * still extra, or still hold the same wrong value. The default is zero, which compares once.
    *
-   * @param wait longer than a change takes from the source to the table
+   * <p>While the stream keeps removing differences, it waits and compares again, each time after
+   * twice as long and five times at most.
+   *
+   * @param wait best longer than a change takes from the source to the table
    */
   TableAudit recheckAfter(Duration wait);
 

@@ -51,10 +51,14 @@ class RepairTest extends AuditTestBase {
         "(1, 'wrong', 1, 5, 0), (2, 'hot', 1, 5, 0), (3, 'extra', 0, 5, 0), (4, 'going', 0, 5, 0)");
     List<Map<String, Object>> rows = new ArrayList<>();
     Stream.of(1, 2, 5, 6).forEach(id -> rows.add(row("id", id, "a", "hot", "n", 9)));
+    AtomicInteger waits = new AtomicInteger();
     Consumer<String> stream =
         progress -> {
-          if (progress.startsWith("waiting")) {
-            insert("(1, 'wrong', 2, 6, 0), (2, 'hot', 2, 6, 0), (4, '', 0, 6, 1)");
+          int wait = progress.startsWith("waiting") ? waits.incrementAndGet() : 0;
+          if (wait == 2) {
+            insert("(4, '', 0, 6, 1)");
+          } else if (wait == 1) {
+            insert("(1, 'wrong', 2, 6, 0), (2, 'hot', 2, 6, 0)");
             insert("(6, 'hot', 8, 6, 0), (7, 'going', 0, 6, 0)");
             rows.add(row("id", 8, "a", "coming", "n", 0));
           }

@@ -10,7 +10,6 @@ import io.cdcwriter.internal.audit.verify.Spill.Side;
 import io.cdcwriter.internal.jdbc.JdbcRows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.sql.Sql;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,31 +25,46 @@ import org.jspecify.annotations.Nullable;
  * Both sides' rows in the buckets that differ. A source row ends with its number. For a repair, a
  * visible row ends with its {@link RowLocation}, and each physical row is a key and a place.
  *
- * @param earlier the differences of an earlier comparison, if only those count
+ * @param earlier the differences that all earlier comparisons found, if only those count
  */
 public record DifferingRows(Buckets buckets, Spill rows, @Nullable SeenDifferences earlier)
     implements AutoCloseable {
 
+  private static final int MAX_RECHECKS = 5;
+
+  /** If fewer differences than this share last through a wait, the stream is still catching up. */
+  private static final double LASTING_SHARE = 0.99;
+
   public static DifferingRows find(AuditedTable audited, SourceRows source, boolean forRepair) {
-    DifferingRows first = compare(audited, source, forRepair);
-    Duration wait = audited.scope().recheckAfter();
-    if (wait.isZero() || !first.buckets.anyDiffers()) {
-      return first;
+    DifferingRows found = compare(audited, source, forRepair);
+    long wait = TimeUnit.NANOSECONDS.convert(audited.scope().recheckAfter());
+    long before = Long.MAX_VALUE;
+    for (int recheck = 0; wait > 0 && recheck < MAX_RECHECKS; recheck++, wait *= 2) {
+      SeenDifferences lasting = found.lasting(audited);
+      if (lasting.count() == 0 || lasting.count() >= LASTING_SHARE * before) {
+        break;
+      }
+      before = lasting.count();
+      found.close();
+      audited.tell("waiting for changes that are on their way");
+      Threads.sleep(wait);
+      DifferingRows again = compare(audited, source, forRepair);
+      found = new DifferingRows(again.buckets, again.rows, lasting);
     }
-    SeenDifferences seen = new SeenDifferences(audited.schema().isKeyed());
-    try (first) {
-      first.forEach(
-          group -> seen.add(group, first.layout()),
+    return found;
+  }
+
+  private SeenDifferences lasting(AuditedTable audited) {
+    SeenDifferences lasting = new SeenDifferences(audited.schema().isKeyed());
+    try {
+      rows.forEach(
+          group -> lasting.add(group, layout(), earlier),
           done -> audited.tell("comparing values: " + done + "%"));
+      return lasting;
+    } catch (RuntimeException e) {
+      close();
+      throw e;
     }
-    if (seen.isEmpty()) {
-      return new DifferingRows(
-          first.buckets, new Spill(first.layout(), audited.stageBytes()), null);
-    }
-    audited.tell("waiting for changes that are on their way");
-    Threads.sleep(TimeUnit.NANOSECONDS.convert(wait));
-    DifferingRows second = compare(audited, source, forRepair);
-    return new DifferingRows(second.buckets, second.rows, seen);
   }
 
   /** Hands over the rows of each key that counts, and tells the percentage that is done. */

@@ -27,21 +27,32 @@ final class SeenDifferences {
 
   private final BitSet bits = new BitSet();
   private final boolean keyIsUnique;
+  private long count;
 
   SeenDifferences(boolean keyIsUnique) {
     this.keyIsUnique = keyIsUnique;
   }
 
-  void add(Group group, ComparedColumns layout) {
-    digests(group, layout).flatMapToInt(SeenDifferences::places).forEach(bits::set);
+  /** Adds a key's differences. If there was an earlier comparison, it must have had them too. */
+  void add(Group group, ComparedColumns layout, @Nullable SeenDifferences earlier) {
+    for (UUID digest : digests(group, layout).toList()) {
+      if (earlier == null || earlier.has(digest)) {
+        places(digest).forEach(bits::set);
+        count++;
+      }
+    }
   }
 
-  boolean isEmpty() {
-    return bits.isEmpty();
+  long count() {
+    return count;
   }
 
   boolean hasAnyOf(Group group, ComparedColumns layout) {
-    return digests(group, layout).anyMatch(digest -> places(digest).allMatch(bits::get));
+    return digests(group, layout).anyMatch(this::has);
+  }
+
+  private boolean has(UUID digest) {
+    return places(digest).allMatch(bits::get);
   }
 
   private Stream<UUID> digests(Group group, ComparedColumns layout) {
