@@ -81,10 +81,12 @@ class KafkaRecipesIT {
 
         // The first loses its partition, and still holds a change that the second then stores.
         sendDuringOutage(first, proxy, "sent");
+        first.signal("STOP");
         broker.expel(name);
         send("done", 0, 1);
         awaitCommitted(second, 4, 4);
         proxy.heal();
+        first.signal("CONT");
         first.await(() -> assertThat(broker.state(name)).isEqualTo("Stable 2"));
 
         send("new", 2, 3);

@@ -68,6 +68,14 @@ final class Program implements AutoCloseable {
     return output();
   }
 
+  /**
+   * Freezes the program with STOP, as a long pause of its JVM would, or lets it go on with CONT.
+   */
+  void signal(String name) throws IOException, InterruptedException {
+    Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start();
+    assertThat(kill.waitFor()).isZero();
+  }
+
   String output() throws IOException {
     return Files.readString(log);
   }
