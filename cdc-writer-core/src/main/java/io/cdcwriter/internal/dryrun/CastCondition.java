@@ -75,7 +75,7 @@ record CastCondition(boolean mayRound) {
     boolean named = !from.names().isEmpty() && !to.names().isEmpty();
     if (named && Collections.disjoint(from.names(), to.names())) {
       // Some releases go by position then, and others give the defaults.
-      return Optional.of(sameText(value, cast(value, type.bare().text())));
+      return Optional.of(sameText(value, Sql.cast(value, type.bare().text())));
     }
     List<String> conditions = new ArrayList<>();
     for (int i = 0; i < from.elements().size(); i++) {
@@ -95,12 +95,12 @@ record CastCondition(boolean mayRound) {
       String wide = to.text().replaceAll("\\bU?Int(8|16|32|64|128)\\b", "Int256");
       return wide.equals(to.text())
           ? Optional.empty()
-          : Optional.of(sameText(cast(x, wide), cast(x, to.text())));
+          : Optional.of(sameText(Sql.cast(x, wide), Sql.cast(x, to.text())));
     }
     if (!(target instanceof StorageType.Fixed) || from.bare().equals(to.bare())) {
       return Optional.empty();
     }
-    String y = cast(x, "Nullable(" + to.bare() + ")");
+    String y = Sql.cast(x, "Nullable(" + to.bare() + ")");
     if (from.isText() || source instanceof StorageType.FixedString) {
       // An empty text stands for no value.
       return ofText(x, y, to).map(kept -> "(empty(%s) OR %s)".formatted(x, kept));
@@ -239,10 +239,6 @@ record CastCondition(boolean mayRound) {
     return type.shape() instanceof StorageType.OrNull nullable && nullable.asTuple()
         ? new StorageType.Tuple(List.of(), List.of(ColumnType.parse("Bool"), nullable.inner()))
         : type.base();
-  }
-
-  private static String cast(String value, String type) {
-    return "CAST(%s, %s)".formatted(value, Sql.text(type));
   }
 
   private static String sameText(String x, String y) {

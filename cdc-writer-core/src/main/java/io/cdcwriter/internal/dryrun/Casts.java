@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.dryrun;
 
 import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
@@ -158,13 +159,25 @@ public final class Casts {
       Definition source,
       String expression,
       boolean mayRound) {
-    List<ColumnType> inputs =
-        source.columnsIn(expression).stream().map(source.columns()::get).map(Column::type).toList();
-    CastIntent intent = new CastIntent(expression, inputs, from, column.type());
-    return intent.needsNoCheck()
+    return needsNoCheck(source, expression, from, column.type())
         ? Optional.empty()
         : new CastCondition(mayRound)
             .of(value, from, column.type())
             .map(kept -> new Cast(column, from, kept));
+  }
+
+  /** Whether the value is not the source's, or is meant to be cut, or fits whatever its type. */
+  private static boolean needsNoCheck(
+      Definition source, String expression, ColumnType from, ColumnType to) {
+    String function = Expressions.outerCall(expression).map(Fragment.Call::function).orElse("");
+    boolean isCondition =
+        Fragment.of(expression).size() > 1
+            && from.bits() == 8
+            && to.base() instanceof StorageType.Bool;
+    return Expressions.isLiteral(expression)
+        || (source.columnsIn(expression).isEmpty() && Expressions.callsUnstable(expression))
+        || (Expressions.isHash(function) && to.isInteger())
+        || (function.matches("length(UTF8)?") && to.bits() >= 32)
+        || isCondition;
   }
 }

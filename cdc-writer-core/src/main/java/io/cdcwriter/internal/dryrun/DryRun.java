@@ -217,7 +217,7 @@ public final class DryRun {
   /** Returns the value of an integer expression for each row, in order. */
   public List<Long> numbers(NativeBlock rows, String expression) {
     Definition table = schema.storage();
-    NativeBlock block = only(rows, table.withInputs(table.columnsIn(expression)));
+    NativeBlock block = only(rows, table.inputsOf(expression));
     String stored = Probes.stored(table, names(block), table.columnsIn(expression));
     Statement query =
         computing("dry-run", "SELECT " + expression + " FROM " + stored)

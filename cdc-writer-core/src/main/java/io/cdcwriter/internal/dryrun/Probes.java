@@ -262,7 +262,7 @@ final class Probes {
     List<String> filled = new ArrayList<>(List.of("*"));
     for (Column column : table.columns().values()) {
       String name = Sql.name(column.name());
-      String type = Sql.text(column.type().text());
+      String type = column.type().text();
       if (!wanted.contains(column.name())) {
         continue;
       }
@@ -270,9 +270,9 @@ final class Probes {
       if (unknowns.names().contains(column.name())) {
         filled.add(blank + " AS " + name);
       } else if (!isComputed(column, given)) {
-        passed.add(converts ? "CAST(%s, %s) AS %s".formatted(name, type, name) : name);
+        passed.add(converts ? Sql.cast(name, type) + " AS " + name : name);
       } else if (column.isComputed()) {
-        filled.add("CAST(%s, %s) AS %s".formatted(column.expression(), type, name));
+        filled.add(Sql.cast(column.expression(), type) + " AS " + name);
       } else {
         // The server makes a missing array of a Nested structure as long as the others.
         filled.add(

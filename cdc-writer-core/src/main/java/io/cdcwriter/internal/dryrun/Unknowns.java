@@ -49,7 +49,7 @@ record Unknowns(Set<String> names) {
     for (boolean grew = true; grew; ) {
       grew = false;
       for (Column column : table.columns().values()) {
-        boolean computed = !given.contains(column.name()) || column.kind() == Column.Kind.ALIAS;
+        boolean computed = Probes.isComputed(column, given);
         grew |= computed && unknowns.affect(column.expression()) && found.add(column.name());
       }
     }

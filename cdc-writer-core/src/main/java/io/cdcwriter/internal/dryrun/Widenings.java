@@ -89,16 +89,14 @@ public final class Widenings {
     List<String> keys = new ArrayList<>(table.sortingKey());
     keys.add(table.partitionKey());
     keys.add(table.engine().shardingKey());
-    table.withInputs(table.columnsIn(String.join(", ", keys))).stream()
+    table.inputsOf(String.join(", ", keys)).stream()
         .map(table.columns()::get)
         .forEach(computed -> keys.add(computed.expression()));
     return keys.stream()
         .flatMap(key -> Fragment.of(key).calls().stream())
         .filter(call -> Expressions.isHash(call.function()))
         .flatMap(call -> call.arguments().stream())
-        .anyMatch(
-            argument ->
-                table.withInputs(table.columnsIn(argument.toString())).contains(column.name()));
+        .anyMatch(argument -> table.inputsOf(argument.toString()).contains(column.name()));
   }
 
   private void refuseUnfit(

@@ -57,7 +57,7 @@ record ColumnChange(Column old, String name, ColumnType type, String comment) {
   private String expression() {
     boolean same =
         type.bare().equals(old.type().bare()) || (type.isInteger() && old.type().isInteger());
-    String before = "CAST(%s, %s)".formatted(old.expression(), Sql.text(old.type().text()));
+    String before = Sql.cast(old.expression(), old.type().text());
     return same || !old.isComputed() ? old.expression() : Conversion.sql(before, old.type(), type);
   }
 

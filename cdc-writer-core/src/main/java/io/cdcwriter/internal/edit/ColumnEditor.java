@@ -4,12 +4,10 @@ import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.dryrun.Widenings;
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.transport.Row;
-import java.util.ArrayList;
+import io.cdcwriter.internal.transport.Grants;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -139,13 +137,9 @@ record ColumnEditor(EditedTable table) {
   /** A part that is older than the column shows its default, or its type's empty value. */
   private boolean isInEveryPart(Column column) {
     String sql =
-        "SELECT 1 FROM system.parts_columns WHERE database = %s AND table = %s AND active GROUP BY name HAVING NOT max(column = %s) LIMIT 1"
-            .formatted(
-                Sql.text(table.name().database()),
-                Sql.text(table.name().table()),
-                Sql.text(column.name()));
-    List<Row> lacking = new ArrayList<>();
-    return !Catalog.isDenied(() -> lacking.addAll(table.select(sql))) && lacking.isEmpty();
+        "SELECT 1 FROM system.parts_columns WHERE %s AND active GROUP BY name HAVING NOT max(column = %s) LIMIT 1"
+            .formatted(table.name().condition(), Sql.text(column.name()));
+    return Grants.ifAllowed(() -> table.select(sql).isEmpty()).orElse(false);
   }
 
   private static List<String> clauses(List<ColumnChange> changes) {

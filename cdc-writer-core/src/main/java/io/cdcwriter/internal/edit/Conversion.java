@@ -187,7 +187,7 @@ final class Conversion {
   }
 
   private static String cast(String value, ColumnType type) {
-    return "CAST(%s, %s)".formatted(value, Sql.text(type.text()));
+    return Sql.cast(value, type.text());
   }
 
   /** Whether the server's own cast, which is what an ALTER uses, gives the same and cannot fail. */

@@ -16,12 +16,12 @@ import io.cdcwriter.internal.schema.Placement;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -241,10 +241,10 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
    */
   String awaitMutations() {
     String sql =
-        "SELECT mutation_id, is_done FROM system.mutations WHERE database = %s AND table = %s ORDER BY is_done, create_time DESC, mutation_id DESC LIMIT 1"
-            .formatted(Sql.text(name().database()), Sql.text(name().table()));
-    List<Row> latest = new ArrayList<>();
-    if (Catalog.isDenied(() -> latest.addAll(select(sql))) || latest.isEmpty()) {
+        "SELECT mutation_id, is_done FROM system.mutations WHERE %s ORDER BY is_done, create_time DESC, mutation_id DESC LIMIT 1"
+            .formatted(name().condition());
+    List<Row> latest = Grants.ifAllowed(() -> select(sql)).orElse(List.of());
+    if (latest.isEmpty()) {
       return "";
     }
     if (latest.get(0).number(1) == 0) {
@@ -261,8 +261,7 @@ record EditedTable(AuditedTable audited, Ddl ddl) {
         "SELECT query_id FROM system.processes WHERE query_kind = 'Insert' AND position(query, %s) AND NOT position(query, '_cdc_writer_') AND (current_database = %2$s OR position(query, %2$s))"
             .formatted(Sql.text(name().table()), Sql.text(name().database()));
     Supplier<List<Row>> running = () -> ddl.topology().fromEachServer(Statement.of("edit", sql));
-    Set<Row> earlier = new HashSet<>();
-    Catalog.isDenied(() -> earlier.addAll(running.get()));
+    List<Row> earlier = Grants.ifAllowed(running).orElse(List.of());
     audited
         .retry()
         .run(

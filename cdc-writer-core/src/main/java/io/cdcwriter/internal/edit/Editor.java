@@ -95,10 +95,11 @@ public final class Editor implements TableEditor {
             return;
           }
           table.requireEditable("rename it", "RENAME TABLE " + name.sql() + " TO " + to.sql());
-          for (Target.View view : table.schema().root().views()) {
+          List<Target.View> views = table.schema().root().views();
+          if (!views.isEmpty()) {
             throw new Stop(
                 "it has to be renamed to %s, after which the view %s would get the wrong rows or none. Drop the view, resume, and create it again."
-                    .formatted(to, view.name()));
+                    .formatted(to, views.get(0).name()));
           }
           writers.whileClosed(name, () -> table.rename(name, to, "rename it"));
           services.schemas().forget(to);

@@ -3,13 +3,14 @@ package io.cdcwriter.internal.edit;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.audit.migrate.Copies;
 import io.cdcwriter.internal.audit.table.AuditedTable;
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Rebuild;
+import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,14 +81,12 @@ record Rebuilder(EditedTable table) {
             .formatted(
                 Sql.text(which.database()),
                 Sql.texts(List.of(table.name().table(), which.table())));
-    Catalog.isDenied(
-        () -> {
-          if (table.definition().engine().hasReplicas() && !table.select(sql).isEmpty()) {
-            throw ServerFault.notYet(
-                "a rebuild of %s waits for a replica that is down. Start it, or remove it with SYSTEM DROP REPLICA"
-                    .formatted(table.name()));
-          }
-        });
+    if (table.definition().engine().hasReplicas()
+        && !Grants.ifAllowed(() -> table.select(sql)).orElse(List.of()).isEmpty()) {
+      throw ServerFault.notYet(
+          "a rebuild of %s waits for a replica that is down. Start it, or remove it with SYSTEM DROP REPLICA"
+              .formatted(table.name()));
+    }
   }
 
   private void requireUnaltered(String mutation) {
@@ -120,7 +119,7 @@ record Rebuilder(EditedTable table) {
       // Each replica then fetches the rows before its turn comes to show them.
       String sync =
           "SYSTEM SYNC REPLICA%s %s LIGHTWEIGHT".formatted(table.onCluster(), copy.name().sql());
-      Catalog.isDenied(() -> table.execute(sync));
+      Grants.runIfAllowed(() -> table.execute(sync));
     }
   }
 
@@ -198,8 +197,8 @@ record Rebuilder(EditedTable table) {
     AuditedTable audited = table.audited();
     // The digest does not see a tombstone, nor the numbers an insert that was overtaken.
     String lastBlocks =
-        "SELECT _partition_id, max(toInt64(splitByChar('_', _part)[3])) FROM %s GROUP BY 1 ORDER BY 1"
-            .formatted(table.name().sql());
+        "SELECT _partition_id, max(%s) FROM %s GROUP BY 1 ORDER BY 1"
+            .formatted(Schema.LAST_BLOCK, table.name().sql());
     String digest =
         new Copies(audited).digest(audited.rows(), audited.visibleRows(), audited.storedColumns());
     return digest

@@ -23,7 +23,7 @@ record Fixes(Definition table, Supplier<String> cluster) {
 
   /** Returns a command and nothing else, so that all of it can be pasted into a shell. */
   String takeOver() {
-    String replicas = table.engine().name().startsWith("Replicated") ? cluster.get() : "";
+    String replicas = table.engine().isReplicated() ? cluster.get() : "";
     // Without a cluster, the migration itself asks for one if it needs one.
     boolean named = !replicas.isEmpty() && !replicas.equals(UNKNOWN_CLUSTER);
     return "java -jar cdc-writer.jar migrate --table %s%s --take-over --apply"
@@ -56,7 +56,7 @@ record Fixes(Definition table, Supplier<String> cluster) {
 
   private String script(Rebuild rebuild) {
     String onCluster = Ddl.onCluster(cluster.get());
-    boolean replicated = table.engine().name().startsWith("Replicated");
+    boolean replicated = table.engine().isReplicated();
     String definition = rebuild.definition("_rebuilt");
     List<String> statements = new ArrayList<>();
     statements.add("CREATE TABLE " + copy().sql() + onCluster + " " + definition + allowVariant());

@@ -128,14 +128,14 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
 
   private String clusterOf(Target table) {
     String database = table.definition().name().database();
-    if (!table.place().cluster().isEmpty()) {
-      return topology.replicatesDdl(database) ? "" : table.place().cluster();
+    if (!table.location().cluster().isEmpty()) {
+      return topology.replicatesDdl(database) ? "" : table.location().cluster();
     }
     if (table.shards() != null) {
       return topology.clusterForAlter(database);
     }
     try {
-      return table.definition().engine().name().startsWith("Replicated")
+      return table.definition().engine().isReplicated()
           ? topology.placement(database, database).cluster()
           : "";
     } catch (Stop unknown) {
@@ -148,7 +148,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
         schema
             .root()
             .reached()
-            .filter(table -> table.place().cluster().isEmpty())
+            .filter(table -> table.location().cluster().isEmpty())
             .map(Target::definition)
             .filter(table -> table.engine().name().endsWith("MergeTree"))
             .filter(table -> !table.engine().hasReplicas())

@@ -218,7 +218,7 @@ record ReplacingRules(
   private Set<String> sources(String expression) {
     Set<String> sources = new LinkedHashSet<>();
     for (Column column : table.columns().values()) {
-      if (table.withInputs(table.columnsIn(expression)).contains(column.name())
+      if (table.inputsOf(expression).contains(column.name())
           && table.columnsIn(column.expression()).isEmpty()) {
         sources.add(column.name());
       }

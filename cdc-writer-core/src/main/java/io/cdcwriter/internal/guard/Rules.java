@@ -20,7 +20,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Decides what is unsafe about a schema. A pure function. */
-public final class Rules {
+final class Rules {
   private static final Set<Family> WRITABLE =
       Set.of(Family.APPEND_ONLY, Family.REPLACING, Family.DISTRIBUTED, Family.NULL);
 
@@ -38,7 +38,7 @@ public final class Rules {
    * @param immutable the columns that the caller declares never to change
    * @param cluster gives the cluster that a table's DDL has to name, when a fix needs it
    */
-  public static List<Finding> findings(
+  static List<Finding> findings(
       Schema schema,
       List<String> key,
       Collection<String> immutable,

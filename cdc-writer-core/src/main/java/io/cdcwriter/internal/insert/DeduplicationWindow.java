@@ -1,14 +1,12 @@
 package io.cdcwriter.internal.insert;
 
 import io.cdcwriter.internal.Clock;
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
-import io.cdcwriter.internal.sql.Sql;
-import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -125,7 +123,7 @@ final class DeduplicationWindow {
   Optional<String> doubt(Collection<String> sent, long firstSentAt) {
     Definition storage = schema.storage();
     boolean partitionDrifts =
-        storage.withInputs(storage.columnsIn(storage.partitionKey())).stream()
+        storage.inputsOf(storage.partitionKey()).stream()
             .filter(name -> !sent.contains(name))
             .map(storage.columns()::get)
             .anyMatch(
@@ -160,7 +158,7 @@ final class DeduplicationWindow {
             * (table.definition().partitionKey().isEmpty() ? 1 : policy.partitions());
     AtomicLong counted = new AtomicLong();
     denied =
-        Catalog.isDenied(
+        !Grants.runIfAllowed(
             () -> {
               blocks(table, seconds).stream()
                   .collect(Collectors.groupingBy(row -> row.number(0)))
@@ -183,7 +181,7 @@ final class DeduplicationWindow {
     long sinceBaseline =
         sum(allSeries, row -> row.number(2) - baseline.getOrDefault(series(table, row), 0L));
     // An insert need not reach every shard, or a view's target.
-    long ours = table.place().equals(schema.root().place()) ? insertsSinceBaseline : 0;
+    long ours = table.location().equals(schema.root().location()) ? insertsSinceBaseline : 0;
     return Math.max(listed, Math.min(listed + merged, sinceBaseline - ours));
   }
 
@@ -192,7 +190,7 @@ final class DeduplicationWindow {
   }
 
   private static Series series(Target table, Row row) {
-    return new Series(table.place(), row.number(0), row.text(1));
+    return new Series(table.location(), row.number(0), row.text(1));
   }
 
   /** Replicas number their blocks within each partition, and other tables across all. */
@@ -202,12 +200,9 @@ final class DeduplicationWindow {
   }
 
   private static String from(Target table, String systemTable) {
-    TableName name = table.place().name();
-    return "%s WHERE database = %s AND table = %s"
-        .formatted(
-            TableLocation.systemTable(table.place().cluster(), systemTable),
-            Sql.text(name.database()),
-            Sql.text(name.table()));
+    return TableLocation.systemTable(table.location().cluster(), systemTable)
+        + " WHERE "
+        + table.location().name().condition();
   }
 
   private List<Row> select(String sql) {

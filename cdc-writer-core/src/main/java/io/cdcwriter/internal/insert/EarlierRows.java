@@ -1,7 +1,7 @@
 package io.cdcwriter.internal.insert;
 
 import io.cdcwriter.internal.Clock;
-import io.cdcwriter.internal.insert.LookUp.Found;
+import io.cdcwriter.internal.insert.RowSearch.Found;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
@@ -57,7 +57,7 @@ final class EarlierRows {
   private static final String PARTS =
       """
       SELECT %s AS series, max(max_block_number), sum(rows), max(has_lightweight_delete)
-      FROM system.parts WHERE active AND database = %s AND table = %s GROUP BY series\
+      FROM system.parts WHERE active AND %s GROUP BY series\
       """;
 
   /** A count reads no rows, unless some were deleted or a policy hides them. */
@@ -66,12 +66,6 @@ final class EarlierRows {
           "max_execution_time", "1",
           "empty_result_for_aggregation_by_empty_set", "0",
           "aggregate_functions_null_for_empty", "0");
-
-  private static final int TIMEOUT_EXCEEDED = 159;
-
-  // Places in a part's name.
-  private static final int FIRST_BLOCK = 2;
-  private static final int LAST_BLOCK = 3;
 
   /** A measure serves inserts of this many rows for so long. */
   private static final int LARGE = 10_000;
@@ -112,7 +106,7 @@ final class EarlierRows {
     noted = null;
     storedSince = false;
     measuredAt = clock.nanos();
-    if (!schema.duplicatesMatter() || lookUp(insert).obstacle().isPresent()) {
+    if (!schema.duplicatesMatter() || rowSearch(insert).obstacle().isPresent()) {
       return;
     }
     while (noted == null && counts) {
@@ -123,7 +117,7 @@ final class EarlierRows {
           // The insert would meet the same fault, and its outcome could then not be checked.
           throw fault.beforeSending();
         }
-        boolean tooSlow = !listsParts && fault.code() == TIMEOUT_EXCEEDED;
+        boolean tooSlow = !listsParts && fault.isTimeout();
         if (fault.action() != Action.STOP && !tooSlow) {
           return;
         }
@@ -139,24 +133,26 @@ final class EarlierRows {
   }
 
   Search search(Insert insert) {
-    LookUp lookUp = lookUp(insert);
+    RowSearch rowSearch = rowSearch(insert);
     Extent before = insert.id().equals(notedFor) ? noted : null;
     Map<String, Long> lastBlocks = before == null ? null : before.lastBlocks;
     if (lastBlocks != null) {
-      Found later = lookUp.among(partsAfter(lastBlocks, FIRST_BLOCK));
+      Found later = rowSearch.among(partsAfter(lastBlocks, Schema.FIRST_BLOCK));
       if (later.exact()) {
         return new Search(Presence.ALL, later.rows());
       }
     }
     Found found =
-        lastBlocks == null ? lookUp.run() : lookUp.among(partsAfter(lastBlocks, LAST_BLOCK));
+        lastBlocks == null
+            ? rowSearch.run()
+            : rowSearch.among(partsAfter(lastBlocks, Schema.LAST_BLOCK));
     if (before == null) {
       return new Search(found.each() ? Presence.UNKNOWN : partOf(found), found.rows());
     }
     Extent now = measure(lastBlocks != null, new ConsistentReads(server, schema)::select);
     if (!found.each()) {
       if (mayReuseNumbers(before, now)) {
-        Found anywhere = lookUp.run();
+        Found anywhere = rowSearch.run();
         return new Search(anywhere.each() ? Presence.UNKNOWN : partOf(anywhere), anywhere.rows());
       }
       return new Search(partOf(found), found.rows());
@@ -188,8 +184,7 @@ final class EarlierRows {
       Statement count = Statement.of("extent", "SELECT count() FROM " + name.sql());
       return new Extent(null, select.apply(count.with(COUNT_SETTINGS)).get(0).number(0), hasTtl);
     }
-    String sql =
-        PARTS.formatted(series("partition_id"), Sql.text(name.database()), Sql.text(name.table()));
+    String sql = PARTS.formatted(series("partition_id"), name.condition());
     List<Row> series = select.apply(Statement.of("extent", sql));
     return new Extent(
         series.stream().collect(Collectors.toMap(row -> row.text(0), row -> row.number(1))),
@@ -198,12 +193,12 @@ final class EarlierRows {
   }
 
   /** Returns SQL that picks the parts whose first or last block came after these. */
-  private String partsAfter(Map<String, Long> lastBlocks, int block) {
+  private String partsAfter(Map<String, Long> lastBlocks, String block) {
     if (lastBlocks.isEmpty()) {
       return "1";
     }
     List<String> names = List.copyOf(lastBlocks.keySet());
-    return "toInt64(splitByChar('_', _part)[%s]) > transform(%s, [%s], %s::Array(Int64), toInt64(-1))"
+    return "%s > transform(%s, [%s], %s::Array(Int64), toInt64(-1))"
         .formatted(
             block,
             series("_partition_id"),
@@ -216,7 +211,7 @@ final class EarlierRows {
     return schema.storage().engine().hasReplicas() ? partition : "materialize('all')";
   }
 
-  private LookUp lookUp(Insert insert) {
-    return new LookUp(server, schema, insert.block());
+  private RowSearch rowSearch(Insert insert) {
+    return new RowSearch(server, schema, insert.block());
   }
 }

@@ -4,6 +4,7 @@ import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -44,7 +45,7 @@ public final class OrphanTokens {
             .root()
             .reached()
             .filter(OrphanTokens::canAriseIn)
-            .map(table -> table.place().cluster())
+            .map(table -> table.location().cluster())
             .distinct()
             .toList();
     shardsHidden =
@@ -92,19 +93,13 @@ public final class OrphanTokens {
       return Optional.empty();
     }
     long askedAt = clock.nanos();
-    try {
-      List<Row> rows = ask(DROPS, "events");
-      return Optional.of(
-          new Drops(
-              askedAt,
-              rows.stream().mapToLong(row -> row.number(0)).min().orElseThrow(),
-              rows.stream().mapToLong(row -> row.number(1)).sum()));
-    } catch (ServerFault fault) {
-      if (!fault.isDenied()) {
-        throw fault;
-      }
-      return Optional.empty();
-    }
+    return Grants.ifAllowed(() -> ask(DROPS, "events"))
+        .map(
+            rows ->
+                new Drops(
+                    askedAt,
+                    rows.stream().mapToLong(row -> row.number(0)).min().orElseThrow(),
+                    rows.stream().mapToLong(row -> row.number(1)).sum()));
   }
 
   private List<Row> ask(String select, String systemTable) {

@@ -7,7 +7,7 @@ import io.cdcwriter.internal.insert.EarlierRows.Presence;
 import io.cdcwriter.internal.insert.EarlierRows.Search;
 import io.cdcwriter.internal.insert.InsertState.Unknown;
 import io.cdcwriter.internal.insert.InsertState.Unverified;
-import io.cdcwriter.internal.insert.LookUp.Found;
+import io.cdcwriter.internal.insert.RowSearch.Found;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.util.Optional;
@@ -22,10 +22,10 @@ import org.jspecify.annotations.Nullable;
  * <p>After a restart or a disk error, a server without replicas may hold the {@linkplain
  * OrphanTokens token without the rows}. Where a second copy does no harm, they go again under a new
  * token. Otherwise they are looked up: all of them mean stored, none means a new token unless a TTL
- * could have removed them, and anything else is in doubt. No look-up is needed if the server has
+ * could have removed them, and anything else is in doubt. No search is needed if the server has
  * dropped no block during the resend.
  *
- * <p>After any other unknown outcome the look-up is best effort. Where it is not possible, a failed
+ * <p>After any other unknown outcome the search is best effort. Where it is not possible, a failed
  * commit whose error was lost too goes unnoticed.
  *
  * @param rows names the insert's rows in messages
@@ -42,8 +42,8 @@ record RetryCheck(
   private static final String ORPHANED =
       "a server may have failed after it logged their token and before it stored them";
 
-  /** How long a look-up that the insert can do without is repeated. */
-  private static final long GLANCE = TimeUnit.SECONDS.toNanos(3);
+  /** How long a search that the insert can do without is repeated. */
+  private static final long OPTIONAL_SEARCH_LIMIT = TimeUnit.SECONDS.toNanos(3);
 
   OrphanTokens.@Nullable Drops dropsBeforeResend(Unknown unknown) {
     return schema.duplicatesMatter() && orphanIsLikely(unknown)
@@ -64,7 +64,7 @@ record RetryCheck(
     // Rows in the table say nothing of its views, which only a resend would fill.
     if (!window.onlyEstimatesSince(unknown.sentAt())
         || !schema.views().isEmpty()
-        || lookUp().obstacle().isPresent()) {
+        || rowSearch().obstacle().isPresent()) {
       throw inDoubt(reason);
     }
     return findAllOrNone(reason) ? Optional.of(checked(true)) : Optional.empty();
@@ -88,7 +88,7 @@ record RetryCheck(
     // An equal row that another has since replaced is an earlier one.
     return !orphans.canArise()
         || (!orphanIsLikely(resend.before())
-            && glance(resend, () -> lookUp().amongShown()).filter(Found::exact).isPresent());
+            && trySearch(resend, () -> rowSearch().amongShown()).filter(Found::exact).isPresent());
   }
 
   /** Returns false only if none of the rows is stored, as a second copy would count. */
@@ -105,9 +105,11 @@ record RetryCheck(
     }
     // A failed commit's error can be lost like any reply. A delete is likelier, so none is resent.
     Optional<Search> miss =
-        orphans.canArise() ? glance(resend, this::miss).flatMap(found -> found) : Optional.empty();
+        orphans.canArise()
+            ? trySearch(resend, this::miss).flatMap(found -> found)
+            : Optional.empty();
     if (miss.isPresent()) {
-      // Resumed, a look-up that fails would pass for one that found them.
+      // Resumed, a search that fails would pass for one that found them.
       throw unexplained(miss.get(), ORPHANED).forGood();
     }
     return true;
@@ -118,12 +120,14 @@ record RetryCheck(
     Search search = earlier.search(insert);
     boolean missing = search.presence() != Presence.ALL && search.presence() != Presence.UNKNOWN;
     // A TTL would have taken older copies of the rows first.
-    return missing && (!hasTtl() || lookUp().run().each()) ? Optional.of(search) : Optional.empty();
+    return missing && (!hasTtl() || rowSearch().run().each())
+        ? Optional.of(search)
+        : Optional.empty();
   }
 
   /** Returns true for all and false for none. Anything else is in doubt. */
   private boolean findAllOrNone(String reason) {
-    Optional<String> obstacle = lookUp().obstacle();
+    Optional<String> obstacle = rowSearch().obstacle();
     if (obstacle.isPresent()) {
       throw inDoubt(reason + ", and " + obstacle.get());
     }
@@ -138,11 +142,11 @@ record RetryCheck(
   }
 
   /** Looks the rows up, unless that is impossible, denied or slow. */
-  private <T> Optional<T> glance(Unverified resend, Supplier<T> search) {
+  private <T> Optional<T> trySearch(Unverified resend, Supplier<T> search) {
     try {
-      return lookUp().obstacle().isPresent() ? Optional.empty() : Optional.of(search.get());
+      return rowSearch().obstacle().isPresent() ? Optional.empty() : Optional.of(search.get());
     } catch (ServerFault fault) {
-      long limit = Math.min(GLANCE, services.settings().retryFor().toNanos() / 2);
+      long limit = Math.min(OPTIONAL_SEARCH_LIMIT, services.settings().retryFor().toNanos() / 2);
       if (fault.isRetriable() && services.clock().nanos() - resend.resentAt() < limit) {
         throw fault;
       }
@@ -152,8 +156,8 @@ record RetryCheck(
     }
   }
 
-  private LookUp lookUp() {
-    return new LookUp(services.server(), schema, insert.block());
+  private RowSearch rowSearch() {
+    return new RowSearch(services.server(), schema, insert.block());
   }
 
   private boolean orphanIsLikely(Unknown unknown) {

@@ -26,11 +26,6 @@ public final class LosingVersions {
       -- to take it over.\
       """;
 
-  /** Runs requests beside the table's own. */
-  interface Tasks {
-    void run(Runnable task);
-  }
-
   private final Services services;
   private final TableEvents events;
   private final Background background;

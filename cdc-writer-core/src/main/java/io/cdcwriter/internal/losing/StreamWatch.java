@@ -9,6 +9,7 @@ import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +53,7 @@ final class StreamWatch {
       boolean first) {}
 
   private final Services services;
-  private final LosingVersions.Tasks tasks;
+  private final Executor tasks;
   private final Consumer<String> report;
   private final LowestVersion lowest;
 
@@ -67,8 +68,7 @@ final class StreamWatch {
   private boolean reported;
 
   /** Takes what to do with the evidence that the stream loses. */
-  StreamWatch(
-      Services services, Schema schema, LosingVersions.Tasks tasks, Consumer<String> report) {
+  StreamWatch(Services services, Schema schema, Executor tasks, Consumer<String> report) {
     this.services = services;
     this.tasks = tasks;
     this.report = report;
@@ -76,7 +76,7 @@ final class StreamWatch {
   }
 
   void sending(BatchVersions batch, @Nullable Rank truncate) {
-    plan(batch, truncate).ifPresent(check -> tasks.run(() -> run(check)));
+    plan(batch, truncate).ifPresent(check -> tasks.execute(() -> run(check)));
   }
 
   private synchronized Optional<Check> plan(BatchVersions batch, @Nullable Rank truncate) {
@@ -224,7 +224,7 @@ final class StreamWatch {
     reach(version);
     lowest.mayVanish();
     if (survey == null) {
-      tasks.run(() -> survey(new StoredVersions(services.server(), schema)));
+      tasks.execute(() -> survey(new StoredVersions(services.server(), schema)));
     }
     delivered();
   }
@@ -233,7 +233,7 @@ final class StreamWatch {
     Survey table = survey;
     // Saved, the versions of a source that has started again would pass for a replay's.
     if (table != null && lagBehindOthers() == null) {
-      lowest.due(table.lowest()).ifPresent(version -> tasks.run(() -> lowest.save(version)));
+      lowest.due(table.lowest()).ifPresent(version -> tasks.execute(() -> lowest.save(version)));
     }
   }
 

@@ -8,6 +8,7 @@ import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Statement;
 import java.time.Instant;
@@ -25,7 +26,8 @@ record TableContents(Services services, Schema schema) {
   boolean showsAnyRow() {
     List<Row> rows = new ArrayList<>();
     Statement any = query("SELECT 1 FROM " + schema.name().sql() + " LIMIT 1");
-    Catalog.isDenied(() -> new ConsistentReads(services.server(), schema).select(any, rows::add));
+    Grants.runIfAllowed(
+        () -> new ConsistentReads(services.server(), schema).select(any, rows::add));
     return !rows.isEmpty();
   }
 
@@ -56,17 +58,17 @@ record TableContents(Services services, Schema schema) {
 
   private long rows(Target table, boolean consistent) {
     Engine engine = table.definition().engine();
-    String cluster = table.place().cluster();
+    String cluster = table.location().cluster();
     if (consistent && engine.hasReplicas() && !cluster.isEmpty()) {
       return -1;
     }
     String sql =
         "SELECT ifNull(toInt64(sumOrNull(total_rows)), -1)"
             + Catalog.tablesNamed(
-                TableLocation.systemTable(cluster, "tables"), List.of(table.place().name()));
+                TableLocation.systemTable(cluster, "tables"), List.of(table.location().name()));
     try {
       return new ConsistentReads(
-              services.server(), table.place().name(), consistent ? engine.name() : "")
+              services.server(), table.location().name(), consistent ? engine.name() : "")
           .select(query(sql))
           .get(0)
           .number(0);

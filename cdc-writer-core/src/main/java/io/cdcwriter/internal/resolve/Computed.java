@@ -57,7 +57,7 @@ final class Computed {
     this.server = server;
     this.expressions = expressions;
     table = encoder.binding().schema().storage();
-    read = table.withInputs(table.columnsIn(expressions));
+    read = table.inputsOf(expressions);
     inputs =
         encoder.binding().slots().stream()
             .filter(slot -> read.contains(slot.name()) || alsoBy.contains(slot))
@@ -67,7 +67,7 @@ final class Computed {
   /** Whether it can be run as the server prints it, with no secret left out. */
   static boolean isPossible(Definition table, String expression) {
     return !Expressions.hasSecret(expression)
-        && table.withInputs(table.columnsIn(expression)).stream()
+        && table.inputsOf(expression).stream()
             .map(table.columns()::get)
             .noneMatch(column -> Expressions.hasSecret(column.expression()));
   }
@@ -145,9 +145,9 @@ final class Computed {
   }
 
   private static String defaultOf(Column column) {
-    String type = Sql.text(column.type().text());
+    String type = column.type().text();
     return column.isComputed()
-        ? "CAST(%s, %s)".formatted(column.expression(), type)
-        : "defaultValueOfTypeName(" + type + ")";
+        ? Sql.cast(column.expression(), type)
+        : "defaultValueOfTypeName(" + Sql.text(type) + ")";
   }
 }

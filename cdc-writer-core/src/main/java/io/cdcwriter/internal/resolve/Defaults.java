@@ -33,7 +33,7 @@ final class Defaults {
     Definition table = binding.schema().storage();
     for (Slot slot : binding.slots()) {
       String expression = slot.column().expression();
-      Set<String> read = table.withInputs(table.columnsIn(expression));
+      Set<String> read = table.inputsOf(expression);
       boolean readsAll = Expressions.hidesInputs(expression);
       if (slot.column().isStored() && (readsAll || !read.isEmpty())) {
         inputs.put(

@@ -85,7 +85,7 @@ public final class Expiry {
     List<List<String>> now = rules(table, "now()");
     List<List<String>> later = rules(table, "now() + " + age.plusSeconds(1).toSeconds());
     for (int i = 0; i < now.size(); i++) {
-      Set<String> read = table.withInputs(table.columnsIn(String.join(", ", now.get(i))));
+      Set<String> read = table.inputsOf(String.join(", ", now.get(i)));
       List<Slot> sent =
           binding.slots().stream()
               .filter(slot -> read.contains(slot.name()) && slot.after() != null)
@@ -153,7 +153,7 @@ public final class Expiry {
   /** Where a patch neither decides the condition nor touches it, the lost row may have met it. */
   private List<Edit> mayMeet(String condition, List<Edit> patches) {
     Optional<List<Slot>> inputs = inputs(condition);
-    Set<String> read = table.withInputs(table.columnsIn(condition));
+    Set<String> read = table.inputsOf(condition);
     List<Slot> slots = binding.slots().stream().filter(slot -> read.contains(slot.name())).toList();
     List<Edit> meeting = new ArrayList<>();
     List<Edit> decided = new ArrayList<>();

@@ -88,7 +88,7 @@ final class Inheritance {
   }
 
   private Set<String> inputs(Column column) {
-    Set<String> inputs = new HashSet<>(table.withInputs(table.columnsIn(column.expression())));
+    Set<String> inputs = new HashSet<>(table.inputsOf(column.expression()));
     if (Expressions.hidesInputs(column.expression())) {
       binding.slots().stream()
           .filter(Inheritance::isEphemeral)

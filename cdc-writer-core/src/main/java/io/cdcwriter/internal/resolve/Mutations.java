@@ -1,14 +1,13 @@
 package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Fragment;
-import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -16,6 +15,7 @@ import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -42,8 +42,8 @@ record Mutations(List<String> conditions, boolean mayBeApplied, boolean seen) {
 
   static Mutations pending(Server server, Schema schema, PatchMemory memory) {
     boolean applies = server.version().atLeast(25, 8);
-    List<Row> commands = new ArrayList<>();
-    if (Catalog.isDenied(() -> commands.addAll(commands(server, schema)))) {
+    Optional<List<Row>> commands = Grants.ifAllowed(() -> commands(server, schema));
+    if (commands.isEmpty()) {
       memory.lacksGrant(
           "The user may not see pending mutations, so a patch can undo %s."
               .formatted(applies ? "a CLEAR COLUMN or a MATERIALIZE COLUMN" : "one"),
@@ -52,7 +52,7 @@ record Mutations(List<String> conditions, boolean mayBeApplied, boolean seen) {
       return applies ? new Mutations(List.of(ANY_ROW), true, false) : NONE;
     }
     List<String> conditions = new ArrayList<>();
-    for (Row row : commands) {
+    for (Row row : commands.get()) {
       Fragment printed = Fragment.of(row.text(0));
       Fragment command = printed.has(0, "(") ? printed.inside(0) : printed;
       if (command.has(0, "UPDATE") || command.has(0, "DELETE")) {
@@ -74,15 +74,14 @@ record Mutations(List<String> conditions, boolean mayBeApplied, boolean seen) {
             .root()
             .withShards()
             .filter(table -> table.shards() == null)
-            .map(Target::place)
+            .map(Target::location)
             .distinct()
             .map(
                 table ->
-                    "SELECT DISTINCT command FROM %s WHERE database = %s AND table = %s AND NOT is_done"
+                    "SELECT DISTINCT command FROM %s WHERE %s AND NOT is_done"
                         .formatted(
                             TableLocation.systemTable(table.cluster(), "mutations"),
-                            Sql.text(table.name().database()),
-                            Sql.text(table.name().table())))
+                            table.name().condition()))
             .collect(Collectors.joining(" UNION ALL "));
     // A replica learns of another's mutations as it catches up.
     return sql.isEmpty()

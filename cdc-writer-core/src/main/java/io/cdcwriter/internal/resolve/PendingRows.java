@@ -98,7 +98,7 @@ final class PendingRows {
     for (Known old : history.live()) {
       if (old.position().differs(to, keys.sorting())
           || (partitions.canBeLeft() && partitions.differ(edit.change(), old, row))) {
-        bury(edit, old, to, keys.tombstoneNeeds(), DerivedRow.Kind.TOMBSTONE);
+        addTombstone(edit, old, to, keys.tombstoneNeeds(), DerivedRow.Kind.TOMBSTONE);
       }
     }
     rows.add(edit.change(), derived);
@@ -133,7 +133,7 @@ final class PendingRows {
     }
     live.forEach(
         old ->
-            bury(
+            addTombstone(
                 edit,
                 old,
                 to,
@@ -154,7 +154,7 @@ final class PendingRows {
       DerivedRow.Kind kind =
           wasRead(edit) ? DerivedRow.Kind.OPTIONAL_TOMBSTONE : DerivedRow.Kind.TOMBSTONE;
       DerivedRow tombstone =
-          bury(
+          addTombstone(
               edit,
               new Known(edit.from(), null, true, values),
               to,
@@ -177,7 +177,7 @@ final class PendingRows {
     history(edit.from()).replaceWith(new Known(edit.from(), edit.version(), false, null));
   }
 
-  private DerivedRow bury(
+  private DerivedRow addTombstone(
       Edit edit, Known old, @Nullable Position to, Collection<Slot> kept, DerivedRow.Kind kind) {
     DerivedRow tombstone =
         tombstones.of(edit, old.position(), Objects.requireNonNull(old.values()).get(), kept, kind);

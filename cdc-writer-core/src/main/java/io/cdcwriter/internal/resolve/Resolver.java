@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,7 +61,7 @@ public final class Resolver {
   private final RowEncoder encoder;
   private final Binding binding;
   private final PatchMemory memory;
-  private final Function<Rows, List<Long>> sortingKeyHashes;
+  private final DryRun dryRun;
   private final Answers answers;
   private final Selection selection;
   private boolean changesValues;
@@ -84,32 +83,33 @@ public final class Resolver {
    * Reads the stored rows, unless they are given from an earlier delivery of the same range.
    *
    * @param maxBytes see {@link #limit}
-   * @param sortingKeyHashes has the server compute the sorting key of rows
    */
   public Resolver(
       RowEncoder encoder,
-      ReadBack readBack,
+      Server server,
       PatchMemory memory,
       @Nullable StoredRows earlier,
-      long maxBytes,
-      Function<Rows, List<Long>> sortingKeyHashes) {
+      long maxBytes) {
     this.encoder = encoder;
     this.memory = memory;
-    this.sortingKeyHashes = sortingKeyHashes;
+
     binding = encoder.binding();
     setAside = new Staleness.Earlier(memory);
-    Server server = readBack.server();
+    dryRun = new DryRun(server, binding.schema());
     answers =
         new Answers(
             new Partitions(encoder, server),
             new Defaults(encoder, server),
             new TombstoneTimes(encoder, server),
-            new Expiry(encoder, new DryRun(server, binding.schema())));
+            new Expiry(encoder, dryRun));
     selection = new Selection(encoder);
     // A batch that is written again on the rows that it first read cannot be split.
     long room = earlier == null ? maxBytes : Long.MAX_VALUE;
     readEdits(room);
-    stored = earlier != null ? earlier : readBack.read(encoder, included(), others(), memory);
+    stored =
+        earlier != null
+            ? earlier
+            : new ReadBack(server).read(encoder, included(), others(), memory);
     if (selection.pick(stored)) {
       readEdits(room);
     }
@@ -175,7 +175,7 @@ public final class Resolver {
   }
 
   /** Notes that a change's optional tombstone was rejected. The next is blank, and then none. */
-  public void retreat(int change) {
+  public void tombstoneRejected(int change) {
     rejectedTombstones.merge(change, 1, Integer::sum);
   }
 
@@ -184,7 +184,7 @@ public final class Resolver {
       Tombstones tombstones = new Tombstones(binding);
       ChangeMerger merger = pass(tombstones);
       if (!answers.fetch()) {
-        tombstones.settleVersions(sortingKeyHashes);
+        tombstones.decideVersions(encoder, dryRun);
         return merger.result();
       }
     }

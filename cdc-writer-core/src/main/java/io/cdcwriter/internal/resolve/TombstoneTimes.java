@@ -46,9 +46,7 @@ final class TombstoneTimes {
             .filter(rule -> Computed.isPossible(table, String.join(", ", rule)))
             .toList();
     Set<String> read =
-        table.withInputs(
-            table.columnsIn(
-                rules.stream().map(rule -> rule.get(0)).collect(Collectors.joining(", "))));
+        table.inputsOf(rules.stream().map(rule -> rule.get(0)).collect(Collectors.joining(", ")));
     inputs = binding.slots().stream().filter(slot -> read.contains(slot.name())).toList();
     String anyRule =
         rules.stream()

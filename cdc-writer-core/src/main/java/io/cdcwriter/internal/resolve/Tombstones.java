@@ -5,15 +5,17 @@ import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
+import io.cdcwriter.internal.codec.column.NativeBlock;
+import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.DerivedRow;
+import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,7 +95,7 @@ final class Tombstones {
   }
 
   /** Only the server knows whether a sorting expression changes with its inputs. */
-  void settleVersions(Function<Rows, List<Long>> sortingKeyHashes) {
+  void decideVersions(RowEncoder encoder, DryRun dryRun) {
     if (undecided.isEmpty()) {
       return;
     }
@@ -105,7 +107,13 @@ final class Tombstones {
         pairs.add(move.edit().change(), derived);
       }
     }
-    List<Long> hashes = sortingKeyHashes.apply(pairs);
+    NativeBlock block = encoder.encode(pairs);
+    List<Long> hashes;
+    try {
+      hashes = dryRun.hashes(block, String.join(", ", binding.schema().storage().sortingKey()));
+    } finally {
+      block.release();
+    }
     for (int i = 0; i < undecided.size(); i++) {
       if (!hashes.get(2 * i).equals(hashes.get(2 * i + 1))) {
         setVersion(undecided.get(i).tombstone(), undecided.get(i).edit().version());

@@ -4,6 +4,7 @@ import io.cdcwriter.CdcException;
 import io.cdcwriter.internal.codec.type.ServerTypes;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -89,11 +90,8 @@ public final class Catalog {
 
   /** Whether the table is listed as detached. ClickHouse 24.8 lists a dropped one too. */
   public boolean isDetached(TableName table) {
-    String sql =
-        "SELECT 1 FROM system.detached_tables WHERE database = %s AND table = %s"
-            .formatted(Sql.text(table.database()), Sql.text(table.table()));
-    List<Row> rows = new ArrayList<>();
-    return !isDenied(() -> rows.addAll(select(sql))) && !rows.isEmpty();
+    String sql = "SELECT 1 FROM system.detached_tables WHERE " + table.condition();
+    return !Grants.ifAllowed(() -> select(sql)).orElse(List.of()).isEmpty();
   }
 
   /** Returns the tables of a database, or nothing if it does not exist. */
@@ -130,14 +128,15 @@ public final class Catalog {
   }
 
   /** Returns a table's distinct definitions, of which shards may have several. */
-  List<Entry> entries(TableLocation place) {
+  List<Entry> entries(TableLocation location) {
     String sql =
         "SELECT %s, %s%s%s"
             .formatted(
                 DefinitionParser.FIELDS,
                 Fingerprints.FIELDS,
                 tablesNamed(
-                    TableLocation.systemTable(place.cluster(), "tables"), List.of(place.name())),
+                    TableLocation.systemTable(location.cluster(), "tables"),
+                    List.of(location.name())),
                 server.version().loadsViewsLate() ? " AND " + AWAIT_VIEWS : "");
     List<Entry> entries = new ArrayList<>();
     Set<String> seen = new HashSet<>();
@@ -172,25 +171,13 @@ public final class Catalog {
     Defaults known = defaults;
     if (known == null) {
       Map<String, String> settings = new HashMap<>(LOWEST_STOCK_WINDOWS);
-      isDenied(() -> select(WINDOWS).forEach(row -> settings.put(row.text(0), row.text(1))));
+      Grants.runIfAllowed(
+          () -> select(WINDOWS).forEach(row -> settings.put(row.text(0), row.text(1))));
       ZoneId zone = ZoneId.of(select("SELECT timezone()").get(0).text(0));
       known = new Defaults(zone, server.version().text(), settings);
       defaults = known;
     }
     return known;
-  }
-
-  /** Runs a read, and returns whether it was denied. */
-  public static boolean isDenied(Runnable read) {
-    try {
-      read.run();
-      return false;
-    } catch (ServerFault fault) {
-      if (!fault.isDenied()) {
-        throw fault;
-      }
-      return true;
-    }
   }
 
   List<Row> select(String sql) {

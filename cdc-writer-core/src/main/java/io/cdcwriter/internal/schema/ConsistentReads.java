@@ -84,6 +84,12 @@ public final class ConsistentReads {
     return rows;
   }
 
+  /** Whether the table shows a row under these clauses, which follow its name. */
+  public static boolean hasRow(Server server, Schema schema, String purpose, String clauses) {
+    String sql = "SELECT 1 FROM %s %s LIMIT 1".formatted(schema.name().sql(), clauses);
+    return !new ConsistentReads(server, schema).select(Statement.of(purpose, sql)).isEmpty();
+  }
+
   public void execute(Statement statement) {
     send(statement, server::execute);
   }

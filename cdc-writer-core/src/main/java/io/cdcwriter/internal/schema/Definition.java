@@ -126,6 +126,11 @@ public record Definition(
     return all;
   }
 
+  /** Returns the columns that an expression reads, at any remove. */
+  public Set<String> inputsOf(String expression) {
+    return withInputs(columnsIn(expression));
+  }
+
   private void addWithInputs(String name, Set<String> all) {
     Column column = columns.get(name);
     if (column != null && all.add(name)) {

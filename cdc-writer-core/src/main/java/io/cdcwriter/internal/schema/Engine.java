@@ -54,6 +54,11 @@ public record Engine(String name, Family family, String keeperPath, List<String>
     return !arguments.isEmpty() && arguments.get(0).tokens().get(0).kind() == Token.Kind.TEXT;
   }
 
+  /** False for the Shared engines, whose replicas have no rows of their own. */
+  public boolean isReplicated() {
+    return name.startsWith("Replicated");
+  }
+
   /** True for the Replicated and the Shared engines. */
   public boolean hasReplicas() {
     return hasReplicas(name);

@@ -31,7 +31,7 @@ public final class Expressions {
   /** Whether it reads a clock or a random number, itself or through a computed column. */
   public static boolean isUnstable(Definition table, String expression) {
     return callsUnstable(expression)
-        || table.withInputs(table.columnsIn(expression)).stream()
+        || table.inputsOf(expression).stream()
             .map(table.columns()::get)
             .anyMatch(column -> callsUnstable(column.expression()));
   }

@@ -7,6 +7,7 @@ import io.cdcwriter.internal.transport.Server;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
@@ -24,12 +25,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Fence {
   /** Fingerprints as they were at some moment after {@code since}, a time of the clock. */
-  public record Sighting(long since, Map<TableLocation, Set<String>> fingerprints) {}
+  public record Result(long since, Map<TableLocation, Set<String>> fingerprints) {}
 
   private final Catalog catalog;
   private final StoredTruncates truncates;
   private final Map<TableName, Set<TableLocation>> watched = new ConcurrentHashMap<>();
-  private final Map<Object, Lookout> lookouts = new ConcurrentHashMap<>();
+  private final Map<Object, SharedQuery> shared = new ConcurrentHashMap<>();
   private final LongAdder queries = new LongAdder();
   private final Clock clock;
   private volatile long latest;
@@ -41,63 +42,67 @@ public final class Fence {
     latest = clock.nanos();
   }
 
-  /** Has later queries cover these places, in place of those given for the table before. */
-  public void watch(TableName table, Set<TableLocation> places) {
-    watched.put(table, places);
+  /** Has later queries cover these locations, instead of those given for the table before. */
+  public void watch(TableName table, Set<TableLocation> locations) {
+    watched.put(table, locations);
   }
 
   public void forget(TableName table) {
     watched.remove(table);
   }
 
-  /** Returns a sighting from no earlier than the given time, and queries only if there is none. */
-  public Sighting look(Set<TableLocation> places, long notBefore) {
+  /** Returns a result from no earlier than the given time, and queries only if there is none. */
+  public Result look(Set<TableLocation> locations, long notBefore) {
     Map<TableLocation, Set<String>> fingerprints = new HashMap<>();
     long since = Long.MAX_VALUE;
     for (var group :
-        places.stream().collect(Collectors.groupingBy(TableLocation::cluster)).entrySet()) {
-      Sighting sighting = lookout(group.getKey()).look(group.getValue(), notBefore, this::query);
-      group.getValue().forEach(place -> fingerprints.put(place, sighting.fingerprints.get(place)));
-      since = Math.min(since, sighting.since);
+        locations.stream().collect(Collectors.groupingBy(TableLocation::cluster)).entrySet()) {
+      Result result = sharedQuery(group.getKey()).look(group.getValue(), notBefore, this::query);
+      group
+          .getValue()
+          .forEach(location -> fingerprints.put(location, result.fingerprints.get(location)));
+      since = Math.min(since, result.since);
     }
-    for (TableLocation place : places) {
-      Set<String> state = fingerprints.getOrDefault(place, Set.of());
-      if (Catalog.isState(place.name()) && !state.isEmpty()) {
-        String found = state.iterator().next();
-        String engine = Engine.hasReplicas(found) ? found : "MergeTree";
-        if (Engine.hasReplicas(engine)) {
-          Sighting size =
-              lookout(place).look(List.of(place), notBefore, all -> size(place, engine));
-          state = size.fingerprints.getOrDefault(place, Set.of());
-          since = Math.min(since, size.since);
-        }
-        fingerprints.put(place, truncates.fingerprint(place, engine, state));
+    for (TableLocation location : locations) {
+      Set<String> state = fingerprints.getOrDefault(location, Set.of());
+      if (!Catalog.isState(location.name()) || state.isEmpty()) {
+        continue;
       }
+      Optional<String> replicated = Listed.engineToCount(state.iterator().next());
+      if (replicated.isPresent()) {
+        Result size =
+            sharedQuery(location)
+                .look(List.of(location), notBefore, all -> size(location, replicated.get()));
+        state = size.fingerprints.getOrDefault(location, Set.of());
+        since = Math.min(since, size.since);
+      }
+      fingerprints.put(
+          location, truncates.fingerprint(location, replicated.orElse("MergeTree"), state));
     }
-    return new Sighting(since, fingerprints);
+    return new Result(since, fingerprints);
   }
 
-  private Lookout lookout(Object subject) {
-    return lookouts.computeIfAbsent(subject, unused -> new Lookout());
+  private SharedQuery sharedQuery(Object subject) {
+    return shared.computeIfAbsent(subject, unused -> new SharedQuery());
   }
 
-  private Sighting query(List<TableLocation> places) {
+  private Result query(List<TableLocation> locations) {
     long since = clock.nanos();
-    String cluster = places.get(0).cluster();
+    String cluster = locations.get(0).cluster();
     Set<TableName> names =
-        Stream.concat(places.stream(), watched.values().stream().flatMap(Set::stream))
-            .filter(place -> place.cluster().equals(cluster))
+        Stream.concat(locations.stream(), watched.values().stream().flatMap(Set::stream))
+            .filter(location -> location.cluster().equals(cluster))
             .map(TableLocation::name)
             .collect(Collectors.toSet());
     queries.increment();
     latest = since;
-    return new Sighting(since, catalog.fingerprints(cluster, names));
+    return new Result(since, catalog.fingerprints(cluster, names));
   }
 
-  private Sighting size(TableLocation state, String engine) {
+  private Result size(TableLocation state, String engine) {
     long since = clock.nanos();
     long rows = catalog.stateRows(state.name(), engine);
-    return new Sighting(since, Map.of(state, Set.of(Long.toString(rows))));
+    return new Result(since, Map.of(state, Set.of(Long.toString(rows))));
   }
 
   /** Returns when the latest query began. */
@@ -113,13 +118,15 @@ public final class Fence {
    * One for each cluster and each state table with replicas, so that trouble with either holds up
    * only its own tables.
    */
-  private static final class Lookout {
+  private static final class SharedQuery {
     private final ReentrantLock querying = new ReentrantLock();
-    private volatile @Nullable Sighting last;
+    private volatile @Nullable Result last;
 
-    Sighting look(
-        List<TableLocation> places, long notBefore, Function<List<TableLocation>, Sighting> query) {
-      Sighting usable = usable(places, notBefore);
+    Result look(
+        List<TableLocation> locations,
+        long notBefore,
+        Function<List<TableLocation>, Result> query) {
+      Result usable = usable(locations, notBefore);
       if (usable != null) {
         return usable;
       }
@@ -129,9 +136,9 @@ public final class Fence {
         throw Threads.interrupted();
       }
       try {
-        usable = usable(places, notBefore);
+        usable = usable(locations, notBefore);
         if (usable == null) {
-          usable = query.apply(places);
+          usable = query.apply(locations);
           last = usable;
         }
         return usable;
@@ -140,12 +147,12 @@ public final class Fence {
       }
     }
 
-    private @Nullable Sighting usable(List<TableLocation> places, long notBefore) {
-      Sighting sighting = last;
-      return sighting != null
-              && sighting.since - notBefore >= 0
-              && sighting.fingerprints.keySet().containsAll(places)
-          ? sighting
+    private @Nullable Result usable(List<TableLocation> locations, long notBefore) {
+      Result result = last;
+      return result != null
+              && result.since - notBefore >= 0
+              && result.fingerprints.keySet().containsAll(locations)
+          ? result
           : null;
     }
   }

@@ -74,31 +74,31 @@ final class Fingerprints {
   }
 
   Map<TableLocation, Set<String>> of(String cluster, Collection<TableName> names) {
-    List<TableLocation> places =
+    List<TableLocation> locations =
         names.stream().map(name -> new TableLocation(cluster, name)).toList();
     Map<TableLocation, Set<String>> found = new HashMap<>();
-    if (places.size() <= FEW) {
-      ask(places, place -> true, "0", found);
+    if (locations.size() <= FEW) {
+      ask(locations, location -> true, "0", found);
       return found;
     }
-    List<TableLocation> unknown = ask(places, due::contains, STAMP, found);
-    ask(unknown, place -> true, STAMP, found);
+    List<TableLocation> unknown = ask(locations, due::contains, STAMP, found);
+    ask(unknown, location -> true, STAMP, found);
     due.addAll(unknown);
     return found;
   }
 
   /** Prints some tables and lists the rest. Returns those whose listed stamp is unknown. */
   private List<TableLocation> ask(
-      List<TableLocation> places,
+      List<TableLocation> locations,
       Predicate<TableLocation> prints,
       String stamp,
       Map<TableLocation, Set<String>> found) {
     Set<TableLocation> unknown = new HashSet<>();
-    for (List<TableLocation> page : pages(places)) {
+    for (List<TableLocation> page : pages(locations)) {
       Set<TableLocation> printed = page.stream().filter(prints).collect(Collectors.toSet());
       Set<TableLocation> listed = new HashSet<>(page);
       listed.removeAll(printed);
-      page.forEach(place -> found.put(place, new HashSet<>()));
+      page.forEach(location -> found.put(location, new HashSet<>()));
       String tables = TableLocation.systemTable(page.get(0).cluster(), "tables");
       String select = "SELECT " + Listed.COLUMNS + ", " + stamp;
       List<String> selects = new ArrayList<>();
@@ -112,28 +112,28 @@ final class Fingerprints {
       due.removeAll(printed);
       for (Row row : rows) {
         Listed table = Listed.endOf(row);
-        TableLocation place = new TableLocation(page.get(0).cluster(), table.name());
+        TableLocation location = new TableLocation(page.get(0).cluster(), table.name());
         boolean isPrinted = table.definition() != null;
         // Two databases may have tables of one name, so a row may be one that was not asked for.
-        if (!(isPrinted ? printed : listed).contains(place)) {
+        if (!(isPrinted ? printed : listed).contains(location)) {
           continue;
         }
         String fingerprint = isPrinted ? read(row) : byStamp.getIfPresent(table.key());
         if (fingerprint == null) {
-          unknown.add(place);
+          unknown.add(location);
         } else {
-          Objects.requireNonNull(found.get(place)).add(fingerprint);
+          Objects.requireNonNull(found.get(location)).add(fingerprint);
         }
         if (isPrinted && table.stamp() == 0) {
-          due.add(place);
+          due.add(location);
         }
       }
     }
     return List.copyOf(unknown);
   }
 
-  private static List<TableName> names(Set<TableLocation> places) {
-    return places.stream().map(TableLocation::name).toList();
+  private static List<TableName> names(Set<TableLocation> locations) {
+    return locations.stream().map(TableLocation::name).toList();
   }
 
   /** The names go as one text, since parsing a long list is a quarter of the server's work. */
@@ -146,13 +146,13 @@ final class Fingerprints {
             Sql.text("[" + list + "]"));
   }
 
-  private static List<List<TableLocation>> pages(List<TableLocation> places) {
+  private static List<List<TableLocation>> pages(List<TableLocation> locations) {
     List<List<TableLocation>> pages = new ArrayList<>();
-    for (int from = 0, to = 0; from < places.size(); from = to) {
-      for (int chars = 0; to < places.size() && chars < MAX_NAME_CHARS; to++) {
-        chars += places.get(to).name().table().length() + "'', ".length();
+    for (int from = 0, to = 0; from < locations.size(); from = to) {
+      for (int chars = 0; to < locations.size() && chars < MAX_NAME_CHARS; to++) {
+        chars += locations.get(to).name().table().length() + "'', ".length();
       }
-      pages.add(places.subList(from, to));
+      pages.add(locations.subList(from, to));
     }
     return pages;
   }

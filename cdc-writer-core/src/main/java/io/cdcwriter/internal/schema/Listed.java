@@ -10,6 +10,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +75,11 @@ record Listed(
             || engine.equals("MaterializedView")
             || (hasReplicas && !new String(bytes, UTF_8).contains("{uuid}"));
     return hash(List.of(uuidsMayDiffer ? "" : uuid, views, stateRows), bytes);
+  }
+
+  /** Returns the engine of a state table with replicas, which is what its fingerprint holds. */
+  static Optional<String> engineToCount(String fingerprint) {
+    return Optional.of(fingerprint).filter(Engine::hasReplicas);
   }
 
   private static String hash(List<Object> fields, byte[] rest) {

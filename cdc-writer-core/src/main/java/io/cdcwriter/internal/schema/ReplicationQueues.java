@@ -3,7 +3,6 @@ package io.cdcwriter.internal.schema;
 import io.cdcwriter.internal.Clock;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.Threads;
-import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
@@ -36,7 +35,7 @@ final class ReplicationQueues {
       "SELECT zookeeper_path, replica_name, NOT is_readonly AND zookeeper_exception = '',"
           + " log_max_index, log_pointer, toUInt32(now()), if(inserts_in_queue = 0, 0xFFFFFFFF,"
           + " toUInt32(inserts_oldest_time)), absolute_delay > 1, active_replicas"
-          + " FROM %s WHERE database = %s AND table = %s";
+          + " FROM %s WHERE %s";
 
   private record Replica(String shard, String name) {}
 
@@ -61,8 +60,7 @@ final class ReplicationQueues {
     String sql =
         STATUS.formatted(
             TableLocation.systemTableOfAllReplicas(table.cluster(), "replicas"),
-            Sql.text(table.name().database()),
-            Sql.text(table.name().table()));
+            table.name().condition());
     Statement status =
         Statement.of("sync", sql).with(TableLocation.SKIP_UNREACHABLE).with(parameters);
     try {

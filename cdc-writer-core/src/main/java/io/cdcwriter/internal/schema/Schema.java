@@ -27,6 +27,11 @@ public record Schema(
     String serverVersion,
     Map<TableLocation, Set<String>> fingerprints) {
 
+  /** SQL for the lowest and the highest number of a block in a row's part. */
+  public static final String FIRST_BLOCK = "toInt64OrZero(splitByChar('_', _part)[2])";
+
+  public static final String LAST_BLOCK = "toInt64OrZero(splitByChar('_', _part)[3])";
+
   Schema withVersion(long version) {
     return new Schema(version, root, serverZone, serverVersion, fingerprints);
   }
@@ -98,7 +103,7 @@ public record Schema(
   public List<String> precedence() {
     return Stream.concat(
             storage().engine().versionColumn().map(Sql::name).stream(),
-            Stream.of("toInt64OrZero(splitByChar('_', _part)[3])", "_part_offset"))
+            Stream.of(LAST_BLOCK, "_part_offset"))
         .toList();
   }
 

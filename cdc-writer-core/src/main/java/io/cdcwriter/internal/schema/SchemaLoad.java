@@ -5,8 +5,8 @@ import io.cdcwriter.internal.schema.Target.Shards;
 import io.cdcwriter.internal.schema.Target.View;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -33,9 +33,9 @@ final class SchemaLoad {
     }
     Map<TableLocation, Set<String>> fingerprints = new HashMap<>();
     read.forEach(
-        (place, entries) ->
+        (location, entries) ->
             fingerprints.put(
-                place, entries.stream().map(Entry::fingerprint).collect(Collectors.toSet())));
+                location, entries.stream().map(Entry::fingerprint).collect(Collectors.toSet())));
     Catalog.Defaults defaults = catalog.defaults();
     return Optional.of(
         new Schema(0, roots.get(0), defaults.zone(), defaults.version(), Map.copyOf(fingerprints)));
@@ -46,22 +46,26 @@ final class SchemaLoad {
     catalog.select("EXISTS TABLE " + name.sql());
   }
 
-  private List<Definition> definitions(TableLocation place) {
-    return read.computeIfAbsent(place, catalog::entries).stream().map(Entry::definition).toList();
+  private List<Definition> definitions(TableLocation location) {
+    return read.computeIfAbsent(location, catalog::entries).stream()
+        .map(Entry::definition)
+        .toList();
   }
 
-  private List<Target> targets(TableLocation place) {
-    if (!path.add(place)) {
+  private List<Target> targets(TableLocation location) {
+    if (!path.add(location)) {
       return List.of();
     }
     try {
-      return definitions(place).stream().map(definition -> target(place, definition)).toList();
+      return definitions(location).stream()
+          .map(definition -> target(location, definition))
+          .toList();
     } finally {
-      path.remove(place);
+      path.remove(location);
     }
   }
 
-  private Target target(TableLocation place, Definition table) {
+  private Target target(TableLocation location, Definition table) {
     Engine engine = table.engine();
     boolean distributed = engine.family() == Engine.Family.DISTRIBUTED && !table.isHidden();
     long window =
@@ -72,7 +76,7 @@ final class SchemaLoad {
           default -> 0;
         };
     return new Target(
-        place,
+        location,
         table,
         window,
         engine.hasReplicas()
@@ -80,7 +84,7 @@ final class SchemaLoad {
             : Long.MAX_VALUE,
         distributed ? shards(table) : null,
         table.views().stream()
-            .flatMap(view -> views(new TableLocation(place.cluster(), view)).stream())
+            .flatMap(view -> views(new TableLocation(location.cluster(), view)).stream())
             .toList());
   }
 
@@ -89,26 +93,27 @@ final class SchemaLoad {
     return (long) Double.parseDouble(table.settings().getOrDefault(name, fallback));
   }
 
-  private List<View> views(TableLocation place) {
-    Definition view = definitions(place).stream().findFirst().orElse(null);
+  private List<View> views(TableLocation location) {
+    Definition view = definitions(location).stream().findFirst().orElse(null);
     TableName targetName = view == null ? null : view.target();
     if (targetName == null) {
-      return List.of(new View(place.name(), null, null, true));
+      return List.of(new View(location.name(), null, null, true));
     }
-    List<Target> targets = targets(new TableLocation(place.cluster(), targetName));
+    List<Target> targets = targets(new TableLocation(location.cluster(), targetName));
     if (!targets.isEmpty()) {
-      return targets.stream().map(target -> new View(place.name(), view, target, false)).toList();
+      return targets.stream()
+          .map(target -> new View(location.name(), view, target, false))
+          .toList();
     }
-    boolean hidden = Catalog.isDenied(() -> requireVisible(targetName));
-    return List.of(new View(place.name(), view, null, hidden));
+    boolean hidden = !Grants.runIfAllowed(() -> requireVisible(targetName));
+    return List.of(new View(location.name(), view, null, hidden));
   }
 
   private Shards shards(Definition table) {
     String cluster = table.engine().unquoted(0).orElseThrow();
     String database = table.engine().unquoted(1).orElseThrow();
     String name = table.engine().unquoted(2).orElseThrow();
-    List<Row> hosts = new ArrayList<>();
-    Catalog.isDenied(() -> hosts.addAll(catalog.select(hostsOf(cluster))));
+    List<Row> hosts = Grants.ifAllowed(() -> catalog.select(hostsOf(cluster))).orElse(List.of());
     List<TableName> names =
         (database.isEmpty()
                 ? hosts.stream().map(host -> host.text(1)).distinct().toList()
@@ -120,12 +125,10 @@ final class SchemaLoad {
     boolean allHere =
         hosts.stream().allMatch(host -> host.number(2) == 1)
             && hosts.stream().map(host -> host.number(3)).distinct().count() == 1;
-    List<Target> tables = new ArrayList<>();
-    boolean denied = !allHere && Catalog.isDenied(() -> tables.addAll(targets(cluster, names)));
-    if (allHere || denied) {
-      tables.addAll(targets("", names));
-    }
-    return new Shards(allHere ? "" : cluster, count, !denied, List.copyOf(tables));
+    Optional<List<Target>> remote =
+        allHere ? Optional.empty() : Grants.ifAllowed(() -> targets(cluster, names));
+    List<Target> tables = remote.orElseGet(() -> targets("", names));
+    return new Shards(allHere ? "" : cluster, count, allHere || remote.isPresent(), tables);
   }
 
   private List<Target> targets(String cluster, List<TableName> names) {

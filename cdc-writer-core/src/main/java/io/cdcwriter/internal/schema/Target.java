@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param shards the tables behind it; null unless it is a Distributed table
  */
 public record Target(
-    TableLocation place,
+    TableLocation location,
     Definition definition,
     long window,
     long windowSeconds,

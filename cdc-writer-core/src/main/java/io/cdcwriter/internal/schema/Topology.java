@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
@@ -19,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Finds out which servers hold the data, and so where new tables must exist. Thread-safe.
@@ -72,26 +72,23 @@ public final class Topology {
 
   /** Returns how many servers are known to take inserts into this database. */
   public long servers(String database) {
-    long probed = lastReached.values().stream().flatMap(Set::stream).distinct().count();
-    return Math.max(mostReplicas(database), Math.max(probed, server.serversMet().size()));
+    return Math.max(mostReplicas(database), Math.max(serversProbed(), server.serversMet().size()));
   }
 
   private boolean mayHaveNeighbours() {
-    return neighbours.get(
-        "",
-        unused -> {
-          AtomicLong hosts = new AtomicLong(2);
-          String from =
-              "FROM (SELECT DISTINCT host_address, port FROM system.clusters WHERE cluster IN"
-                  + " (SELECT cluster FROM system.clusters WHERE is_local))";
-          Catalog.isDenied(() -> hosts.set(count(from)));
-          return hosts.get() > 1;
-        });
+    String from =
+        "FROM (SELECT DISTINCT host_address, port FROM system.clusters WHERE cluster IN"
+            + " (SELECT cluster FROM system.clusters WHERE is_local))";
+    return neighbours.get("", unused -> Grants.ifAllowed(() -> count(from) > 1).orElse(true));
   }
 
   private boolean probeForSeveral() {
     lastReached.putAll(askEach("SELECT " + Server.ID));
-    return lastReached.values().stream().flatMap(Set::stream).distinct().count() > 1;
+    return serversProbed() > 1;
+  }
+
+  private long serversProbed() {
+    return lastReached.values().stream().flatMap(Set::stream).distinct().count();
   }
 
   /** Returns the cluster that an ALTER in this database names, or an empty text. */
@@ -117,7 +114,7 @@ public final class Topology {
     boolean several = probeForSeveral();
     if (replicatesDdl(database)) {
       if (several) {
-        Catalog.isDenied(() -> requireOneShard(memberships(), database));
+        Grants.runIfAllowed(() -> requireOneShard(memberships(), database));
       }
       return Placement.BY_DATABASE;
     }
@@ -176,16 +173,11 @@ public final class Topology {
     try {
       Placement placement = placement(table.database(), table.database());
       String from =
-          ("FROM system.replicas WHERE database = %s AND table = %s AND total_replicas <"
+          ("FROM system.replicas WHERE %s AND total_replicas <"
                   + " (SELECT count() FROM system.clusters WHERE (cluster, shard_num) IN (SELECT"
                   + " cluster, shard_num FROM system.clusters WHERE is_local AND cluster = %s))")
-              .formatted(
-                  Sql.text(table.database()),
-                  Sql.text(table.table()),
-                  Sql.text(placement.cluster()));
-      AtomicLong tables = new AtomicLong();
-      Catalog.isDenied(() -> tables.set(count(from)));
-      return tables.get() > 0 ? Optional.of(placement) : Optional.empty();
+              .formatted(table.condition(), Sql.text(placement.cluster()));
+      return Grants.ifAllowed(() -> count(from)).filter(n -> n > 0).map(n -> placement);
     } catch (Stop noCluster) {
       return Optional.empty();
     }
@@ -236,13 +228,13 @@ public final class Topology {
     if (count("FROM system.tables" + where + " AND startsWith(engine, 'Replicated')") == 0) {
       return 1;
     }
-    AtomicLong most = new AtomicLong(2);
-    String sql = "SELECT max(total_replicas) FROM system.replicas" + where;
-    Catalog.isDenied(() -> most.set(server.select(Statement.of("topology", sql)).get(0).number(0)));
-    if (most.get() == 0) {
+    Statement query =
+        Statement.of("topology", "SELECT max(total_replicas) FROM system.replicas" + where);
+    long most = Grants.ifAllowed(() -> server.select(query).get(0).number(0)).orElse(2L);
+    if (most == 0) {
       throw ServerFault.notYet("the replicas of " + database + " cannot be counted without Keeper");
     }
-    return most.get();
+    return most;
   }
 
   private long count(String from) {
@@ -254,8 +246,8 @@ public final class Topology {
 
   /** Returns the smallest cluster that fits, unless another that fits has different servers. */
   private Optional<String> findCluster(long replicas) {
-    List<List<Membership>> servers = new ArrayList<>();
-    if (Catalog.isDenied(() -> servers.addAll(memberships())) || servers.isEmpty()) {
+    List<List<Membership>> servers = Grants.ifAllowed(this::memberships).orElse(List.of());
+    if (servers.isEmpty()) {
       return Optional.empty();
     }
     List<Membership> fitting =

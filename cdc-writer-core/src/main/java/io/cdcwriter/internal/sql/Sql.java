@@ -23,6 +23,11 @@ public final class Sql {
     return texts.stream().map(Sql::text).collect(Collectors.joining(", "));
   }
 
+  /** Takes the value as SQL, and the type as its name. */
+  public static String cast(String value, String type) {
+    return "CAST(" + value + ", " + text(type) + ")";
+  }
+
   /** Control characters are escaped too, so a quoted name cannot break a log line. */
   private static String quote(String text, char quote) {
     StringBuilder quoted = new StringBuilder(text.length() + 2).append(quote);

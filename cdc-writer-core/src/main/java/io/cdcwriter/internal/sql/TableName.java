@@ -52,6 +52,11 @@ public record TableName(String database, String table) {
     return Sql.name(database) + "." + Sql.name(table);
   }
 
+  /** Returns the condition that picks its rows in a system table such as {@code parts}. */
+  public String condition() {
+    return "database = " + Sql.text(database) + " AND table = " + Sql.text(table);
+  }
+
   /** Returns the name as {@link #parse} reads it. */
   @Override
   public String toString() {

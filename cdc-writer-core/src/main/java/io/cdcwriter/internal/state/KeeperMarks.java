@@ -4,7 +4,7 @@ import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.schema.Target;
-import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.Statement;
@@ -29,14 +29,14 @@ record KeeperMarks(Set<String> uuids, Set<String> servers, Set<String> nodes) {
   private static final String NODES =
       """
       SELECT concat(toString(czxid), '@', toString(toUInt32(ctime))) FROM %s WHERE name = 'log'
-        AND path IN (SELECT zookeeper_path FROM system.replicas WHERE database = %s AND table = %s)\
+        AND path IN (SELECT zookeeper_path FROM system.replicas WHERE %s)\
       """;
 
   static KeeperMarks read(Server server, Schema schema) {
     KeeperMarks marks = new KeeperMarks(new TreeSet<>(), new TreeSet<>(), new TreeSet<>());
     for (Target table : schema.root().withShards().toList()) {
       if (table.definition().hasFixedKeeperPath()) {
-        marks.add(server, table.place());
+        marks.add(server, table.location());
       }
     }
     return marks;
@@ -53,10 +53,8 @@ record KeeperMarks(Set<String> uuids, Set<String> servers, Set<String> nodes) {
     }
     String created =
         NODES.formatted(
-            TableLocation.systemTable(table.cluster(), "zookeeper"),
-            Sql.text(table.name().database()),
-            Sql.text(table.name().table()));
-    Catalog.isDenied(
+            TableLocation.systemTable(table.cluster(), "zookeeper"), table.name().condition());
+    Grants.runIfAllowed(
         () -> server.select(Statement.of("state", created)).forEach(row -> nodes.add(row.text(0))));
   }
 

@@ -1,5 +1,8 @@
 package io.cdcwriter.internal.state;
 
+import static io.cdcwriter.internal.schema.Schema.FIRST_BLOCK;
+import static io.cdcwriter.internal.schema.Schema.LAST_BLOCK;
+
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
@@ -26,9 +29,6 @@ record PartMarks(List<Block> blocks) {
 
   /** The newest partitions are the last that a TTL or a DROP PARTITION takes. */
   private static final int PARTITIONS = 16;
-
-  private static final String FIRST_BLOCK = "toInt64OrZero(splitByChar('_', _part)[2])";
-  private static final String LAST_BLOCK = "toInt64OrZero(splitByChar('_', _part)[3])";
 
   /**
    * One block of one shard.
@@ -100,8 +100,7 @@ record PartMarks(List<Block> blocks) {
       // The partitions that were left out had no block above the lowest of these.
       parts += " OR %s <= %s".formatted(FIRST_BLOCK, blocks.get(PARTITIONS - 1).number);
     }
-    String sql = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(schema.name().sql(), parts);
-    return !new ConsistentReads(server, schema).select(Statement.of("state", sql)).isEmpty();
+    return ConsistentReads.hasRow(server, schema, "state", "WHERE " + parts);
   }
 
   /** Whether the table still holds any of them. */
@@ -118,9 +117,8 @@ record PartMarks(List<Block> blocks) {
                         block.shard,
                         version(schema),
                         TruncateStatement.literal(schema, block.version)));
-    String sql =
-        "SELECT 1 FROM %s WHERE (%s) AND (%s) LIMIT 1".formatted(schema.name().sql(), parts, rows);
-    return !new ConsistentReads(server, schema).select(Statement.of("state", sql)).isEmpty();
+    return ConsistentReads.hasRow(
+        server, schema, "state", "WHERE (%s) AND (%s)".formatted(parts, rows));
   }
 
   private String anyBlock(Function<Block, String> condition) {

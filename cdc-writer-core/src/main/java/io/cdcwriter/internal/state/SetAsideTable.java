@@ -148,9 +148,9 @@ public final class SetAsideTable {
 
   /** Whether a table that has just taken a name has rows, as a rebuilt one does, or may have. */
   public boolean continues(Schema schema) {
-    Statement anyRow = Statement.of(PURPOSE, "SELECT 1 FROM " + schema.name().sql() + " LIMIT 1");
+
     try {
-      return !new ConsistentReads(ddl.server(), schema).select(anyRow).isEmpty();
+      return ConsistentReads.hasRow(ddl.server(), schema, PURPOSE, "");
     } catch (Stop | ServerFault failure) {
       requireLasting(failure);
       return true;

@@ -1,17 +1,15 @@
 package io.cdcwriter.internal.state;
 
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 
 /** A table that has taken the name of a truncated one, as a copy of it or as a fresh start. */
@@ -67,11 +65,8 @@ record Successor(Server server, Schema schema) {
   }
 
   private boolean hasRow(String clauses) {
-    String sql = "SELECT 1 FROM " + schema.name().sql() + " " + clauses + " LIMIT 1";
-    List<Row> rows = new ArrayList<>();
     // A user who only inserts has never truncated, and must not be stopped by another table's past.
-    Catalog.isDenied(
-        () -> new ConsistentReads(server, schema).select(Statement.of("state", sql), rows::add));
-    return !rows.isEmpty();
+    return Grants.ifAllowed(() -> ConsistentReads.hasRow(server, schema, "state", clauses))
+        .orElse(false);
   }
 }

@@ -53,8 +53,7 @@ record TruncateStatement(Server server, Duration timeout) {
   }
 
   static String literal(Schema schema, BigInteger version) {
-    String type = version(schema).orElseThrow().type().text();
-    return "CAST(" + Sql.text(version.toString()) + ", " + Sql.text(type) + ")";
+    return Sql.cast(Sql.text(version.toString()), version(schema).orElseThrow().type().text());
   }
 
   /**

@@ -10,12 +10,12 @@ import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.encode.Versions;
-import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.TableLocation;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.transport.Grants;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,7 +58,7 @@ public final class Truncation {
   }
 
   /** Returns where the fence can see that a truncate version may have been added. */
-  public Set<TableLocation> places(Schema schema) {
+  public Set<TableLocation> locations(Schema schema) {
     return TruncateStatement.isPossible(schema)
         ? log.state().names().stream().map(TableLocation::local).collect(Collectors.toSet())
         : Set.of();
@@ -135,7 +135,7 @@ public final class Truncation {
       deletedBelow = null;
     }
     try {
-      Catalog.isDenied(
+      Grants.runIfAllowed(
           () -> {
             if (version == null || verdict.isMarked()) {
               log.end(schema, verdict.over());

@@ -89,6 +89,12 @@ public final class ErrorRules {
   private static final Set<Integer> REFUSED =
       Set.of(15, 62, 73, 81, 115, 164, 192, 193, 194, 452, 497, 516, 774);
 
+  /** A function gives these for a value too, though they mostly tell of something else. */
+  private static final Set<Integer> ALSO_FROM_VALUES = Set.of(33, 44, 62);
+
+  private static final Pattern DICTIONARY = Pattern.compile("(?i)dict(Get|Has|IsIn|ionar)");
+  private static final String IN_FUNCTION = "while executing 'FUNCTION";
+
   private ErrorRules() {}
 
   /** Classifies an error from ClickHouse. An unknown code stops, with an unknown outcome. */
@@ -101,8 +107,11 @@ public final class ErrorRules {
         context.contains("while pushing to view")
             || context.contains("Target table")
             || context.contains("Insertion status");
-    boolean inFunction = text.contains("while executing 'FUNCTION");
-    if (code == END_OF_INPUT && inFunction && !text.contains("while receiving")) {
+    boolean inFunction = text.contains(IN_FUNCTION);
+    if (ALSO_FROM_VALUES.contains(code) && isFromFunction(text) && !isFromDictionary(text)) {
+      return new Verdict(Action.STOP, true);
+    }
+    if (code == END_OF_INPUT && isFromFunction(text)) {
       // That is how a function fails to parse an empty string.
       return new Verdict(Action.ISOLATE, true);
     }
@@ -133,6 +142,16 @@ public final class ErrorRules {
       return new Verdict(Action.REFRESH, downstream || code == TABLE_IS_DROPPED);
     }
     return new Verdict(Action.STOP, downstream || !REFUSED.contains(code));
+  }
+
+  /** Whether a function has failed by itself, and not in receiving from another server. */
+  static boolean isFromFunction(String text) {
+    return text.contains(IN_FUNCTION) && !text.contains("while receiving");
+  }
+
+  /** What a dictionary's source answers comes with any code, and only for the rows that ask. */
+  static boolean isFromDictionary(String text) {
+    return DICTIONARY.matcher(text).find();
   }
 
   /** Classifies a reply that is not ClickHouse's, such as a proxy's. That includes a status 200. */

@@ -42,12 +42,6 @@ public final class ServerFault extends CdcException {
           8, 10, 15, 16, 44, 46, 47, 48, 57, 60, 81, 115, 139, 159, 164, 169, 192, 193, 194, 201,
           202, 241, 242, 243, 252, 253, 279, 392, 452, 497, 516, 517, 524, 701, 745, 774);
 
-  /** A function gives these for a value too, though they mostly tell of something else. */
-  private static final Set<Integer> ALSO_FROM_VALUES = Set.of(33, 44, 62);
-
-  /** What a dictionary's source answers comes with any code, and only for the rows that ask. */
-  private static final Pattern DICTIONARY = Pattern.compile("(?i)dict(Get|Has|IsIn|ionar)");
-
   private static final int MAX_TEXT = 600;
   private static final Pattern NAME = Pattern.compile("\\(([A-Z][A-Z_0-9]+)\\) \\(version ");
 
@@ -75,12 +69,7 @@ public final class ServerFault extends CdcException {
     Matcher name = NAME.matcher(text);
     StringBuilder message = new StringBuilder("ClickHouse error " + code);
     Verdict verdict = ErrorRules.serverError(code, text);
-    boolean inFunction =
-        text.contains("while executing 'FUNCTION") && !text.contains("while receiving");
-    boolean inDictionary = DICTIONARY.matcher(text).find();
-    if (inFunction && !inDictionary && ALSO_FROM_VALUES.contains(code)) {
-      verdict = new Verdict(Action.STOP, true);
-    }
+
     boolean inView = verdict.mayHaveLanded() && text.contains("while pushing to view");
     int end = text.length();
     String lastName = null;
@@ -102,8 +91,10 @@ public final class ServerFault extends CdcException {
     }
     ServerFault fault = new ServerFault(code, inView, message.toString(), verdict, null);
     fault.mayBeFromRow =
-        verdict.equals(new Verdict(Action.STOP, true)) && !inDictionary && code != ACCESS_DENIED;
-    fault.inFunction = inFunction;
+        verdict.equals(new Verdict(Action.STOP, true))
+            && !ErrorRules.isFromDictionary(text)
+            && code != ACCESS_DENIED;
+    fault.inFunction = ErrorRules.isFromFunction(text);
     return fault;
   }
 

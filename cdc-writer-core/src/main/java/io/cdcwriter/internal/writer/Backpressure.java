@@ -19,8 +19,8 @@ import java.util.function.Consumer;
 
 /** Makes writes wait for room in the memory budget, and keeps that memory moving. Thread-safe. */
 final class Backpressure {
-  private static final long RELIEF_INTERVAL = TimeUnit.MILLISECONDS.toNanos(20);
-  private static final long RELIEF_PAUSE_PER_TABLE = TimeUnit.MICROSECONDS.toNanos(100);
+  private static final long RECLAIM_INTERVAL = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final long RECLAIM_PAUSE_PER_TABLE = TimeUnit.MICROSECONDS.toNanos(100);
 
   private final Collection<DefaultTableWriter> tables;
   private final Dispatcher dispatcher;
@@ -29,7 +29,7 @@ final class Backpressure {
   private final Duration maxBlock;
   private final AtomicLong sent = new AtomicLong();
   private final AtomicBoolean sentTooMuch = new AtomicBoolean();
-  private final AtomicLong relievedAt;
+  private final AtomicLong reclaimedAt;
 
   /** The collection is a live view of the open tables. */
   Backpressure(Collection<DefaultTableWriter> tables, Dispatcher dispatcher, Services services) {
@@ -38,7 +38,7 @@ final class Backpressure {
     budget = services.budget();
     clock = services.clock();
     maxBlock = services.settings().maxBlock();
-    relievedAt = new AtomicLong(clock.nanos());
+    reclaimedAt = new AtomicLong(clock.nanos());
   }
 
   /** Counts changes that await a check. At speed they would fill the budget before one is due. */
@@ -74,31 +74,33 @@ final class Backpressure {
     for (Progress now = waiting.progress();
         !hasRoom(now.retrying()) && now.failure() == null && !dispatcher.isShutDown();
         now = waiting.progress()) {
-      if (isReliefDue()) {
-        relieve();
+      if (isReclaimDue()) {
+        reclaim();
       }
       long left = deadline - clock.nanos();
       if (left <= 0 && !hasRoom(now.retrying())) {
         throw new BufferFullException(describeShortage(waiting));
       }
       try {
-        budget.awaitRelease(share(now.retrying()), Math.min(left, RELIEF_INTERVAL));
+        budget.awaitRelease(share(now.retrying()), Math.min(left, RECLAIM_INTERVAL));
       } catch (InterruptedException e) {
         throw Threads.interrupted();
       }
     }
   }
 
-  /** Relief visits every table, so with many it must not run each time that one of them settles. */
-  private boolean isReliefDue() {
+  /**
+   * Reclaiming visits every table, so with many it must not run each time that one of them settles.
+   */
+  private boolean isReclaimDue() {
     long now = clock.nanos();
-    long last = relievedAt.get();
-    return now - last >= (tables.size() - 1) * RELIEF_PAUSE_PER_TABLE
-        && relievedAt.compareAndSet(last, now);
+    long last = reclaimedAt.get();
+    return now - last >= (tables.size() - 1) * RECLAIM_PAUSE_PER_TABLE
+        && reclaimedAt.compareAndSet(last, now);
   }
 
   /** Sends the largest of the batches that are still filling, unless enough is on its way. */
-  private void relieve() {
+  private void reclaim() {
     List<Map.Entry<DefaultTableWriter, Long>> filling = new ArrayList<>();
     List<Map.Entry<DefaultTableWriter, Long>> stopped = new ArrayList<>();
     long moving = 0;

@@ -95,11 +95,10 @@ final class BatchEncoder {
       badRows.memory().follow(binding.schema());
     }
     if (ReadBack.mayApply(binding, range)) {
-      ReadBack readBack = new ReadBack(services.server());
+
       PatchMemory memory = badRows.memory().of(binding.schema());
       long share = services.budget().share();
-      resolver =
-          new Resolver(encoder, readBack, memory, batch.builtOn(), share, this::sortingKeyHashes);
+      resolver = new Resolver(encoder, services.server(), memory, batch.builtOn(), share);
     }
     while (badRows.tolerates(range)) {
       int bad = range.bad().size();
@@ -197,21 +196,10 @@ final class BatchEncoder {
   private List<@Nullable Object> evaluate(List<Column> literals) {
     String values =
         literals.stream()
-            .map(
-                column ->
-                    "CAST(%s, %s)".formatted(column.expression(), Sql.text(column.type().text())))
+            .map(column -> Sql.cast(column.expression(), column.type().text()))
             .collect(Collectors.joining(", "));
     Statement query = Statement.of("defaults", "SELECT " + values).with(DryRun.SETTINGS);
     return services.server().select(query).get(0).values();
-  }
-
-  private List<Long> sortingKeyHashes(Rows rows) {
-    NativeBlock block = encoder.encode(rows);
-    try {
-      return dryRun.hashes(block, String.join(", ", binding.schema().storage().sortingKey()));
-    } finally {
-      block.release();
-    }
   }
 
   /** Also splits the inserts that it finds to touch too many partitions. */
@@ -287,7 +275,7 @@ final class BatchEncoder {
       if (resolver != null
           && derived != null
           && derived.kind() == DerivedRow.Kind.OPTIONAL_TOMBSTONE) {
-        resolver.retreat(rejection.change());
+        resolver.tombstoneRejected(rejection.change());
       } else {
         range.refuse(rejection.change(), rejection.reason());
       }

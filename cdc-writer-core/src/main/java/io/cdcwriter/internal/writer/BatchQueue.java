@@ -343,10 +343,6 @@ final class BatchQueue {
     return stop;
   }
 
-  boolean hasStopped() {
-    return stopReported;
-  }
-
   /** Goes on after a stop. */
   void resume() {
     stop = null;

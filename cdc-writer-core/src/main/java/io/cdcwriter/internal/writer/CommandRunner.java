@@ -88,7 +88,7 @@ final class CommandRunner {
         report.accept(new Event.Delivered());
       }
       case STOP -> {
-        schema.salvage(report);
+        schema.confirmIfCurrent(report);
         receipts.save();
       }
       default -> {

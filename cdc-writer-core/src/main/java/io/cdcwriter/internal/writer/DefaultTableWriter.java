@@ -245,7 +245,7 @@ final class DefaultTableWriter implements TableWriter {
               if (stopped != null) {
                 failure = stopped;
                 if (resumeAsked && Objects.requireNonNull(queue.cause()).isResumable()) {
-                  goOn();
+                  restart();
                 }
               }
               return advance(
@@ -302,12 +302,12 @@ final class DefaultTableWriter implements TableWriter {
           // The listener hears of a stop before it is complete.
           resumeAsked = stop != null;
           if (failure != null) {
-            goOn();
+            restart();
           }
         });
   }
 
-  private void goOn() {
+  private void restart() {
     queue.resume();
     failure = null;
     retrying = false;

@@ -76,7 +76,7 @@ final class SchemaCheck {
   private Table inspect() {
     List<Finding> findings = services.inspector().requireSafe(loaded, config);
     findings.forEach(events::found);
-    services.fence().watch(loaded.name(), places());
+    services.fence().watch(loaded.name(), locations());
     InsertPolicy policy = InsertPolicy.of(loaded);
     DryRun dryRun = new DryRun(services.server(), loaded);
     if (policy.hasViews()
@@ -86,10 +86,10 @@ final class SchemaCheck {
     return new Table(loaded, policy, dryRun, new Inserter(services, events, loaded, policy));
   }
 
-  private Set<TableLocation> places() {
-    Set<TableLocation> places = new HashSet<>(loaded.fingerprints().keySet());
-    places.addAll(truncation.places(loaded));
-    return places;
+  private Set<TableLocation> locations() {
+    Set<TableLocation> locations = new HashSet<>(loaded.fingerprints().keySet());
+    locations.addAll(truncation.locations(loaded));
+    return locations;
   }
 
   void check(Task task, Consumer<Event> report) {
@@ -98,15 +98,15 @@ final class SchemaCheck {
       truncation.expire();
     }
     long since = task.notBefore() - loadedAt > 0 ? task.notBefore() : loadedAt;
-    Fence.Sighting sighting = services.fence().look(places(), since);
-    if (command == Command.CHECK_COLUMNS || !matches(sighting)) {
+    Fence.Result result = services.fence().look(locations(), since);
+    if (command == Command.CHECK_COLUMNS || !matches(result)) {
       reload(report);
     }
     if (table.schema.version() != loaded.version()) {
       table = inspect();
     }
     Version truncateVersion = truncation.truncateVersion();
-    truncation.refresh(loaded, sighting.fingerprints(), task.unsettled());
+    truncation.refresh(loaded, result.fingerprints(), task.unsettled());
     if (!Objects.equals(truncateVersion, truncation.truncateVersion())) {
       report.accept(Event.Changed.HARMLESS);
     }
@@ -116,25 +116,25 @@ final class SchemaCheck {
           "{}: skipping changes that are older than its truncate at version {}",
           String.valueOf(truncation.truncateVersion()));
     }
-    report.accept(new Event.Confirmed(sighting.since()));
+    report.accept(new Event.Confirmed(result.since()));
   }
 
   /** Confirms the schema if it is current. If that cannot be seen, a later check will tell. */
-  void salvage(Consumer<Event> report) {
+  void confirmIfCurrent(Consumer<Event> report) {
     try {
-      Fence.Sighting sighting = services.fence().look(places(), services.clock().nanos());
+      Fence.Result result = services.fence().look(locations(), services.clock().nanos());
       if (table.schema.version() == loaded.version()
-          && matches(sighting)
-          && truncation.isCurrent(loaded, sighting.fingerprints())) {
-        report.accept(new Event.Confirmed(sighting.since()));
+          && matches(result)
+          && truncation.isCurrent(loaded, result.fingerprints())) {
+        report.accept(new Event.Confirmed(result.since()));
       }
     } catch (CdcException e) {
       events.warn("{}: its last inserts could not be settled: {}", String.valueOf(e.getMessage()));
     }
   }
 
-  private boolean matches(Fence.Sighting sighting) {
-    return sighting.fingerprints().entrySet().containsAll(loaded.fingerprints().entrySet());
+  private boolean matches(Fence.Result result) {
+    return result.fingerprints().entrySet().containsAll(loaded.fingerprints().entrySet());
   }
 
   Schema reload(Consumer<Event> report) {

@@ -59,6 +59,7 @@ final class Simulation {
   private long latestCheck;
   private long opened;
   private long settled;
+  private boolean stopped;
   private long sendThrough;
   private long settleThrough;
   private int written;
@@ -92,11 +93,11 @@ final class Simulation {
     startAndCheck();
     for (int step = 0; settled < opened; step++) {
       require(step < 10_000, "it never settles");
-      if (queue.hasStopped() && !queue.cause().isResumable()) {
+      if (stopped && !queue.cause().isResumable()) {
         require(server.appendOnly, "a versioned table has stopped for good");
         return false;
-      } else if (queue.hasStopped()) {
-        queue.resume();
+      } else if (stopped) {
+        resume();
       } else if (running.isEmpty()) {
         OptionalLong due = queue.untilDue(now, latestCheck);
         require(due.isPresent(), "nothing runs, and no timer is set");
@@ -109,9 +110,14 @@ final class Simulation {
     return true;
   }
 
+  private void resume() {
+    queue.resume();
+    stopped = false;
+  }
+
   private void alterOrResume() {
-    if (queue.hasStopped() && queue.cause().isResumable()) {
-      queue.resume();
+    if (stopped && queue.cause().isResumable()) {
+      resume();
     } else if (random.nextInt(3) == 0) {
       server.alter(random.nextInt(server.appendOnly ? 6 : 2) == 0);
     }
@@ -158,6 +164,7 @@ final class Simulation {
       queue.apply(one.task, one.events.removeFirst(), new Moment(now, random.nextDouble()));
     } else {
       queue.finish(one.task);
+      stopped |= one.task.command() == Command.STOP;
       running.remove(one);
     }
   }

@@ -21,13 +21,10 @@ public record MigrationChecks(AuditedTable audited) {
       requireOneShard(table.database());
       return "";
     }
-    if (!audited.schema().storage().engine().name().startsWith("Replicated")) {
+    if (!audited.schema().storage().engine().isReplicated()) {
       return "";
     }
-    String replicas =
-        one(
-            "SELECT total_replicas FROM system.replicas WHERE database = %s AND table = %s"
-                .formatted(database, Sql.text(table.table())));
+    String replicas = one("SELECT total_replicas FROM system.replicas WHERE " + table.condition());
     if (!cluster.isEmpty()) {
       requireOneShard(cluster);
     } else if (Long.parseLong(replicas) > 1) {

@@ -154,7 +154,7 @@ final class TakeOver implements CopyPlan {
     expressions.add(table.partitionKey());
     expressions.addAll(table.ttls());
     String column = layout.collapses() ? layout.marker() : rebuild.version();
-    Set<String> read = table.withInputs(table.columnsIn(String.join(", ", expressions)));
+    Set<String> read = table.inputsOf(String.join(", ", expressions));
     if (read.contains(column)) {
       throw new CdcException(
           "its keys or its TTL read %s, whose values would change. Rebuild it by hand."

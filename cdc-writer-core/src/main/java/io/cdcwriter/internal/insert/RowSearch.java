@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Seeks an insert's rows in its table, by their values. */
-record LookUp(Server server, Schema schema, NativeBlock block) {
+record RowSearch(Server server, Schema schema, NativeBlock block) {
   /**
    * What the table holds.
    *
