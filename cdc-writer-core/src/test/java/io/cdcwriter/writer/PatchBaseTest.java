@@ -6,6 +6,7 @@ import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.Finding;
+import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -136,6 +137,26 @@ class PatchBaseTest extends WriterTestBase {
     write(cdc, STALE[0], STALE[1]);
     write(cdc, STALE[2]);
     assertThat(finalRows("s, n")).containsExactly("old 1");
+  }
+
+  @Test
+  void aKeyThatWasRenamedAndWidenedSinceStillNamesTheRow() {
+    db.execute(
+        "CREATE TABLE t (a Int64, b Decimal(9, 1), s String, n UInt8, v UInt128, d UInt8)"
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY (a, b)");
+    CdcWriter cdc = writerWithSink();
+    write(
+        cdc,
+        upsert(1, "a", 1, "b", 2, "s", "old", "n", 1),
+        upsert(2, "a", 1, "b", 2, "s", "new", "n", 999));
+
+    cdc.editor(t(), options -> {}).renameColumn("a", "z");
+    cdc.editor(t(), options -> {})
+        .changeTypes(List.of(new SourceSchema.Field("b", "Decimal(18, 3)")));
+    write(cdc, Change.patch(3, row("z", 1, "b", 2, "n", 2)));
+
+    assertThat(finalRows("z, b, toTypeName(b), s, n")).containsExactly("1 2 Decimal(18, 3) old 1");
+    assertThat(letterVersions()).containsExactly(2L, 3L);
   }
 
   @Test

@@ -6,15 +6,16 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.Utf8;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -54,17 +55,15 @@ final class Key {
   }
 
   /**
-   * Names it in 128 bits, whatever the order of its columns. Users store these, so their form must
-   * not change.
+   * Names it in 128 bits. The values go in the order of the sorting key, which neither a rename nor
+   * another declaration of the key changes. Users store these, so their form must not change.
    */
   UUID digest() {
     if (digest == null) {
-      Map<String, @Nullable Object> byName = new TreeMap<>();
-      for (int i = 0; i < keys.key().size(); i++) {
-        byName.put(keys.key().get(i).name(), values[i]);
-      }
+      List<Slot> slots = new ArrayList<>(keys.key());
+      slots.sort(Comparator.<Slot>comparingInt(keys.sorting()::indexOf).thenComparing(Slot::name));
       StringBuilder text = new StringBuilder();
-      byName.values().forEach(value -> append(value, text));
+      slots.forEach(slot -> append(values[keys.key().indexOf(slot)], text));
       digest = UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8));
     }
     return digest;
@@ -95,7 +94,11 @@ final class Key {
     } else if (value == null) {
       text.append('-');
     } else {
-      String own = value.toString();
+      // A column that is widened gives the same number more digits.
+      String own =
+          value instanceof BigDecimal number
+              ? number.stripTrailingZeros().toPlainString()
+              : value.toString();
       text.append(own.length()).append(':').append(own);
     }
   }
