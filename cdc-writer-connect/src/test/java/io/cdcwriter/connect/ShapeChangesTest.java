@@ -211,6 +211,23 @@ class ShapeChangesTest {
   }
 
   @Test
+  void anOpenWriterReloadsATableWithoutAKeyAcrossAChange() {
+    source.keyless();
+    List<JsonEvent> events =
+        List.of(at(10, V_NUMBER).create(1, "'v':7"), at(20, V_TEXT).create(2, "'v':'007'"));
+    Pipeline appending = new Pipeline(db, builder -> builder.appendKeyless(true));
+    try (CdcWriter cdc = appending.connect()) {
+      DebeziumWriter debezium = appending.start(cdc);
+      for (String between : List.of("SELECT 1", "TRUNCATE TABLE t", "SELECT 1", "SELECT 1")) {
+        events.forEach(debezium::write);
+        cdc.flush();
+        assertThat(db.rows("SELECT v FROM t ORDER BY id")).containsExactly("7", "007");
+        db.execute(between);
+      }
+    }
+  }
+
+  @Test
   void aMirrorThatStoppedBeforeAChangeOfTypeIsResumed() {
     pipeline.run(at(10, V_NUMBER).create(1, "'v':1"));
     JsonEvent queued = at(20, V_NUMBER).create(2, "'v':2");

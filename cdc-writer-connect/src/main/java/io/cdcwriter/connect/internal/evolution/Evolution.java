@@ -221,6 +221,11 @@ public final class Evolution {
     }
   }
 
+  /** Says that events which the mirrors have taken may come again. */
+  public void rewind() {
+    layouts.rewind();
+  }
+
   /** Whether another writer has changed a mirror since this one began. */
   public boolean isOutdated() {
     return log.hasForeignSteps();

@@ -160,6 +160,7 @@ public final class Mirrors {
   /** Says that events which the mirrors have taken may come again. */
   public synchronized void rewind() {
     names.all().forEach(Mirror::rewind);
+    evolution.rewind();
   }
 
   /** Resumes each stopped mirror. If some cannot go on, it throws for the first of them. */
