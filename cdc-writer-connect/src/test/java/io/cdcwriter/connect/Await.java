@@ -22,7 +22,7 @@ final class Await {
         last = e;
       }
       try {
-        Thread.sleep(100);
+        Thread.sleep(25);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         break;

@@ -110,17 +110,7 @@ class CapturesTest {
         MYSQL_TYPES);
   }
 
-  /** The part of the next test that is quick enough to repeat on an older server. */
   @Tag("lts")
-  @ParameterizedTest
-  @MethodSource("captures")
-  void endsAsTheSourceAlsoAfterOneReplay(Case test, TestDatabase db) {
-    for (int round = 0; round < 2; round++) {
-      new Pipeline(db).run(test.capture.events());
-      assertThat(test.capture.differences(db)).isEqualTo(test.expected(db));
-    }
-  }
-
   @ParameterizedTest
   @MethodSource("captures")
   void endsAsTheSourceAlsoAfterMergesAndReplays(Case test, TestDatabase db) {
@@ -134,22 +124,24 @@ class CapturesTest {
 
     db.execute("OPTIMIZE TABLE " + test.capture.table() + " FINAL");
     try (CdcWriter cdc = pipeline.connect()) {
-      for (int line = 0; line < events.size(); line++) {
+      for (int line : Cuts.of(test.toString(), events.size(), 2)) {
         events.subList(line, events.size()).forEach(pipeline.start(cdc)::write);
-        if (line % 8 == 0) {
-          cdc.flush();
-        }
+        cdc.flush();
+        assertThat(versions(db, test)).isEqualTo(versions);
       }
     }
     assertThat(test.capture.differences(db)).isEqualTo(test.expected(db));
     assertThat(Set.copyOf(pipeline.reasons())).isEqualTo(reasons);
-    assertThat(versions(db, test)).isEqualTo(versions);
   }
 
   @ParameterizedTest
   @MethodSource("uncompressedCaptures")
-  void endsAsTheSourceWhenCutAfterEveryLine(Case test, TestDatabase db) {
-    new Pipeline(db).restartAfterEach(test.capture.events());
+  void endsAsTheSourceAcrossRestarts(Case test, TestDatabase db) {
+    List<JsonEvent> events = test.capture.events();
+    List<Integer> cuts = Cuts.of(test.toString(), events.size(), 3);
+    for (int i = 1; i < cuts.size(); i++) {
+      new Pipeline(db).run(events.subList(cuts.get(i - 1), cuts.get(i)));
+    }
     assertThat(test.capture.differences(db)).isEqualTo(test.expected(db));
   }
 

@@ -2,7 +2,6 @@ package io.cdcwriter.connect;
 
 import static io.cdcwriter.connect.Source.LARGE;
 import static io.cdcwriter.connect.Source.TEXT;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,8 +9,6 @@ import io.cdcwriter.connect.internal.event.FieldType;
 import io.cdcwriter.connect.internal.event.Placeholder;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -138,7 +135,7 @@ class EventsTest {
   void converterThatReplacesNullsIsPointedOutOnce() {
     source.fields("'field':'s','type':'string','optional':true,'default':'x'");
     String log =
-        logOf(
+        pipeline.logOf(
             List.of(
                 source.postgres(null, 10).read("last", 1, "'s':'x'"),
                 source.postgres(20).marked("false").create(2, "'s':'x'"),
@@ -148,21 +145,9 @@ class EventsTest {
 
   @Test
   void arrayThatMayHaveBeenLeftOutIsPointedOutUnlessImagesAreFull() {
-    assertThat(logOf(new Capture("pg-toast-odd", "t").events()))
+    assertThat(pipeline.logOf(new Capture("pg-toast-odd", "t").events()))
         .containsOnlyOnce("public.t: an update has NULL in the array nums")
         .doesNotContain("t_full: an update");
-  }
-
-  private String logOf(List<JsonEvent> events) {
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    PrintStream original = System.err;
-    System.setErr(new PrintStream(log, true, UTF_8));
-    try {
-      pipeline.run(events);
-    } finally {
-      System.setErr(original);
-    }
-    return log.toString(UTF_8);
   }
 
   @Test

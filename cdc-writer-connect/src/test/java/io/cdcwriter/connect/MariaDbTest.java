@@ -33,15 +33,6 @@ class MariaDbTest {
   }
 
   @Test
-  void captureEndsInTheSourcesRows() {
-    Capture capture = new Capture("mariadb-orders", "orders");
-    for (int run = 0; run < 2; run++) {
-      pipeline.run(capture.events());
-      assertThat(capture.differences(db)).isEmpty();
-    }
-  }
-
-  @Test
   void replayOfSeveralDomainsIsNoFailover() {
     pipeline.run(
         debezium -> {

@@ -1,14 +1,11 @@
 package io.cdcwriter.connect;
 
 import static io.cdcwriter.connect.Source.TEXT;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -34,15 +31,7 @@ class OtherStreamsTest {
   }
 
   private String logOf(JsonEvent... events) {
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    PrintStream original = System.err;
-    System.setErr(new PrintStream(log, true, UTF_8));
-    try {
-      pipeline.run(events);
-    } finally {
-      System.setErr(original);
-    }
-    return log.toString(UTF_8);
+    return pipeline.logOf(List.of(events));
   }
 
   @Test

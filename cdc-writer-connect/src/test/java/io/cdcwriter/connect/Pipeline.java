@@ -1,12 +1,19 @@
 package io.cdcwriter.connect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
+import io.cdcwriter.connect.internal.mirror.Mirrors;
+import io.cdcwriter.connect.internal.sink.SinkSettings;
 import io.cdcwriter.testkit.TestDatabase;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
@@ -71,6 +78,25 @@ final class Pipeline {
           }
         });
     return stops;
+  }
+
+  /** Runs, and returns what was logged meanwhile. */
+  String logOf(List<JsonEvent> events) {
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    PrintStream original = System.err;
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      run(events);
+    } finally {
+      System.setErr(original);
+    }
+    return log.toString(UTF_8);
+  }
+
+  /** Returns the mirrors of a sink task with the default settings. */
+  Mirrors mirrors(CdcWriter cdc) {
+    Map<String, String> sink = Map.of("clickhouse.url", db.url(), "clickhouse.database", db.name());
+    return new Mirrors(cdc, cdc.sourceState(db.name()), new SinkSettings(sink).mirrors());
   }
 
   void restartAfterEach(List<JsonEvent> events) {

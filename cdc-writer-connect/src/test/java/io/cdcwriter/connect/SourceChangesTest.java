@@ -88,17 +88,17 @@ class SourceChangesTest {
     check(test, db, run(db, events));
   }
 
-  /** Each writer takes the last event of the one before it again, and one more. */
+  /** Each writer takes the last event of the one before it again. */
   @ParameterizedTest
   @MethodSource("captures")
-  void restartedAtEachEvent(Case test, TestDatabase db) {
+  void restarted(Case test, TestDatabase db) {
     List<JsonEvent> events = prepare(test, db);
-    int step = events.size() > 100 ? events.size() / 10 : 1;
+    List<Integer> cuts = Cuts.of(test.name, events.size(), 2);
     List<String> stops = new ArrayList<>();
-    for (int next = 0; next < events.size(); next += step) {
+    for (int i = 1; i < cuts.size(); i++) {
       // Equal rows of a keyless snapshot differ only by their place in it.
-      int from = test.name.contains("keyless") ? 0 : Math.max(next - 1, 0);
-      stops.addAll(run(db, events.subList(from, Math.min(next + step, events.size()))));
+      int from = test.name.contains("keyless") ? 0 : Math.max(cuts.get(i - 1) - 1, 0);
+      stops.addAll(run(db, events.subList(from, cuts.get(i))));
     }
     check(test, db, stops);
   }

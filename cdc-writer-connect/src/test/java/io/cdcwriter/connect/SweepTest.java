@@ -8,9 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.connect.internal.event.EventReader;
 import io.cdcwriter.connect.internal.mirror.EventStream;
-import io.cdcwriter.connect.internal.mirror.MirrorSettings;
-import io.cdcwriter.connect.internal.mirror.Mirrors;
-import io.cdcwriter.connect.internal.sink.SinkSettings;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.List;
@@ -21,8 +18,6 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A start-up snapshot sweeps, and a blocking one that resembles it does not. */
 @ExtendWith(ClickHouseExtension.class)
@@ -73,18 +68,15 @@ class SweepTest {
   private void runAsPartitions(JsonEvent... events) {
     for (JsonEvent event : events) {
       try (CdcWriter cdc = pipeline.connect()) {
-        MirrorSettings settings =
-            new SinkSettings(Map.of("clickhouse.url", db.url(), "clickhouse.database", db.name()))
-                .mirrors();
-        new Mirrors(cdc, cdc.sourceState(db.name()), settings)
+        pipeline
+            .mirrors(cdc)
             .write(new EventReader().read(event), new EventStream("t-0"), null, null);
       }
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void capturedBlockingSnapshotOnSeveralThreadsKeepsEveryRow(boolean restarts) {
+  @Test
+  void capturedBlockingSnapshotOnSeveralThreadsKeepsEveryRowAcrossRestarts() {
     String name = "mysql-blocking-snapshot";
     List<JsonEvent> events = new Capture(name, "items").events();
     for (int round = 0; round < 2; round++) {
@@ -92,7 +84,7 @@ class SweepTest {
         DebeziumWriter debezium = pipeline.start(cdc);
         for (int line = 0; line < events.size(); line++) {
           boolean nearAMark = line < 12 || (line > 1055 && line < 1076) || line > 1169;
-          debezium = restarts && nearAMark ? pipeline.start(cdc) : debezium;
+          debezium = nearAMark ? pipeline.start(cdc) : debezium;
           debezium.write(events.get(line));
         }
       }

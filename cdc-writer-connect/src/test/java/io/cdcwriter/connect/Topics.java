@@ -5,11 +5,8 @@ import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.EventReader;
-import io.cdcwriter.connect.internal.event.Placeholder;
 import io.cdcwriter.connect.internal.mirror.EventStream;
-import io.cdcwriter.connect.internal.mirror.MirrorSettings;
 import io.cdcwriter.connect.internal.mirror.Mirrors;
-import io.cdcwriter.connect.internal.position.Epochs;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -40,8 +37,9 @@ record Topics(TestDatabase db, JsonEvent startUp) {
     Map<String, EventStream> streams = new HashMap<>();
     topics.keySet().forEach(topic -> streams.put(topic, new EventStream("src." + topic)));
     List<String> stops = new ArrayList<>();
-    try (CdcWriter cdc = new Pipeline(db).connect()) {
-      Mirrors mirrors = new Mirrors(cdc, cdc.sourceState(db.name()), settings());
+    Pipeline pipeline = new Pipeline(db);
+    try (CdcWriter cdc = pipeline.connect()) {
+      Mirrors mirrors = pipeline.mirrors(cdc);
       mirrors.write(reader.read(startUp), streams.get(statements), Version.of(0), null);
       long offset = 0;
       for (long before = -1; before < offset; ) {
@@ -67,17 +65,5 @@ record Topics(TestDatabase db, JsonEvent startUp) {
       }
     }
     return stops;
-  }
-
-  private MirrorSettings settings() {
-    return new MirrorSettings(
-        db.name(),
-        SourceTable::table,
-        (table, options) -> {},
-        null,
-        new Epochs(List.of()),
-        new Placeholder(Placeholder.DEFAULT),
-        true,
-        false);
   }
 }
