@@ -156,7 +156,7 @@ public final class Bench implements Callable<Integer> {
             CPU and allocation are this whole JVM's. Each sample's stored rows are compared with
             the source's by checksum.
             """,
-            Logins.of(server).rows("SELECT version()").get(0),
+            server.version(),
             Runtime.version(),
             Runtime.getRuntime().availableProcessors(),
             Runtime.getRuntime().maxMemory() >> 20,

@@ -98,8 +98,8 @@ public final class Harness {
   }
 
   /**
-   * Plays on Replicated tables behind a load balancer, with {@link Schedules#replicaFaults()}, and
-   * judges every replica. Nothing else may use the cluster meanwhile.
+   * Plays on Replicated tables behind a load balancer, with {@linkplain Step.Disrupt disruptions},
+   * and judges every replica. Nothing else may use the cluster meanwhile.
    */
   public Harness replicas(ClickHouseCluster cluster) {
     if (cluster.replicas().size() < 2) {

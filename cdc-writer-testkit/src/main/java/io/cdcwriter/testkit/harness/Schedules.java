@@ -38,11 +38,11 @@ public final class Schedules {
    * would wrap.
    */
   public static Arbitrary<Schedule> over(Shape... shapes) {
-    return schedules(shapes, Schedules::steps);
+    return schedules(shapes, edits -> listOf(step(edits)));
   }
 
   /** Returns schedules that also have {@link #replicaFaults()}, for {@link Harness#replicas}. */
-  public static Arbitrary<Schedule> onReplicas(Shape... shapes) {
+  static Arbitrary<Schedule> onReplicas(Shape... shapes) {
     return schedules(shapes, Schedules::stepsOnReplicas);
   }
 
@@ -110,7 +110,7 @@ public final class Schedules {
   }
 
   /** Returns changes of routing, and disruptions. Kills take seconds, so they are rare. */
-  public static Arbitrary<Step> replicaFaults() {
+  private static Arbitrary<Step> replicaFaults() {
     Arbitrary<Disruption> disruptions =
         frequency(
             Tuple.of(90, Disruption.LAG),
@@ -126,10 +126,6 @@ public final class Schedules {
 
   private static Arbitrary<Step> routes() {
     return Arbitraries.of(Routing.class).map(Step.Route::new);
-  }
-
-  private static Arbitrary<List<Step>> steps(Arbitrary<Edit> edits) {
-    return listOf(step(edits));
   }
 
   private static Arbitrary<List<Step>> stepsOnReplicas(Arbitrary<Edit> edits) {

@@ -2,6 +2,7 @@ package io.cdcwriter.connect.internal.event;
 
 import io.cdcwriter.connect.RefusedEventException;
 import io.cdcwriter.connect.SourceTable;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  *     two events came first where their positions cannot, and is no part of a PostgreSQL or MySQL
  *     version.
  * @param blocking whether its offset names a blocking snapshot; only the embedded engine has that
- * @param envelopeName the name of its schema, which ByLogicalTableRouter changes with the topic
  * @param statement the text of a DDL event, or else empty
  * @param declared whether it declares its row's schema. If not, its type has only what its key
  *     declares, and {@link Schemaless} gives the one to read it by.
@@ -35,7 +35,6 @@ public record Event(
     @Nullable Object oldKey,
     long emitted,
     boolean blocking,
-    String envelopeName,
     String statement,
     boolean declared,
     boolean flattened) {
@@ -63,22 +62,8 @@ public record Event(
 
   public Event with(SourceTable table, Map<String, @Nullable Object> key, RowType type) {
     return new Event(
-        op,
-        table,
-        connector,
-        source,
-        type,
-        key,
-        before,
-        after,
-        keyChange,
-        oldKey,
-        emitted,
-        blocking,
-        envelopeName,
-        statement,
-        declared,
-        flattened);
+        op, table, connector, source, type, key, before, after, keyChange, oldKey, emitted,
+        blocking, statement, declared, flattened);
   }
 
   /** Whether this is a delete that came as a tombstone, with its position in headers. */
@@ -91,6 +76,22 @@ public record Event(
     return !flattened
         || (source.containsKey("snapshot")
             && source.containsKey(hasBinlog() ? "server_id" : "txId"));
+  }
+
+  /** Returns the name of its schema, which ByLogicalTableRouter changes with the topic. */
+  public String envelopeName() {
+    return type.envelopeName();
+  }
+
+  /** Whether both do the same kind of thing to one key of one table. */
+  public boolean isLike(Event other) {
+    return op == other.op
+        && table.equals(other.table)
+        && Arrays.deepEquals(key.values().toArray(), other.key.values().toArray());
+  }
+
+  public boolean isPostgres() {
+    return connector.equals(POSTGRES);
   }
 
   /** Whether the source writes a binlog, with whole rows and its DDL. */

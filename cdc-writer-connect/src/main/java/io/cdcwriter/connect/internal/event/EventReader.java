@@ -138,7 +138,6 @@ public final class EventReader {
         null,
         emitted(envelope, source, frame),
         false,
-        "",
         streamed ? Objects.toString(envelope.get("ddl"), "") : "",
         true,
         false);
@@ -183,7 +182,6 @@ public final class EventReader {
         oldKey,
         emitted(envelope, source, frame),
         frame.blocking(),
-        type.envelopeName(),
         "",
         declared,
         flattened);

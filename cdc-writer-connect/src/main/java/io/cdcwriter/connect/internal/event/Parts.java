@@ -27,6 +27,7 @@ public final class Parts {
 
   private final KnownSchemas<PartSchema> known = new KnownSchemas<>();
 
+  /** Serves JSON whose start cannot be known, as when its payload comes first. */
   private final LoadingCache<String, PartSchema> jsonSchemas =
       Caffeine.newBuilder()
           .maximumSize(CACHED_SCHEMAS)

@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,11 @@ public final class Scalars {
       throw new IllegalArgumentException();
     }
     return fields;
+  }
+
+  public static List<String> texts(@Nullable Object value) {
+    List<?> list = as(List.class, value);
+    return list.stream().map(text -> as(String.class, text)).toList();
   }
 
   public static long integer(@Nullable Object value) {

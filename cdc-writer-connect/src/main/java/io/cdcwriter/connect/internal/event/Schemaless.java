@@ -128,13 +128,13 @@ public final class Schemaless {
       return text(kind, text);
     } else if (value instanceof Number) {
       return number(kind);
-    } else if (value instanceof Boolean && (isNumeric(kind) || kind.equals("String"))) {
+    } else if (value instanceof Boolean && (NUMERIC.contains(kind) || kind.equals("String"))) {
       return BOOLEAN;
     } else if (value instanceof List<?> elements && kind.equals("Array")) {
       return array(Column.of(column.arguments), elements);
     } else if (value instanceof Map<?, ?> struct
         && struct.keySet().equals(Set.of("scale", "value"))
-        && (isNumeric(kind) || kind.equals("String"))) {
+        && (NUMERIC.contains(kind) || kind.equals("String"))) {
       return shape(Schema.Type.STRUCT, FieldType.VARIABLE_DECIMAL);
     }
     throw new IllegalArgumentException("the form of its value is not known");
@@ -144,12 +144,8 @@ public final class Schemaless {
     return new ConnectSchema(type, name, true, Map.of(), null, FieldMap.copyOf(Map.of()));
   }
 
-  private static boolean isNumeric(String kind) {
-    return NUMERIC.contains(kind);
-  }
-
   private static ConnectSchema number(String kind) {
-    if (isNumeric(kind)) {
+    if (NUMERIC.contains(kind)) {
       return NUMBER;
     }
     if (kind.equals("Date")) {
@@ -171,7 +167,7 @@ public final class Schemaless {
     // Many words are base64 too, so a user's String column is taken to hold text unless padding
     // speaks against it. In a mirror that was made from schemas, it may just as well hold bytes.
     boolean doubtful =
-        isNumeric(kind)
+        NUMERIC.contains(kind)
             ? !text.equals("Infinity")
             : kind.endsWith("String") && (ours || text.endsWith("="));
     if (doubtful && text.length() % 4 == 0 && BASE64.matcher(text).matches()) {

@@ -153,8 +153,8 @@ public final class Evolution {
         steps -> changes.forEach(new Statements(event, context, log, targets, steps)::plan));
     runner.run();
     for (DdlChange change : changes) {
-      if (change instanceof DdlChange.Truncate cut) {
-        truncate.accept(Statements.table(event, cut.table(), targets));
+      if (change instanceof DdlChange.Truncate emptied) {
+        truncate.accept(Statements.table(event, emptied.table(), targets));
       }
     }
     try {

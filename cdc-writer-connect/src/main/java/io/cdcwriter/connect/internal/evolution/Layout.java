@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the events of one shape go between two steps: today's mirror, columns and types. */
 public final class Layout {
-  private record Target(String name, SourceType type, UnaryOperator<Object> conversion) {}
+  private record Column(String name, SourceType type, UnaryOperator<Object> conversion) {}
 
-  private final Map<String, Target> targets = new LinkedHashMap<>();
+  private final Map<String, Column> columns = new LinkedHashMap<>();
 
   /** A mirror that these events create must take NULL in them. Any other has been seen to. */
   private final Set<String> leftOutLater = new HashSet<>();
@@ -45,10 +45,10 @@ public final class Layout {
     table = event.table();
     dropped = past.dropped();
     sourceKey = shape.key();
-    postgres = event.connector().equals(Event.POSTGRES);
+    postgres = event.isPostgres();
     shape
         .fields()
-        .forEach((name, type) -> targets.put(name, new Target(name, type, value -> value)));
+        .forEach((name, type) -> columns.put(name, new Column(name, type, value -> value)));
     follow(shape.version(), step -> step.version().compareTo(shape.version()) > 0, log);
     List<Field> fields = new ArrayList<>();
     for (Field field : event.type().declare(shape.key(), event.hasBinlog()).fields()) {
@@ -56,13 +56,13 @@ public final class Layout {
     }
     List<String> key =
         shape.key().stream()
-            .map(name -> targets.containsKey(name) ? target(name).name : name)
+            .map(name -> columns.containsKey(name) ? column(name).name : name)
             .toList();
     schema = new SourceSchema(fields, key);
     past.generated()
         .forEach(
             (name, type) -> {
-              if (!converts && !targets.containsKey(name)) {
+              if (!converts && !columns.containsKey(name)) {
                 generated.add(name);
                 fields.add(new Field(name, type.orNull(), Field.NULL));
               }
@@ -76,21 +76,21 @@ public final class Layout {
     postgres = false;
     dropped = Optional.empty();
     sourceKey = List.of();
-    fields.forEach((name, type) -> targets.put(name, new Target(name, type, value -> value)));
+    fields.forEach((name, type) -> columns.put(name, new Column(name, type, value -> value)));
     follow(version, step -> step.version().compareTo(version) > 0, log);
     schema =
         new SourceSchema(
-            targets.values().stream()
-                .map(target -> new Field(target.name, target.type.declared()))
+            columns.values().stream()
+                .map(column -> new Field(column.name, column.type.declared()))
                 .toList(),
             List.of());
     patchSchema = schema;
   }
 
   /** Returns today's names of a table and of these columns, in this order. */
-  static Layout ofColumns(SourceTable table, List<String> columns, Version version, SchemaLog log) {
+  static Layout ofColumns(SourceTable table, List<String> names, Version version, SchemaLog log) {
     Map<String, SourceType> fields = new LinkedHashMap<>();
-    columns.forEach(column -> fields.put(column, SourceType.ANY));
+    names.forEach(name -> fields.put(name, SourceType.ANY));
     return new Layout(table, fields, version, log);
   }
 
@@ -118,62 +118,62 @@ public final class Layout {
         return;
       }
       if (step.kind() == Step.Kind.RENAME_COLUMN) {
-        rename(step.detail(0), step.detail(1));
+        rename(step.column(), step.newName());
       }
     }
     shapes.forEach(this::convertTo);
   }
 
   private void rename(String from, String to) {
-    targets.replaceAll(
-        (field, target) ->
-            Step.columnOrder(table).compare(target.name, from) == 0
-                ? new Target(to, target.type, target.conversion)
-                : target);
-    converts |= targets.values().stream().anyMatch(target -> target.name.equals(to));
+    columns.replaceAll(
+        (field, column) ->
+            Step.columnOrder(table).compare(column.name, from) == 0
+                ? new Column(to, column.type, column.conversion)
+                : column);
+    converts |= columns.values().stream().anyMatch(column -> column.name.equals(to));
   }
 
   private void convertTo(Shape shape) {
-    targets.forEach(
-        (field, target) -> {
-          if (shape.origin() != Shape.Origin.MIRROR && !shape.fields().containsKey(target.name)) {
+    columns.forEach(
+        (field, column) -> {
+          if (shape.origin() != Shape.Origin.MIRROR && !shape.fields().containsKey(column.name)) {
             leftOutLater.add(field);
           }
         });
-    targets.replaceAll(
-        (field, target) -> {
-          SourceType type = shape.fields().get(target.name);
-          if (type == null || !target.type.isOutgrownBy(type)) {
-            return target;
+    columns.replaceAll(
+        (field, column) -> {
+          SourceType type = shape.fields().get(column.name);
+          if (type == null || !column.type.isOutgrownBy(type)) {
+            return column;
           }
-          Optional<UnaryOperator<Object>> next = target.type.conversionTo(type, postgres);
+          Optional<UnaryOperator<Object>> next = column.type.conversionTo(type, postgres);
           converts |= next.isPresent();
           return next.map(
                   conversion ->
-                      new Target(
-                          target.name,
+                      new Column(
+                          column.name,
                           type,
-                          value -> conversion.apply(target.conversion.apply(value))))
-              .orElse(target);
+                          value -> conversion.apply(column.conversion.apply(value))))
+              .orElse(column);
         });
   }
 
   private Field declared(Field field, Event event, Past past) {
-    Target target = target(field.name());
+    Column column = column(field.name());
     Object older = OlderRows.value(field, event, past);
     if (older != null && !older.equals(Field.NULL)) {
-      older = target.conversion.apply(older);
+      older = column.conversion.apply(older);
     }
     boolean takesNull =
         leftOutLater.contains(field.name())
             && !event.key().containsKey(field.name())
             && suffix.isEmpty();
-    String type = takesNull ? target.type.orNull() : target.type.declaredLike(field.type());
-    return new Field(target.name, type, older, field.inferred() || takesNull);
+    String type = takesNull ? column.type.orNull() : column.type.declaredLike(field.type());
+    return new Field(column.name, type, older, field.inferred() || takesNull);
   }
 
-  private Target target(String field) {
-    return Objects.requireNonNull(targets.get(field));
+  private Column column(String field) {
+    return Objects.requireNonNull(columns.get(field));
   }
 
   /** Returns the table under its latest name. */
@@ -253,8 +253,8 @@ public final class Layout {
     Map<String, @Nullable Object> converted = new LinkedHashMap<>();
     row.forEach(
         (field, value) -> {
-          Target target = target(field);
-          converted.put(target.name, value == null ? null : target.conversion.apply(value));
+          Column column = column(field);
+          converted.put(column.name, value == null ? null : column.conversion.apply(value));
         });
     return converted;
   }

@@ -1,7 +1,6 @@
 package io.cdcwriter.connect.internal.evolution;
 
 import io.cdcwriter.SourceSchema.Field;
-import io.cdcwriter.connect.internal.ddl.DdlChange;
 import io.cdcwriter.connect.internal.event.ConnectSchema;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.RowType;
@@ -40,10 +39,10 @@ final class OlderRows {
     if (step.kind() != Step.Kind.ADD_COLUMN) {
       return null;
     }
-    return switch (DdlChange.OldRows.valueOf(step.detail(1))) {
+    return switch (step.oldRows()) {
       case NULL -> Field.NULL;
       case DEFAULT -> type.declaredDefault(field.name());
-      case ZERO -> step.details().size() > 2 ? step.detail(2) : zero(field, type);
+      case ZERO -> step.firstLabel() != null ? step.firstLabel() : zero(field, type);
       case UNKNOWN -> null;
     };
   }

@@ -101,13 +101,13 @@ final class Past {
         present.clear();
         additions.clear();
       }
-      case RENAME_COLUMN -> rename(step.detail(0), step.detail(1));
+      case RENAME_COLUMN -> rename(step.column(), step.newName());
       case ADD_COLUMN -> {
-        present.add(step.detail(0));
-        additions.put(step.detail(0), step);
+        present.add(step.column());
+        additions.put(step.column(), step);
       }
-      case DROP_COLUMN -> present.remove(step.detail(0));
-      case REDEFINE_COLUMN -> additions.computeIfPresent(step.detail(0), (name, added) -> step);
+      case DROP_COLUMN -> present.remove(step.column());
+      case REDEFINE_COLUMN -> additions.computeIfPresent(step.column(), (name, added) -> step);
       default -> {}
     }
   }

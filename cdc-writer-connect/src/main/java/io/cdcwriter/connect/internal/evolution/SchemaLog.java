@@ -4,6 +4,7 @@ import io.cdcwriter.SourceState;
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Json;
+import io.cdcwriter.connect.internal.event.Names;
 import io.cdcwriter.connect.internal.position.StateEntries;
 import io.cdcwriter.connect.internal.position.StateEntry;
 import java.util.ArrayList;
@@ -122,7 +123,7 @@ final class SchemaLog {
         if (step.table().equals(table) && step.kind() == Step.Kind.RENAME) {
           return isEmptiedAfter(step.other(), step.version());
         }
-        if (step.kind() == Step.Kind.DROP && !step.needsConsent()) {
+        if (step.kind() == Step.Kind.DROP && !step.needsAgreement()) {
           return true;
         }
       }
@@ -134,18 +135,14 @@ final class SchemaLog {
     return agreed.contains(step);
   }
 
-  boolean has(Version version, String cause) {
-    return causes.getOrDefault(version, List.of()).contains(cause);
-  }
-
   /** Stores all the steps that the planner gives, or none. A cause counts once at a version. */
   void add(Version version, String cause, Consumer<Step.Builder> planner) {
-    if (has(version, cause)) {
+    List<String> earlier = causes.getOrDefault(version, List.of());
+    if (earlier.contains(cause)) {
       return;
     }
     // One statement can be several events, and one event has fewer steps than this.
-    Step.Builder group =
-        new Step.Builder(version, 20_000 * causes.getOrDefault(version, List.of()).size());
+    Step.Builder group = new Step.Builder(version, 20_000 * earlier.size());
     planner.accept(group);
     if (!group.steps().isEmpty()) {
       add(
@@ -201,7 +198,7 @@ final class SchemaLog {
     return shapes.computeIfAbsent(
         table,
         unused -> {
-          String name = Json.write(Map.of("table", Step.parts(table)));
+          String name = Json.write(Map.of("table", Names.parts(table)));
           StateEntries stored = new StateEntries(state, "debezium.shapes." + name);
           stored.refresh();
           return stored;

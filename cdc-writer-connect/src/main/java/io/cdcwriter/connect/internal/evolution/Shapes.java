@@ -127,10 +127,10 @@ final class Shapes {
     if (mirror == null || log.steps(table).stream().anyMatch(Step::endsRows)) {
       return Optional.empty();
     }
-    TableEditor editor = targets.editor(mirror, null);
     Version before =
         Version.of(first.version().toBigInteger().subtract(BigInteger.ONE).max(BigInteger.ZERO));
-    return editor
+    return targets
+        .editor(mirror)
         .describe()
         .filter(
             description -> description.createdByWriter() && !targets.hasChangesAfter(table, before))
@@ -158,7 +158,7 @@ final class Shapes {
             past,
             before,
             shape,
-            isPostgres(event),
+            event.isPostgres(),
             context.oneTable(),
             targets.beginsEpoch(table, version));
     boolean oldRowsMatter =
@@ -202,7 +202,7 @@ final class Shapes {
       Layout today = new Layout(table, types, version, log);
       today
           .mirror(targets)
-          .map(mirror -> targets.editor(mirror, null))
+          .map(targets::editor)
           .filter(may)
           .ifPresent(editor -> editor.changeTypes(today.schema().fields()));
     }
@@ -211,7 +211,7 @@ final class Shapes {
   private boolean isEmpty(SourceTable table, Version version) {
     return Layout.ofColumns(table, List.of(), version, log)
         .mirror(targets)
-        .filter(mirror -> targets.editor(mirror, null).isEmpty())
+        .filter(mirror -> targets.editor(mirror).isEmpty())
         .isPresent();
   }
 
@@ -232,14 +232,10 @@ final class Shapes {
     SourceTable table = event.table();
     Past past = Past.of(table, shape.version(), log);
     ShapeChange change =
-        new ShapeChange(past, shape, newer, isPostgres(event), context.oneTable(), false);
+        new ShapeChange(past, shape, newer, event.isPostgres(), context.oneTable(), false);
     if (change.doubt().isPresent() || change.movesValues()) {
       stops.atRows(table, newer.version(), OUT_OF_ORDER);
       runner.runFor(table, newer.version());
     }
-  }
-
-  private static boolean isPostgres(Event event) {
-    return event.connector().equals(Event.POSTGRES);
   }
 }

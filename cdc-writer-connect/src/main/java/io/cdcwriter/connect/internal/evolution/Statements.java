@@ -93,7 +93,7 @@ final class Statements {
   private boolean isRenamedAlready(SourceTable table, String column) {
     return targets
         .existing(table)
-        .flatMap(mirror -> targets.editor(mirror, null).describe())
+        .flatMap(mirror -> targets.editor(mirror).describe())
         .filter(
             mirror ->
                 mirror.columns().stream().map(Field::name).noneMatch(column::equalsIgnoreCase))

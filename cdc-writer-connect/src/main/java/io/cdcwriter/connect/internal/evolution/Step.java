@@ -6,6 +6,7 @@ import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.ddl.DdlChange;
 import io.cdcwriter.connect.internal.event.Json;
+import io.cdcwriter.connect.internal.event.Names;
 import io.cdcwriter.connect.internal.event.Scalars;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -60,7 +61,10 @@ record Step(
     /** Any other statement on the table. */
     ALTER,
     DROP_DATABASE,
-    /** A new shape cannot be followed. Details: the cause, and the version of the shape before. */
+    /**
+     * A new shape cannot be followed. Details: the cause, the version of the shape before, and a
+     * text that is empty if a rebuild needs a snapshot.
+     */
     STOP;
 
     boolean changesMirror() {
@@ -112,7 +116,36 @@ record Step(
     return name.matches("(?s).*_old_[0-9a-f]{8}");
   }
 
-  String detail(int index) {
+  String column() {
+    return detail(0);
+  }
+
+  String newName() {
+    return detail(1);
+  }
+
+  DdlChange.OldRows oldRows() {
+    return DdlChange.OldRows.valueOf(detail(1));
+  }
+
+  @Nullable String firstLabel() {
+    return details.size() > 2 ? details.get(2) : null;
+  }
+
+  String cause() {
+    return detail(0);
+  }
+
+  /** Whether this is a stop at the shape that came after this one. */
+  boolean stopsAfter(Shape shape) {
+    return kind == Kind.STOP && detail(1).equals(shape.version().toString());
+  }
+
+  boolean needsSnapshot() {
+    return detail(2).isEmpty();
+  }
+
+  private String detail(int index) {
     return index < details.size() ? details.get(index) : "";
   }
 
@@ -122,7 +155,7 @@ record Step(
   }
 
   /** Whether the mirror cannot be had from the events, so that a person has to agree. */
-  boolean needsConsent() {
+  boolean needsAgreement() {
     return kind == Kind.STOP || (endsRows() && !details.isEmpty());
   }
 
@@ -130,34 +163,20 @@ record Step(
     return Json.write(
         Map.of(
             "kind", kind.name(),
-            "table", parts(table),
-            "other", parts(other),
+            "table", Names.parts(table),
+            "other", Names.parts(other),
             "details", details,
             "rank", rank));
-  }
-
-  static List<String> parts(SourceTable table) {
-    return List.of(table.server(), table.database(), table.schema(), table.table());
   }
 
   static Step parse(String json, Version version) {
     Map<String, @Nullable Object> members = Json.object(json);
     return new Step(
         Kind.valueOf(Scalars.as(String.class, members.get("kind"))),
-        table(members.get("table")),
-        table(members.get("other")),
-        texts(members.get("details")),
+        Names.source(Scalars.texts(members.get("table"))),
+        Names.source(Scalars.texts(members.get("other"))),
+        Scalars.texts(members.get("details")),
         version,
         Scalars.as(Integer.class, members.get("rank")));
-  }
-
-  private static SourceTable table(@Nullable Object json) {
-    List<String> parts = texts(json);
-    return new SourceTable(parts.get(0), parts.get(1), parts.get(2), parts.get(3));
-  }
-
-  private static List<String> texts(@Nullable Object json) {
-    List<?> list = Scalars.as(List.class, json);
-    return list.stream().map(text -> Scalars.as(String.class, text)).toList();
   }
 }

@@ -40,8 +40,8 @@ final class StepEffects {
 
   private void retireFor(Step step) {
     Optional<String> successor = targets.existing(step.other());
-    if (step.needsConsent()
-        || successor.filter(name -> editor(name).describe().isPresent()).isPresent()) {
+    if (step.needsAgreement()
+        || successor.filter(name -> targets.editor(name).describe().isPresent()).isPresent()) {
       // A table that a person has made under that name has no owner yet.
       (successor.isPresent() ? targets.name(step.table()) : targets.existing(step.table()))
           .ifPresent(mirror -> takeInOne(step, step.table(), mirror, List.of()));
@@ -53,16 +53,16 @@ final class StepEffects {
     String retired = mirror + Step.suffix(version);
     switch (step.kind()) {
       case DROP -> drop(mirror, retired, version);
-      case RETIRE -> editor(mirror).renameTo(retired);
+      case RETIRE -> targets.editor(mirror).renameTo(retired);
       case RESTORE_LATER_ROWS ->
           copy(retired, mirror, table, targets.key(mirror), version, version);
       case REKEY -> rekey(retired, mirror, table, columns, version);
       case RENAME_COLUMN -> {
         String from = columns.get(0);
-        editor(mirror).renameColumn(from, step.detail(1));
+        targets.editor(mirror).renameColumn(from, step.newName());
         List<String> key =
             targets.key(mirror).stream()
-                .map(field -> field.equalsIgnoreCase(from) ? step.detail(1) : field)
+                .map(field -> field.equalsIgnoreCase(from) ? step.newName() : field)
                 .toList();
         targets.claim(mirror, table, key, version);
       }
@@ -74,17 +74,17 @@ final class StepEffects {
     Version version = step.version();
     switch (step.kind()) {
       case RENAME -> {
-        editor(from).renameTo(to);
+        targets.editor(from).renameTo(to);
         targets.claim(to, step.other(), targets.key(from), version);
       }
-      case STAND_IN -> editor(from).copyTo(to);
+      case STAND_IN -> targets.editor(from).copyTo(to);
       case MOVE_LATER_ROWS -> copy(from, to, step.other(), targets.key(from), version, version);
       default -> throw new IllegalStateException(step.kind() + " is not a step of two mirrors");
     }
   }
 
   private void drop(String mirror, String kept, Version version) {
-    TableEditor editor = editor(mirror);
+    TableEditor editor = targets.editor(mirror);
     boolean ours = editor.describe().map(TableEditor.Description::createdByWriter).orElse(false);
     if (ours && targets.compareHighest(mirror, version) <= 0) {
       try {
@@ -112,16 +112,13 @@ final class StepEffects {
 
   private void copy(
       String from, String to, SourceTable table, List<String> key, Version version, Version above) {
-    editor(from)
+    targets
+        .editor(from)
         .describe()
         .ifPresent(
             source -> {
               targets.claim(to, table, key, version);
               targets.editor(to, new SourceSchema(source.columns(), key)).copyFrom(from, above);
             });
-  }
-
-  private TableEditor editor(String mirror) {
-    return targets.editor(mirror, null);
   }
 }

@@ -38,7 +38,7 @@ final class StepRunner {
     heldBack.clear();
     for (Step step : log.pending()) {
       TableStoppedException failure = held.getOrDefault(step.table(), held.get(step.other()));
-      if (failure == null && !(step.needsConsent() && hasConsent(step))) {
+      if (failure == null && !(step.needsAgreement() && hasAgreement(step))) {
         failure = failures.get(step);
       }
       if (failure == null) {
@@ -57,7 +57,7 @@ final class StepRunner {
       if (failure != null) {
         heldBack.put(step, failure);
         held.put(step.table(), failure);
-        if (!step.needsConsent()) {
+        if (!step.needsAgreement()) {
           held.put(step.other(), failure);
         }
       }
@@ -81,8 +81,8 @@ final class StepRunner {
 
   private void take(Step step) {
     // It needs none once the rows that it waits for have come.
-    if (step.needsConsent()
-        && !hasConsent(step)
+    if (step.needsAgreement()
+        && !hasAgreement(step)
         && (step.other().equals(step.table())
             || !new Renames(log, targets)
                 .carriesRows(step.other(), step.table(), step.version()))) {
@@ -102,7 +102,7 @@ final class StepRunner {
     }
   }
 
-  private boolean hasConsent(Step step) {
+  private boolean hasAgreement(Step step) {
     return log.isAgreed(step) || log.isEmptiedAfter(step.table(), step.version());
   }
 }

@@ -45,7 +45,7 @@ final class Stops {
 
   /** Whether a person has agreed to whatever follows this shape. */
   boolean isAgreedAfter(SourceTable table, Shape shape) {
-    return after(table, shape).anyMatch(log::isAgreed);
+    return log.steps(table).stream().anyMatch(step -> step.stopsAfter(shape) && log.isAgreed(step));
   }
 
   /** Returns what the table waits for agreement to. */
@@ -53,7 +53,7 @@ final class Stops {
     return Stream.concat(
             open(table).stream(),
             log.pending().stream()
-                .filter(step -> step.needsConsent() && step.table().equals(table)))
+                .filter(step -> step.needsAgreement() && step.table().equals(table)))
         .toList();
   }
 
@@ -68,20 +68,13 @@ final class Stops {
     SourceTable table = stop.table();
     return Past.of(table, stop.version(), log)
             .last()
-            .filter(
-                last -> after(table, last).anyMatch(stop::equals) && !isAgreedAfter(table, last))
+            .filter(last -> stop.stopsAfter(last) && !isAgreedAfter(table, last))
             .isPresent()
         && !log.isEmptiedAfter(table, stop.version());
   }
 
-  private Stream<Step> after(SourceTable table, Shape shape) {
-    return log.steps(table).stream()
-        .filter(step -> step.kind() == Step.Kind.STOP)
-        .filter(step -> step.detail(1).equals(shape.version().toString()));
-  }
-
   TableStoppedException failure(Step step) {
-    return failure(step.table(), step.detail(0), step.detail(2).isEmpty());
+    return failure(step.table(), step.cause(), step.needsSnapshot());
   }
 
   private TableStoppedException failure(SourceTable table, String cause, boolean needsSnapshot) {

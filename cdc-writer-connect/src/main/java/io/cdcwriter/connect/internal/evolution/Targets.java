@@ -37,12 +37,12 @@ public interface Targets {
 
   /** Returns the highest version in the table's mirror, if it has one. */
   default Optional<Version> highestVersion(SourceTable table) {
-    return existing(table).flatMap(mirror -> editor(mirror, null).highestVersion());
+    return existing(table).flatMap(mirror -> editor(mirror).highestVersion());
   }
 
   /** Compares the mirror's highest version with this one. An empty mirror is below any. */
   default int compareHighest(String mirror, Version version) {
-    return editor(mirror, null).highestVersion().map(last -> last.compareTo(version)).orElse(-1);
+    return editor(mirror).highestVersion().map(last -> last.compareTo(version)).orElse(-1);
   }
 
   default boolean hasChangesAfter(SourceTable table, Version version) {
@@ -54,6 +54,10 @@ public interface Targets {
 
   /** Returns the mirror's editor, which creates a missing table if a schema is given. */
   TableEditor editor(String mirror, @Nullable SourceSchema schema);
+
+  default TableEditor editor(String mirror) {
+    return editor(mirror, null);
+  }
 
   /** Deletes the mirror's rows below this version, and waits until that is stored. */
   void truncate(String mirror, Version version);

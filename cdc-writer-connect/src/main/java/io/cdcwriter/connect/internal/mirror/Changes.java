@@ -80,7 +80,7 @@ final class Changes {
     if (event.key().isEmpty() && event.flattened()) {
       return "Give the source table a key, or do not flatten its events";
     }
-    return event.connector().equals(Event.POSTGRES)
+    return event.isPostgres()
         ? "Set REPLICA IDENTITY FULL on the source table"
         : event.key().isEmpty() ? "Give the source table a key" : RESELECT;
   }
@@ -94,7 +94,7 @@ final class Changes {
     }
     String problem = create.table() + ": a change of key leaves out large values, and ";
     Object header = create.oldKey();
-    if (header == null && !create.connector().equals(Event.POSTGRES)) {
+    if (header == null && !create.isPostgres()) {
       throw new RefusedEventException(
           create.table()
               + ": a new row leaves out large values. For Oracle, set lob.enabled=true. "

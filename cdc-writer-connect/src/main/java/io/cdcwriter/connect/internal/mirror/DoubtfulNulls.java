@@ -36,9 +36,7 @@ final class DoubtfulNulls {
       protobufChecked = !event.isOfWholeSnapshot(); // Only a change has the mark "false".
       checkProtobuf(event);
     }
-    if (event.op() == Event.Op.UPDATE
-        && event.before() == null
-        && event.connector().equals(Event.POSTGRES)) {
+    if (event.op() == Event.Op.UPDATE && event.before() == null && event.isPostgres()) {
       for (String array : event.type().arrays()) {
         if (event.after().get(array) == null && leftOut.add(array)) {
           LOG.warn(

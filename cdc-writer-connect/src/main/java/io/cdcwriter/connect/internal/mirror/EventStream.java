@@ -5,7 +5,6 @@ import io.cdcwriter.Version;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.position.StreamContext;
 import io.cdcwriter.connect.internal.position.VersionBits;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -43,16 +42,7 @@ public final class EventStream {
     Latest latest = latestByServer.get(event.table().server());
     int order = latest == null ? 1 : version.compareTo(latest.version);
     return order < 0
-        || (order == 0
-            && latest != null
-            && repeats(latest.event, event)
-            && isUnique(event, version));
-  }
-
-  private static boolean repeats(Event earlier, Event event) {
-    return earlier.op() == event.op()
-        && earlier.table().equals(event.table())
-        && Arrays.deepEquals(earlier.key().values().toArray(), event.key().values().toArray());
+        || (order == 0 && latest != null && latest.event.isLike(event) && isUnique(event, version));
   }
 
   void passed(Event event, Version version) {

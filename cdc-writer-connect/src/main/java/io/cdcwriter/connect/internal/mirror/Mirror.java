@@ -36,7 +36,7 @@ final class Mirror {
   private final DoubtfulNulls doubtfulNulls = new DoubtfulNulls();
   private @Nullable TableWriter writer;
   private @Nullable Owner owner;
-  private @Nullable Version earlyCut;
+  private @Nullable Version earlyTruncate;
   private @Nullable Version sweptFor;
   private @Nullable Version dropped;
   private boolean edited;
@@ -76,9 +76,9 @@ final class Mirror {
       if (history.claim(layout.table(), key, place.version(), event.emitted())) {
         history.requireOwner(layout.table(), event, place.position());
       }
-      earlyCut = history.latestCut().orElse(null);
+      earlyTruncate = history.latestTruncate().orElse(null);
       if (unclaimed) {
-        applyEarlyCut(writer);
+        applyEarlyTruncate(writer);
         unclaimed = false;
       }
       if (layout.dropped().isPresent() && !layout.dropped().get().equals(dropped)) {
@@ -88,10 +88,10 @@ final class Mirror {
       }
       owner = claimant;
     }
-    if (earlyCut != null
-        && place.version().compareTo(earlyCut) < 0
-        && history.precedesCut(event, earlyCut)) {
-      applyEarlyCut(writer);
+    if (earlyTruncate != null
+        && place.version().compareTo(earlyTruncate) < 0
+        && history.precedesTruncate(event, earlyTruncate)) {
+      applyEarlyTruncate(writer);
     }
     if (sweptFor != null && place.version().compareTo(sweptFor) < 0) {
       // The table may have been emptied for this replay, and the sweep's version has then ended.
@@ -110,7 +110,7 @@ final class Mirror {
     }
     if (writer == null && history.key().isEmpty()) {
       // The table cannot be opened without its key, so whoever first learns that will truncate it.
-      history.noteCut(source, place.version(), event);
+      history.noteTruncate(source, place.version(), event);
     }
     truncateIfKnown(place.version());
   }
@@ -166,10 +166,10 @@ final class Mirror {
     }
   }
 
-  private void applyEarlyCut(TableWriter table) {
-    if (earlyCut != null) {
-      table.write(Change.truncate(earlyCut));
-      earlyCut = null;
+  private void applyEarlyTruncate(TableWriter table) {
+    if (earlyTruncate != null) {
+      table.write(Change.truncate(earlyTruncate));
+      earlyTruncate = null;
     }
   }
 

@@ -165,7 +165,7 @@ final class MirrorNames implements Targets {
   public void truncate(String mirror, Version version) {
     mirror(mirror).truncateIfKnown(version);
     // Only for its wait: it flushes this table, and no other that may have stopped.
-    editor(mirror, null).describe();
+    editor(mirror).describe();
   }
 
   @Override

@@ -69,7 +69,7 @@ public final class SnapshotLog {
 
   /** Whether other events show that this row, which looks like a start-up's, is not. */
   public boolean isBlocking(Event row, long since) {
-    if (row.connector().equals(Event.POSTGRES)) {
+    if (row.isPostgres()) {
       return find(StateEntry.OPENING, StateEntry.LAST)
           .anyMatch(
               entry ->

@@ -111,7 +111,7 @@ public final class SourceLog {
   }
 
   private static boolean marksSnapshotEnds(Event row) {
-    return (row.hasBinlog() || row.connector().equals(Event.POSTGRES))
+    return (row.hasBinlog() || row.isPostgres())
         && row.describesSnapshots()
         && !row.text("version").startsWith("0.")
         && !row.text("version").startsWith("1.");

@@ -5,7 +5,6 @@ import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.Json;
 import io.cdcwriter.connect.internal.event.Scalars;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +59,7 @@ public record StateEntry(
    * A table was truncated at this version before any row had named its key. Details: its source, or
    * none.
    */
-  static final String CUT = "cut";
+  static final String TRUNCATE = "cut";
 
   /** A server's log has come this far. Details, for MySQL: the server id and the GTID. */
   public static final String REACHED = "reached";
@@ -84,15 +83,12 @@ public record StateEntry(
 
   public static StateEntry parse(String json) {
     Map<String, @Nullable Object> members = Json.object(json);
-    List<String> details = new ArrayList<>();
-    for (Object detail : Scalars.as(List.class, members.get("details"))) {
-      details.add(Scalars.as(String.class, detail));
-    }
+
     return new StateEntry(
         Scalars.as(String.class, members.get("kind")),
         Scalars.as(String.class, members.get("subject")),
         Version.of(new BigInteger(Scalars.as(String.class, members.get("version")))),
         Scalars.integer(members.get("emitted")),
-        details);
+        Scalars.texts(members.get("details")));
   }
 }

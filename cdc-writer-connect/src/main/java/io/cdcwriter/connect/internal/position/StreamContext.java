@@ -135,9 +135,7 @@ public final class StreamContext {
   }
 
   private static boolean isReplay(Event earlier, Event event) {
-    return earlier.op() == event.op()
-        && earlier.table().equals(event.table())
-        && Arrays.deepEquals(earlier.key().values().toArray(), event.key().values().toArray())
+    return earlier.isLike(event)
         && Arrays.deepEquals(earlier.after().values().toArray(), event.after().values().toArray());
   }
 }

@@ -6,7 +6,6 @@ import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.event.Event;
 import io.cdcwriter.connect.internal.event.Names;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -50,8 +49,8 @@ public final class TableHistory {
     return latestClaim()
         .or(
             () ->
-                entries.find(StateEntry.CUT, table).stream()
-                    .filter(cut -> !cut.details().isEmpty())
+                entries.find(StateEntry.TRUNCATE, table).stream()
+                    .filter(truncate -> !truncate.details().isEmpty())
                     .findFirst())
         .map(TableHistory::source);
   }
@@ -111,16 +110,11 @@ public final class TableHistory {
   }
 
   private static List<String> details(SourceTable source, List<String> key) {
-    List<String> details =
-        new ArrayList<>(
-            List.of(source.server(), source.database(), source.schema(), source.table()));
-    details.addAll(key);
-    return details;
+    return Stream.concat(Names.parts(source).stream(), key.stream()).toList();
   }
 
   private static SourceTable source(StateEntry entry) {
-    List<String> details = entry.details();
-    return new SourceTable(details.get(0), details.get(1), details.get(2), details.get(3));
+    return Names.source(entry.details());
   }
 
   private static List<String> key(StateEntry claim) {
@@ -188,14 +182,14 @@ public final class TableHistory {
         .findAny();
   }
 
-  public void noteCut(SourceTable source, Version version, Event event) {
+  public void noteTruncate(SourceTable source, Version version, Event event) {
     entries.add(
         new StateEntry(
-            StateEntry.CUT, table, version, event.emitted(), details(source, List.of())));
+            StateEntry.TRUNCATE, table, version, event.emitted(), details(source, List.of())));
   }
 
-  public Optional<Version> latestCut() {
-    return entries.find(StateEntry.CUT, table).stream()
+  public Optional<Version> latestTruncate() {
+    return entries.find(StateEntry.TRUNCATE, table).stream()
         .map(StateEntry::version)
         .max(Version::compareTo);
   }
@@ -204,8 +198,8 @@ public final class TableHistory {
    * Whether the event was emitted before that truncate. A later one with a lower version is of a
    * reload, or of a replay that brings the truncate again.
    */
-  public boolean precedesCut(Event event, Version cut) {
-    return entries.find(StateEntry.CUT, table).stream()
-        .anyMatch(entry -> entry.version().equals(cut) && event.emitted() <= entry.emitted());
+  public boolean precedesTruncate(Event event, Version truncate) {
+    return entries.find(StateEntry.TRUNCATE, table).stream()
+        .anyMatch(entry -> entry.version().equals(truncate) && event.emitted() <= entry.emitted());
   }
 }

@@ -199,7 +199,7 @@ public final class Sink implements AutoCloseable {
   }
 
   private void startOver() {
-    release(writers.records, List.of());
+    releaseRecords(List.of());
     writers.close();
     writers = new Writers(settings, recovery, queue);
     partitions.goBack();
@@ -263,12 +263,12 @@ public final class Sink implements AutoCloseable {
     // The partitions' next owner writes what a stopped table holds of them.
     startsOver |= partitions.haveChangesIn(released, recovery.stoppedTables());
     partitions.release(released);
-    release(writers.records, released);
+    releaseRecords(released);
   }
 
-  private static void release(RecordWriter records, Collection<TopicPartition> released) {
+  private void releaseRecords(Collection<TopicPartition> released) {
     try {
-      records.release(released);
+      writers.records.release(released);
     } catch (CdcException e) {
       LOG.warn("How far the source has come was not noted: {}", e.getMessage());
     }

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -89,11 +90,10 @@ public final class SinkSettings {
   }
 
   public static ConfigDef definition() {
-    ConfigDef.Validator columns = each("table.column", text -> text.matches("(?s).+\\.[^.]+"));
     ConfigDef.Validator times = each("a time such as 2030-01-31T12:00:00Z", SinkSettings::isTime);
     List<String> codes = Arrays.stream(Finding.Code.values()).map(Enum::name).toList();
-    return new ConfigDef()
-        .define(URL, LIST, NO_DEFAULT_VALUE, HIGH, "HTTP addresses of the server or its replicas.")
+    ConfigDef all = new ConfigDef();
+    all.define(URL, LIST, NO_DEFAULT_VALUE, HIGH, "HTTP addresses of the server or its replicas.")
         .define(USER, STRING, "default", HIGH, "The ClickHouse user.")
         .define(PASSWORD, ConfigDef.Type.PASSWORD, "", HIGH, "The user's password.")
         .define(TOKEN, ConfigDef.Type.PASSWORD, null, LOW, "A token to log in with instead.")
@@ -157,44 +157,6 @@ public final class SinkSettings {
             LOW,
             "Findings despite which a table is written.")
         .define(
-            KEY,
-            LIST,
-            "",
-            columns,
-            LOW,
-            "The source's key as table.column, if it is not the sorting key.")
-        .define(
-            IMMUTABLE,
-            LIST,
-            "",
-            columns,
-            LOW,
-            "Partition or sorting columns that never change within a row, as table.column.")
-        .define(EXCLUDE, LIST, "", columns, LOW, "Fields that are not stored, as table.column.")
-        .define(
-            JSON_COLUMNS, LIST, "", columns, LOW, "String columns that hold JSON, as table.column.")
-        .define(
-            NULL_WHEN_BAD,
-            LIST,
-            "",
-            columns,
-            LOW,
-            "Columns that take NULL for a value they cannot hold, as table.column.")
-        .define(
-            CLAMP,
-            LIST,
-            "",
-            columns,
-            LOW,
-            "Columns that take their nearest limit for a value out of range, as table.column.")
-        .define(
-            ROUND,
-            LIST,
-            "",
-            columns,
-            LOW,
-            "Columns that round a value with more digits than they keep, as table.column.")
-        .define(
             ADD_COLUMNS, BOOLEAN, false, LOW, "Whether a new field of a plain row adds a column.")
         .define(
             JSON_VERSION,
@@ -231,6 +193,21 @@ public final class SinkSettings {
             null,
             LOW,
             "A VersionFunction, for sources other than PostgreSQL and MySQL.");
+    defineColumns(all);
+    return all;
+  }
+
+  private static void defineColumns(ConfigDef all) {
+    ConfigDef.Validator columns = each("table.column", text -> text.matches("(?s).+\\.[^.]+"));
+    BiConsumer<String, String> define =
+        (name, text) -> all.define(name, LIST, "", columns, LOW, text + ", as table.column.");
+    define.accept(KEY, "The source's key, if it is not the sorting key");
+    define.accept(IMMUTABLE, "Partition or sorting columns that never change within a row");
+    define.accept(EXCLUDE, "Fields that are not stored");
+    define.accept(JSON_COLUMNS, "String columns that hold JSON");
+    define.accept(NULL_WHEN_BAD, "Columns that take NULL for a value they cannot hold");
+    define.accept(CLAMP, "Columns that take their nearest limit for a value out of range");
+    define.accept(ROUND, "Columns that round a value with more digits than they keep");
   }
 
   private static ConfigDef.Validator each(String expected, Predicate<String> valid) {
@@ -289,7 +266,7 @@ public final class SinkSettings {
     return config.getLong(MEMORY);
   }
 
-  public String database() {
+  String database() {
     return config.getString(DATABASE);
   }
 
