@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A table's options as plain properties, whose keys are named after the methods of {@link
@@ -104,16 +103,6 @@ public final class TableProperties implements Consumer<TableOptions>, Serializab
       case "timePattern" -> options.timePattern(column, value.text());
       default -> throw Property.unknown();
     }
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof TableProperties that && values.equals(that.values);
-  }
-
-  @Override
-  public int hashCode() {
-    return values.hashCode();
   }
 
   @Override

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A writer's settings as plain properties, whose keys are named after the methods of {@link
@@ -99,16 +98,6 @@ public final class WriterProperties implements Serializable {
     } else if (first != null || second != null) {
       throw new IllegalArgumentException(keys + ": give both or neither");
     }
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof WriterProperties that && values.equals(that.values);
-  }
-
-  @Override
-  public int hashCode() {
-    return values.hashCode();
   }
 
   /** Hides the password and the token. */

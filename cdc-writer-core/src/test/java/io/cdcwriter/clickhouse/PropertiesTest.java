@@ -47,7 +47,7 @@ class PropertiesTest {
     T copy =
         type.cast(
             new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject());
-    assertThat(copy).isEqualTo(value).hasSameHashCodeAs(value);
+    assertThat(copy).usingRecursiveComparison().isEqualTo(value);
     return copy;
   }
 

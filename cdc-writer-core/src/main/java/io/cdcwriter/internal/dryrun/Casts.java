@@ -48,12 +48,9 @@ public final class Casts {
     for (Target target : root.reached().toList()) {
       Definition table = target.definition();
       casts.computeIfAbsent(table, unused -> ofComputed(server, target));
-      for (Target.View view : target.views()) {
-        Definition query = view.definition();
-        Target into = view.target();
-        if (query != null && into != null) {
-          casts.computeIfAbsent(query, unused -> ofView(server, table, query, into.definition()));
-        }
+      for (Target.KnownView view : target.knownViews()) {
+        casts.computeIfAbsent(
+            view.query(), query -> ofView(server, table, query, view.target().definition()));
       }
     }
     return new Casts(casts);

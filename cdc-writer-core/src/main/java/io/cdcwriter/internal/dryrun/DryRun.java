@@ -172,11 +172,8 @@ public final class DryRun {
   /** Returns the reason for a row that was rejected, naming the constraint or the view. */
   public String explain(NativeBlock row, ServerFault rejection) {
     NativeBlock block = only(row, columnsRead());
-    List<Probe> probes = singleProbes(names(block));
-    for (int i = 0; i < probes.size(); i++) {
-      Probe probe = probes.get(i);
-      ServerFault fault =
-          i == probes.size() - 1 ? rejection : run(List.of(probe), block).rejection();
+    for (Probe probe : singleProbes(names(block))) {
+      ServerFault fault = run(List.of(probe), block).rejection();
       if (fault != null) {
         return probe.explain(fault);
       }
@@ -279,9 +276,7 @@ public final class DryRun {
       return !server.select(Statement.of("dry-run", "SELECT 1 FROM " + row)).isEmpty()
           && !server.select(query(probes)).isEmpty();
     } catch (ServerFault fault) {
-      if (fault.mayPass()) {
-        throw fault;
-      }
+      fault.throwIfMayPass();
       return false;
     }
   }

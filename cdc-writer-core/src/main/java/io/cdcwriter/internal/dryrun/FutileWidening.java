@@ -59,12 +59,9 @@ final class FutileWidening {
   private static Optional<String> coarseCopy(
       Target from, String name, ColumnType narrow, ColumnType wide) {
     for (Target table : from.withShards().toList()) {
-      for (Target.View view : table.views()) {
-        Definition query = view.definition();
+      for (Target.KnownView view : table.knownViews()) {
+        Definition query = view.query();
         Target into = view.target();
-        if (query == null || into == null) {
-          continue;
-        }
         ViewColumns given = new ViewColumns(query, table.definition());
         for (Column copy : into.definition().columns().values()) {
           if (query.columns().containsKey(copy.name())

@@ -158,16 +158,13 @@ final class Probes {
       }
     }
     target.shardTables().forEach(shard -> visit(shard, rows, stored, unknowns, via, converts));
-    target.views().forEach(view -> visit(view, table.name(), rows, unknowns));
+    target.knownViews().forEach(view -> visit(view, table.name(), rows, unknowns));
   }
 
-  private void visit(Target.View view, TableName source, String rows, Unknowns unknowns) {
-    Definition definition = view.definition();
+  private void visit(Target.KnownView view, TableName source, String rows, Unknowns unknowns) {
+    Definition definition = view.query();
     Target target = view.target();
-    if (definition == null || target == null) {
-      return;
-    }
-    String via = "the view " + view.name();
+    String via = "the view " + definition.name();
     Optional<Unknowns.Query> query = unknowns.through(definition.select());
     if (query.isPresent()) {
       String output = "(" + ViewQuery.over(query.get().select(), source, rows) + ")";

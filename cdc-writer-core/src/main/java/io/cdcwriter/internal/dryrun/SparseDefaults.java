@@ -86,9 +86,7 @@ public final class SparseDefaults {
         // A batch that is small enough has few inserts anyway, and its bad row is found as usual.
         throw new RowEncoder.TooLarge();
       }
-      if (fault.mayPass()) {
-        throw fault;
-      }
+      fault.throwIfMayPass();
     } finally {
       block.release();
     }

@@ -113,17 +113,11 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
           .obstacle()
           .ifPresentOrElse(
               fault -> findings.add(0, noDryRun(schema, fault)),
-              () -> findings.addAll(staleViews(schema)));
+              () -> findings.addAll(new StaleViews(server).check(schema.root())));
       findings.addAll(0, new ViewGrants(server).check(schema.root()).toList());
     }
     findings.addAll(0, withoutReplicas(schema));
     return List.copyOf(findings);
-  }
-
-  private List<Finding> staleViews(Schema schema) {
-    Report report = new Report();
-    new StaleViews(server, report).check(schema.root());
-    return report.errorsFirst();
   }
 
   private String clusterOf(Target table) {

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.guard;
 
+import io.cdcwriter.Finding;
 import io.cdcwriter.Finding.Code;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.dryrun.Casts;
@@ -18,20 +19,18 @@ import org.jspecify.annotations.Nullable;
  * Finds views whose own column list is narrower than what they now store. The list stays as it was
  * created, and a query of the view is cast to it without an error.
  */
-record StaleViews(Server server, Report report) {
-  void check(Target root) {
+record StaleViews(Server server) {
+  List<Finding> check(Target root) {
+    Report report = new Report();
     for (Target source : root.reached().toList()) {
-      for (Target.View view : source.views()) {
-        Definition query = view.definition();
-        Target target = view.target();
-        if (query != null && target != null) {
-          check(source.definition(), query, target.definition());
-        }
+      for (Target.KnownView view : source.knownViews()) {
+        check(source.definition(), view.query(), view.target().definition(), report);
       }
     }
+    return report.errorsFirst();
   }
 
-  private void check(Definition source, Definition view, Definition target) {
+  private void check(Definition source, Definition view, Definition target, Report report) {
     List<String> narrow =
         view.columns().values().stream()
             .filter(listed -> isWider(typeIn(target, listed.name()), listed))

@@ -18,13 +18,12 @@ import java.util.stream.Stream;
 record ViewGrants(Server server) {
   /** Stops at a Distributed table, whose shards may be written as another user. */
   Stream<Finding> check(Target source) {
-    return source.views().stream().flatMap(view -> check(source.definition(), view));
+    return source.knownViews().stream().flatMap(view -> check(source.definition(), view));
   }
 
-  private Stream<Finding> check(Definition source, Target.View view) {
-    Definition definition = view.definition();
-    Target target = view.target();
-    if (definition == null || target == null || hasOwnGrants(definition)) {
+  private Stream<Finding> check(Definition source, Target.KnownView view) {
+    Definition definition = view.query();
+    if (hasOwnGrants(definition)) {
       return Stream.empty();
     }
     Set<String> columns = source.columnsReadBy(definition.select());
@@ -36,13 +35,11 @@ record ViewGrants(Server server) {
     } catch (ServerFault fault) {
       if (fault.isDenied()) {
         return Stream.of(
-            denied(view, fault.missingGrant().orElse("SELECT ON " + source.name().sql())));
+            denied(definition, fault.missingGrant().orElse("SELECT ON " + source.name().sql())));
       }
-      if (fault.mayPass()) {
-        throw fault;
-      }
+      fault.throwIfMayPass();
     }
-    return check(target);
+    return check(view.target());
   }
 
   private static boolean hasOwnGrants(Definition view) {
@@ -50,7 +47,7 @@ record ViewGrants(Server server) {
     return create.find(0, Set.of("SECURITY")) < create.find(0, Set.of("AS"));
   }
 
-  private static Finding denied(Target.View view, String grant) {
+  private static Finding denied(Definition view, String grant) {
     return new Finding(
         view.name().toString(),
         Finding.Code.VIEW_DENIED,

@@ -109,12 +109,8 @@ final class ViewTargetRules {
   }
 
   private void follow(Target table, Lineage lineage) {
-    for (Target.View view : table.views()) {
-      Definition query = view.definition();
-      Target target = view.target();
-      if (query != null && target != null) {
-        reach(view.name(), target, lineage.through(query, table.definition()));
-      }
+    for (Target.KnownView view : table.knownViews()) {
+      reach(view.query().name(), view.target(), lineage.through(view.query(), table.definition()));
     }
   }
 

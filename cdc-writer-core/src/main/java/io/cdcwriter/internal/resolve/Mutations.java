@@ -108,9 +108,7 @@ record Mutations(List<String> conditions, boolean mayBeApplied, boolean seen) {
         return;
       }
     } catch (ServerFault fault) {
-      if (fault.mayPass()) {
-        throw fault;
-      }
+      fault.throwIfMayPass();
       // A condition may read what this user may not. Any row may meet it then.
       if (!anyMeets(ANY_ROW, reads, rows, keys)) {
         return;

@@ -55,12 +55,10 @@ public final class Fence {
   public Result look(Set<TableLocation> locations, long notBefore) {
     Map<TableLocation, Set<String>> fingerprints = new HashMap<>();
     long since = Long.MAX_VALUE;
-    for (var group :
-        locations.stream().collect(Collectors.groupingBy(TableLocation::cluster)).entrySet()) {
-      Result result = sharedQuery(group.getKey()).look(group.getValue(), notBefore, this::query);
-      group
-          .getValue()
-          .forEach(location -> fingerprints.put(location, result.fingerprints.get(location)));
+    for (List<TableLocation> group :
+        locations.stream().collect(Collectors.groupingBy(TableLocation::cluster)).values()) {
+      Result result = sharedQuery(group.get(0).cluster()).look(group, notBefore, this::query);
+      group.forEach(location -> fingerprints.put(location, result.fingerprints.get(location)));
       since = Math.min(since, result.since);
     }
     for (TableLocation location : locations) {

@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.schema;
 
 import io.cdcwriter.internal.sql.TableName;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -39,6 +40,20 @@ public record Target(
    */
   public record View(
       TableName name, @Nullable Definition definition, @Nullable Target target, boolean hidden) {}
+
+  /** A view whose query and target are both known. */
+  public record KnownView(Definition query, Target target) {}
+
+  /** Leaves out the views that are hidden or lack their target, which the guard reports. */
+  public List<KnownView> knownViews() {
+    List<KnownView> known = new ArrayList<>();
+    for (View view : views) {
+      if (view.definition != null && view.target != null) {
+        known.add(new KnownView(view.definition, view.target));
+      }
+    }
+    return known;
+  }
 
   public List<Target> shardTables() {
     return shards == null ? List.of() : shards.tables();

@@ -7,6 +7,7 @@ import io.cdcwriter.Version;
 import io.cdcwriter.internal.schema.ConsistentReads;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
@@ -60,17 +61,7 @@ record PartMarks(List<Block> blocks) {
                 PARTITIONS,
                 lasting);
     BigInteger tombstones = TruncateStatement.tombstoneVersion(truncate);
-    return new PartMarks(
-        new ConsistentReads(server, schema)
-            .select(Statement.of("state", sql)).stream()
-                .map(
-                    row ->
-                        new Block(
-                            row.number(0),
-                            row.text(1),
-                            row.number(2),
-                            new BigInteger(row.text(3)).min(tombstones)))
-                .toList());
+    return select(server, schema, sql, row -> new BigInteger(row.text(3)).min(tombstones));
   }
 
   /** Returns the last block of the partitions with the highest ones. It reads no whole part. */
@@ -82,11 +73,16 @@ record PartMarks(List<Block> blocks) {
         GROUP BY _mark_shard, _mark_partition ORDER BY _mark_block DESC LIMIT %s\
         """
             .formatted(shard(schema), LAST_BLOCK, schema.name().sql(), PARTITIONS);
+    return select(server, schema, sql, row -> BigInteger.ZERO);
+  }
+
+  private static PartMarks select(
+      Server server, Schema schema, String sql, Function<Row, BigInteger> version) {
+    List<Row> rows = new ConsistentReads(server, schema).select(Statement.of("state", sql));
     return new PartMarks(
-        new ConsistentReads(server, schema)
-            .select(Statement.of("state", sql)).stream()
-                .map(row -> new Block(row.number(0), row.text(1), row.number(2), BigInteger.ZERO))
-                .toList());
+        rows.stream()
+            .map(row -> new Block(row.number(0), row.text(1), row.number(2), version.apply(row)))
+            .toList());
   }
 
   /** Whether the table may still have a part from when these were its {@link #latest}. */

@@ -52,9 +52,7 @@ record Successor(Server server, Schema schema) {
         ConsistentReads reads = new ConsistentReads(server, name, table.text(1));
         return Optional.of(new BigInteger(reads.select(Statement.of("state", sql)).get(0).text(0)));
       } catch (ServerFault fault) {
-        if (fault.mayPass()) {
-          throw fault;
-        }
+        fault.throwIfMayPass();
       }
     }
     return Optional.empty();

@@ -88,9 +88,7 @@ record TruncateStatement(Server server, Duration timeout) {
                   String.join(", ", values.values())));
       return true;
     } catch (ServerFault fault) {
-      if (fault.mayPass()) {
-        throw fault;
-      }
+      fault.throwIfMayPass();
       // A constraint or an expression rejects the defaults.
       return false;
     }

@@ -178,6 +178,13 @@ public final class ServerFault extends CdcException {
     return isRetriable() || unfit;
   }
 
+  /** Comes before going on without a request, which only a lasting fault may lead to. */
+  public void throwIfMayPass() {
+    if (mayPass()) {
+      throw this;
+    }
+  }
+
   /** Returns ClickHouse's code, or 0 for a network or proxy fault. */
   public int code() {
     return code;

@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -45,7 +46,11 @@ final class Impact {
         usage.columns().stream().filter(name -> !wasOnlyDropped(name, old, now)).toList();
     Stream<String> inTable =
         old.root().withShards().flatMap(table -> damage(table, now, written, true));
-    Stream<String> inViews = old.views().stream().flatMap(view -> damage(view, now));
+    Stream<String> inViews =
+        old.root()
+            .reached()
+            .flatMap(table -> table.knownViews().stream())
+            .flatMap(view -> damage(view, now));
     return Stream.of(inTable, rerouted, inViews).flatMap(damage -> damage).findFirst();
   }
 
@@ -84,12 +89,9 @@ final class Impact {
             .toList();
   }
 
-  private static Stream<String> damage(Target.View view, Schema now) {
-    Definition query = view.definition();
-    Target target = view.target();
-    return query == null || target == null
-        ? Stream.empty()
-        : target.withShards().flatMap(table -> damage(table, now, query.columns().keySet(), false));
+  private static Stream<String> damage(Target.KnownView view, Schema now) {
+    Set<String> written = view.query().columns().keySet();
+    return view.target().withShards().flatMap(table -> damage(table, now, written, false));
   }
 
   /**
