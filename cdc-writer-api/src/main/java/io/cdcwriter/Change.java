@@ -6,6 +6,7 @@ import io.cdcwriter.internal.objects.JavaBeans;
 import io.cdcwriter.internal.objects.Members;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,22 @@ public final class Change {
     TRUNCATE
   }
 
+  /**
+   * Tells a dead letter's change from equal ones. The writer gives it, and a store of letters only
+   * has to keep it. Copies of one letter then count once, and equal changes each count.
+   *
+   * @param run the same for all that one writer was sent, until its source went back
+   * @param number from 1, among the equal changes of that run that became letters
+   */
+  public record Occurrence(UUID run, int number) {
+    public Occurrence {
+      Objects.requireNonNull(run, "run");
+      if (number < 1) {
+        throw new IllegalArgumentException("Occurrences are numbered from 1");
+      }
+    }
+  }
+
   private final Operation operation;
   private final @Nullable Version version;
   private final Map<String, ? extends @Nullable Object> row;
@@ -42,6 +59,7 @@ public final class Change {
   private final @Nullable Object origin;
   private final @Nullable String stream;
   private final @Nullable Version position;
+  private final @Nullable Occurrence occurrence;
 
   private Change(
       Operation operation,
@@ -51,7 +69,8 @@ public final class Change {
       @Nullable SourceSchema schema,
       @Nullable Object origin,
       @Nullable String stream,
-      @Nullable Version position) {
+      @Nullable Version position,
+      @Nullable Occurrence occurrence) {
     this.operation = operation;
     this.version = version;
     this.row = Objects.requireNonNull(row, "row");
@@ -60,6 +79,7 @@ public final class Change {
     this.origin = origin;
     this.stream = stream;
     this.position = position;
+    this.occurrence = occurrence;
   }
 
   /**
@@ -79,7 +99,7 @@ public final class Change {
       throw new IllegalArgumentException(
           "An update needs an old image; only a patch may have one too");
     }
-    return new Change(operation, version, row, before, null, null, null, null);
+    return new Change(operation, version, row, before, null, null, null, null, null);
   }
 
   private static Change ofObject(
@@ -91,7 +111,7 @@ public final class Change {
     // A delete has no values for a new column.
     SourceSchema schema =
         adapter == null || operation == Operation.DELETE ? null : adapter.schema(row);
-    return new Change(operation, version, fields, old, schema, null, null, null);
+    return new Change(operation, version, fields, old, schema, null, null, null, null);
   }
 
   @SuppressWarnings("unchecked") // The keys are checked.
@@ -295,7 +315,8 @@ public final class Change {
 
   /** Returns this change with the source's declared schema, by which the table may be extended. */
   public Change withSchema(SourceSchema schema) {
-    return new Change(operation, version, row, before, schema, origin, stream, position);
+    return new Change(
+        operation, version, row, before, schema, origin, stream, position, occurrence);
   }
 
   /**
@@ -303,7 +324,8 @@ public final class Change {
    * DeadLetter} hands back. It is held until the change settles and is not counted in the budget.
    */
   public Change withOrigin(Object origin) {
-    return new Change(operation, version, row, before, schema, origin, stream, position);
+    return new Change(
+        operation, version, row, before, schema, origin, stream, position, occurrence);
   }
 
   /**
@@ -320,11 +342,20 @@ public final class Change {
         schema,
         origin,
         Objects.requireNonNull(stream),
-        Objects.requireNonNull(position));
+        Objects.requireNonNull(position),
+        occurrence);
   }
 
   public Change withPosition(String stream, long position) {
     return withPosition(stream, Version.of(position));
+  }
+
+  /**
+   * Is for a store of dead letters, to give a change back the {@link #occurrence()} that it had.
+   */
+  public Change withOccurrence(Occurrence occurrence) {
+    return new Change(
+        operation, version, row, before, schema, origin, stream, position, occurrence);
   }
 
   public Operation operation() {
@@ -359,6 +390,11 @@ public final class Change {
 
   public @Nullable Version position() {
     return position;
+  }
+
+  /** Returns null unless this is a dead letter's change, and its table would count a repeat. */
+  public @Nullable Occurrence occurrence() {
+    return occurrence;
   }
 
   /** Names the operation and the version. Values are left out, so it is safe to log. */

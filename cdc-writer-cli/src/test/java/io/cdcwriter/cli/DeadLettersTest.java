@@ -70,6 +70,29 @@ class DeadLettersTest {
   }
 
   @Test
+  void eachChangeCountsOnceHoweverOftenItWasSavedOrIsReplayed() {
+    db.execute(
+        "CREATE TABLE t (n UInt8) ENGINE = MergeTree ORDER BY tuple() SETTINGS non_replicated_deduplication_window = 100");
+    Path file = directory.resolve("letters");
+    ClickHouseCdc.Builder builder =
+        ClickHouseCdc.builder().url(db.url()).credentials(db.user(), db.password());
+    try (CdcWriter cdc = builder.deadLetters(new DeadLetterFile(file)).build()) {
+      for (int pass = 0; pass < 2; pass++) {
+        cdc.table(db.table("t")).write(Change.upsert(Map.of("n", 300)).withPosition("p", 1));
+        cdc.table(db.table("t")).write(Change.upsert(Map.of("n", 300)).withPosition("p", 2));
+        cdc.table(db.table("t")).rewind();
+      }
+    }
+    db.execute("ALTER TABLE t MODIFY COLUMN n UInt16");
+
+    for (int replay = 0; replay < 2; replay++) {
+      Run run = Run.of("dead-letters", "replay", "--from-file", file.toString());
+      assertThat(run.exitCode()).as(run.err()).isZero();
+      assertThat(db.rows("SELECT n FROM t")).containsExactly("300", "300");
+    }
+  }
+
+  @Test
   void aReplayKeepsWhatIsStillRefusedAndGoesOnAfterATableFails() {
     String file = directory.resolve("letters").toString();
     String rest = directory.resolve("rest").toString();

@@ -2,6 +2,7 @@ package io.cdcwriter.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cdcwriter.CdcWriter;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
 import java.util.List;
@@ -51,6 +52,30 @@ class ReplaysTest {
     new Pipeline(db).run(Stream.concat(log.stream().limit(7), log.stream().skip(from)).toList());
 
     assertThat(db.value("SELECT sum(total) FROM totals")).isEqualTo("55");
+  }
+
+  @Test
+  void deadLettersOfAMirrorWithoutAKeyCountOnce(TestDatabase db) {
+    db.execute(
+        "CREATE TABLE t (id Int64, n Int64, CONSTRAINT small CHECK n < 9) ENGINE = MergeTree ORDER BY id"
+            + WINDOW);
+    source.keyless();
+    List<JsonEvent> log =
+        List.of(
+            source.postgres(null, 100).read("first", 1, "'n':9"),
+            source.read("last", 1, "'n':9"),
+            source.postgres(101).create(1, "'n':9"));
+    Pipeline pipeline = new Pipeline(db, builder -> builder.appendKeyless(true));
+    pipeline.run(log);
+    pipeline.run(log);
+    db.execute("ALTER TABLE t DROP CONSTRAINT small");
+    try (CdcWriter cdc = pipeline.connect()) {
+      pipeline.letters.forEach(letter -> cdc.table(letter.table()).write(letter.change()));
+    }
+    assertThat(db.rows("SELECT id, n, count() FROM t GROUP BY ALL")).containsExactly("1\t9\t3");
+
+    pipeline.run(log);
+    assertThat(db.rows("SELECT id, n, count() FROM t GROUP BY ALL")).containsExactly("1\t9\t3");
   }
 
   @Test

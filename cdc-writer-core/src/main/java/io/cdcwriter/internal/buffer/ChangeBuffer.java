@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.buffer;
 
 import io.cdcwriter.Change;
+import io.cdcwriter.Change.Occurrence;
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
@@ -13,6 +14,7 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,7 @@ public final class ChangeBuffer {
   private static final int HUMONGOUS = 512 * 1024;
 
   private static final int POSITION_BYTES = 32;
+  private static final int OCCURRENCE_BYTES = 56;
   private static final Operation[] OPERATIONS = Operation.values();
   private static final int OPERATION_MASK = 7;
   private static final int HAS_VERSION = 8;
@@ -48,6 +51,7 @@ public final class ChangeBuffer {
   private @Nullable Object[] origins = {};
   private @Nullable Object[] streams = {};
   private @Nullable Object[] positions = {};
+  private @Nullable Object[] occurrences = {};
   private int size;
   private int versioned;
   private long bytes;
@@ -92,6 +96,12 @@ public final class ChangeBuffer {
       undo(e, change);
       return;
     }
+    annotate(change);
+    commit(change.operation(), change.version(), old != null);
+  }
+
+  /** Keeps what a change has beside its version and its values. */
+  private void annotate(Change change) {
     if (change.schema() != null) {
       schemas = size < schemas.length ? schemas : grow(schemas, size);
       schemas[size] = change.schema();
@@ -109,7 +119,11 @@ public final class ChangeBuffer {
       positions[size] = change.position();
       bytes += POSITION_BYTES + (repeats ? 0 : change.stream().length());
     }
-    commit(change.operation(), change.version(), old != null);
+    if (change.occurrence() != null) {
+      occurrences = size < occurrences.length ? occurrences : grow(occurrences, size);
+      occurrences[size] = change.occurrence();
+      bytes += OCCURRENCE_BYTES;
+    }
   }
 
   /** Copies a typed row in, as {@link #add(Change)} does. */
@@ -137,7 +151,8 @@ public final class ChangeBuffer {
             change.version(),
             old == null ? null : new LinkedHashMap<>(old),
             new LinkedHashMap<>(change.row()));
-    refused.put(size, new Refused(annotate(copy, change.schema(), change.origin()), reason));
+    annotate(change);
+    refused.put(size, new Refused(annotated(copy, size), reason));
     snapshot.reset();
     commit(change.operation(), change.version(), false);
   }
@@ -314,6 +329,15 @@ public final class ChangeBuffer {
     return change < schemas.length ? (SourceSchema) schemas[change] : null;
   }
 
+  /** Whether any change is a dead letter's. */
+  public boolean hasOccurrences() {
+    return occurrences.length > 0;
+  }
+
+  public @Nullable Occurrence occurrence(int change) {
+    return change < occurrences.length ? (Occurrence) occurrences[change] : null;
+  }
+
   /** Returns the change as the source sent it. */
   public Change change(int change) {
     Refused original = refused.get(change);
@@ -321,16 +345,21 @@ public final class ChangeBuffer {
       return original.change();
     }
     Map<String, @Nullable Object> old = hasBefore(change) ? before.row(change) : null;
-    return annotate(
-        Change.of(operation(change), version(change), old, after.row(change)),
-        schema(change),
-        change < origins.length ? origins[change] : null);
+    return annotated(Change.of(operation(change), version(change), old, after.row(change)), change);
   }
 
-  private static Change annotate(
-      Change change, @Nullable SourceSchema schema, @Nullable Object origin) {
-    Change declared = schema == null ? change : change.withSchema(schema);
-    return origin == null ? declared : declared.withOrigin(origin);
+  private Change annotated(Change bare, int index) {
+    SourceSchema schema = schema(index);
+    Object origin = index < origins.length ? origins[index] : null;
+    String stream = stream(index);
+    Occurrence occurrence = occurrence(index);
+    Change change = schema == null ? bare : bare.withSchema(schema);
+    change = origin == null ? change : change.withOrigin(origin);
+    change =
+        stream == null
+            ? change
+            : change.withPosition(stream, Objects.requireNonNull(position(index)));
+    return occurrence == null ? change : change.withOccurrence(occurrence);
   }
 
   /** Gives its arrays back to the pool. It must not be read afterwards. */
@@ -344,6 +373,7 @@ public final class ChangeBuffer {
     pool.recycle(origins);
     pool.recycle(streams);
     pool.recycle(positions);
+    pool.recycle(occurrences);
     flags = new byte[0];
     lowBits = new long[0];
     highBits = lowBits;
@@ -351,5 +381,6 @@ public final class ChangeBuffer {
     origins = schemas;
     streams = schemas;
     positions = schemas;
+    occurrences = schemas;
   }
 }

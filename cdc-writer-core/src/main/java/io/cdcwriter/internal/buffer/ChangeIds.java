@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.buffer;
 
+import io.cdcwriter.Change.Occurrence;
 import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.codec.value.ValueHashes;
@@ -111,6 +112,11 @@ public final class ChangeIds {
   /** Returns a hash of the stream's name. */
   public long stream(int change) {
     return streams.length == 0 ? UNNAMED : streams[change - from];
+  }
+
+  /** Returns null unless the change is a dead letter's. */
+  public @Nullable Occurrence occurrence(int change) {
+    return buffer.occurrence(change);
   }
 
   public boolean hasPosition(int change) {

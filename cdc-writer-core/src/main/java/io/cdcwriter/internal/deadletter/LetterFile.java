@@ -115,7 +115,7 @@ public final class LetterFile {
       if (tail.torn()) {
         LOG.warn("{}: skipping an unfinished last line, which no offset has passed", path);
       }
-      // A replay that ended at a damaged line would double the rows before it when run again.
+      // A replay that ended at a damaged line could double the rows before it when run again.
       read(file, tail.soundEnd(), letter -> {});
       read(file, tail.soundEnd(), consumer);
     } catch (CharacterCodingException e) {

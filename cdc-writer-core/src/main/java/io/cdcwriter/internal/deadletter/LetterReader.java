@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the lines of {@link LetterWriter}. Not thread-safe. */
@@ -54,7 +55,7 @@ final class LetterReader {
               .formatted(format, LetterWriter.FORMAT));
     }
     String table = text(letter.get("table"), "table");
-    Change change = change(letter);
+    Change change = identified(change(letter), letter);
     if (letter.get("schema") != null) {
       SourceSchema schema = schema(object(letter.get("schema"), "schema"));
       change = change.withSchema(lastSchemas.merge(table, schema, (a, b) -> a.equals(b) ? a : b));
@@ -80,6 +81,24 @@ final class LetterReader {
           row(letter.get("row")));
     } catch (IllegalArgumentException e) {
       throw new Malformed("its operation, version and old image do not make a change");
+    }
+  }
+
+  private static Change identified(Change bare, Map<?, ?> letter) throws Malformed {
+    Change change = bare;
+    try {
+      if (letter.get("stream") != null || letter.get("position") != null) {
+        Version position = Version.of(new BigInteger(text(letter.get("position"), "position")));
+        change = change.withPosition(text(letter.get("stream"), "stream"), position);
+      }
+      if (letter.get("run") != null || letter.get("occurrence") != null) {
+        UUID run = UUID.fromString(text(letter.get("run"), "run"));
+        int number = Integer.parseInt(String.valueOf(letter.get("occurrence")));
+        change = change.withOccurrence(new Change.Occurrence(run, number));
+      }
+      return change;
+    } catch (IllegalArgumentException e) {
+      throw new Malformed("its position, run or occurrence is not valid");
     }
   }
 

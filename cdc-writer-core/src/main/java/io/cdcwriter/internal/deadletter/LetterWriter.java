@@ -67,6 +67,14 @@ final class LetterWriter {
     if (change.version() != null) {
       json.writeStringField("version", change.version().toString());
     }
+    if (change.stream() != null) {
+      json.writeStringField("stream", change.stream());
+      json.writeStringField("position", String.valueOf(change.position()));
+    }
+    if (change.occurrence() != null) {
+      json.writeStringField("run", change.occurrence().run().toString());
+      json.writeNumberField("occurrence", change.occurrence().number());
+    }
     json.writeStringField("reason", letter.reason());
     row("row", change.row());
     if (change.before() != null) {

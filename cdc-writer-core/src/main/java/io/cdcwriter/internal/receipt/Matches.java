@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.receipt;
 
+import io.cdcwriter.Change.Occurrence;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.receipt.Receipt.Found;
@@ -97,8 +98,11 @@ final class Matches {
     };
   }
 
-  /** Pairs the changes with the copies of some runs, after those that its own run has used up. */
-  Pairs pair(UUID own, Predicate<UUID> runs) {
+  /**
+   * Pairs the changes with the copies of some runs, after those that its own run has used up or
+   * saved as letters. A letter is paired as it would have been in the run that saved it.
+   */
+  Pairs pair(Occurrences own, Predicate<UUID> runs) {
     Pairs pairs = new Pairs(new BitSet(), new LinkedHashMap<>());
     Map<Long, Integer> seen = new HashMap<>();
     for (int change : changes) {
@@ -106,7 +110,11 @@ final class Matches {
       if (listed == null) {
         continue;
       }
-      int copy = seen.merge(ids.hash(change), 1, Integer::sum);
+      Occurrence letter = ids.occurrence(change);
+      int copy =
+          letter != null
+              ? letter.number()
+              : own.count(ids.hash(change)) + seen.merge(ids.hash(change), 1, Integer::sum);
       List<Map.Entry<Found, Integer>> open = new ArrayList<>(0);
       for (Copies copies : listed) {
         Found source = byIdAndStream.getOrDefault(copies.receipt, Map.of()).get(ids.stream(change));
@@ -114,8 +122,11 @@ final class Matches {
           continue;
         }
         Receipt receipt = source.receipt();
-        if (receipt.run().equals(own)) {
+        if (receipt.run().equals(own.run())) {
           copy += receipt.isOpen() ? 0 : copies.count;
+        } else if (letter != null && receipt.run().equals(letter.run())) {
+          // What that run stored were other changes. What it skipped has used up copies.
+          copy += receipt.state() == Receipt.State.SKIPPED ? copies.count : 0;
         } else if (receipt.state() == Receipt.State.STORED && runs.test(receipt.run())) {
           copy -= copies.count;
         } else if (receipt.isOpen() && runs.test(receipt.run())) {

@@ -69,7 +69,8 @@ final class OwnReceipts {
     int hashes = listed.stream().mapToInt(some -> some.hashes().length).sum();
     entries = new ArrayList<>();
     for (Span.Listed some : listed) {
-      boolean gapless = some.rising() && hashes == range.size();
+      boolean gapless =
+          some.rising() && hashes == range.size() && !LetterRuns.startsWithLetter(range);
       Receipt receipt =
           new Receipt(
               log.table(),

@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.CdcException;
+import io.cdcwriter.Change;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
@@ -26,6 +27,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +49,11 @@ public final class Receipts {
 
   private final OwnReceipts own;
   private volatile @Nullable ReplaySearch search;
+
+  /** The latest search that was not for letters. What it has learnt must outlast their replay. */
+  private volatile @Nullable ReplaySearch ofSource;
+
+  private Occurrences letters = new Occurrences(UUID.randomUUID());
   private volatile boolean denied;
 
   /** Whether the insert that is being sent has its receipt, and is the last of its batch. */
@@ -90,6 +97,8 @@ public final class Receipts {
     ReplaySearch current = searchOf(encoder.binding().schema(), run);
     search = current;
     ChangeRange range = encoder.range();
+    boolean ofLetters = LetterRuns.startsWithLetter(range);
+    ofSource = ofLetters ? ofSource : current;
     ChangeIds ids = new ChangeIds(range, RowVersions.of(encoder));
     int[] changes = range.included();
     List<Span.Listed> listed = Span.list(ids, changes);
@@ -100,7 +109,13 @@ public final class Receipts {
       attempt(
           () -> {
             own.writePending();
-            ReplaySearch.Result result = current.search(encoder, ids, changes, listed);
+            ReplaySearch.Result result =
+                current.search(
+                    encoder,
+                    ids,
+                    changes,
+                    listed,
+                    ofLetters ? new Occurrences(run) : lettersOf(run));
             range.identify(ids, result.replayed().stream().toArray());
             result.proven().forEach(receipt -> own.add(receipt.mark(State.STORED)));
             unproven = result.unproven();
@@ -123,8 +138,22 @@ public final class Receipts {
 
   private ReplaySearch searchOf(Schema schema, UUID run) {
     ReceiptLog log = new ReceiptLog(table, schema.stateId(), schema.name().table(), run);
-    ReplaySearch current = search;
-    return current != null && current.log().equals(log) ? current : new ReplaySearch(services, log);
+    return Stream.of(search, ofSource)
+        .filter(known -> known != null && known.log().equals(log))
+        .findFirst()
+        .orElseGet(() -> new ReplaySearch(services, log));
+  }
+
+  private Occurrences lettersOf(UUID run) {
+    letters = letters.run().equals(run) ? letters : new Occurrences(run);
+    return letters;
+  }
+
+  /** Returns a range's bad changes, with what it takes to count each once when it is replayed. */
+  public List<Change> badChanges(Schema schema, ChangeRange range, UUID writersRun) {
+    return schema.duplicatesMatter()
+        ? lettersOf(writersRun).number(range, schema.versionColumn().isPresent())
+        : range.bad().keySet().stream().map(range.buffer()::change).toList();
   }
 
   /**
@@ -275,6 +304,7 @@ public final class Receipts {
     ChangeIds ids = range.ids();
     ReplaySearch current = search;
     unproven = List.of();
+    letters.saved(range);
     if (ids == null || current == null || denied) {
       return;
     }
@@ -286,6 +316,9 @@ public final class Receipts {
         "{}: skipping changes that are stored already. To load them again all the same, first run {}",
         "ALTER TABLE %s DELETE WHERE table_name = %s"
             .formatted(table.name().sql(), Sql.text(current.log().name())));
+    if (LetterRuns.startsWithLetter(range)) {
+      return; // Their run ends here.
+    }
     ReceiptLog log = current.log();
     UUID id = UUID.randomUUID();
     for (Span.Listed some : Span.list(ids, range.replayed())) {

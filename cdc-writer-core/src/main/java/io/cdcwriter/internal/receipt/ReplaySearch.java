@@ -122,7 +122,12 @@ final class ReplaySearch {
     budget.delivered(changes);
   }
 
-  Result search(RowEncoder encoder, ChangeIds ids, int[] changes, List<Span.Listed> listed) {
+  Result search(
+      RowEncoder encoder,
+      ChangeIds ids,
+      int[] changes,
+      List<Span.Listed> listed,
+      Occurrences letters) {
     if (services.clock().nanos() - waitUntil < 0) {
       throw waiting();
     }
@@ -140,7 +145,12 @@ final class ReplaySearch {
       budget.searched(false);
       return Result.none();
     }
-    boolean tooMany = found.size() == ReceiptLog.MAX_FOUND && changes.length > found.size();
+    boolean cutShort = found.size() == ReceiptLog.MAX_FOUND;
+    // A few letters can span far more receipts than one search compares.
+    boolean tooMany =
+        LetterRuns.startsWithLetter(encoder.range())
+            ? cutShort || !SearchBudget.affords(found)
+            : cutShort && changes.length > found.size();
     if (changes.length > 1
         && (tooMany || (long) CHANGE_BYTES * changes.length > services.budget().share())) {
       throw new RowEncoder.TooLarge();
@@ -154,8 +164,8 @@ final class ReplaySearch {
                   passed, stream -> furthest.getOrDefault(stream, Optional.empty())))
           .forEach(each -> contradicted.add(each.receipt().run()));
     }
-    Matches.Pairs doubted = matches.pair(log.run(), contradicted::contains);
-    Matches.Pairs pairs = matches.pair(log.run(), run -> !contradicted.contains(run));
+    Matches.Pairs doubted = matches.pair(letters, contradicted::contains);
+    Matches.Pairs pairs = matches.pair(letters, run -> !contradicted.contains(run));
     boolean replays = !pairs.stored().isEmpty() || !pairs.open().isEmpty();
     budget.searched(replays);
     if (replays) {

@@ -19,6 +19,10 @@ final class SearchBudget {
     return wasted > LIMIT;
   }
 
+  static boolean affords(List<Found> found) {
+    return found.stream().mapToLong(each -> RECEIPT_COST + each.listed()).sum() <= LIMIT;
+  }
+
   /** Returns as many of the first receipts as one search may compare, and counts them. */
   synchronized List<Found> take(List<Found> found) {
     int count = 0;

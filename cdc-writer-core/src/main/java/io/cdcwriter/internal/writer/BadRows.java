@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.CdcException;
+import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
 import io.cdcwriter.DeadLetterSink;
 import io.cdcwriter.internal.Stop;
@@ -15,6 +16,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,8 +92,9 @@ final class BadRows {
 
   /** Returns the stop for a range that is not tolerated. */
   Stop refusal(ChangeRange range) {
+    Map.Entry<Integer, String> first = range.bad().firstEntry();
     return Stop.badRow(
-        letter(range, range.bad().firstEntry()),
+        new DeadLetter(table, range.buffer().change(first.getKey()), first.getValue()),
         hasSink()
             ? "So were more than %s rows and %s%% of the stream around it, which points to the table or the source. See badRowCeiling."
                 .formatted(settings.badRowsTolerated(), Math.round(100 * settings.badShare()))
@@ -98,10 +102,15 @@ final class BadRows {
   }
 
   /** Makes one attempt to store a delivered range's letters, and then counts it. */
-  void setAside(ChangeRange range) {
+  void setAside(ChangeRange range, Supplier<List<Change>> badChanges) {
     if (sink != null && !range.bad().isEmpty()) {
       if (range != lettered) {
-        letters = range.bad().entrySet().stream().map(bad -> letter(range, bad)).toList();
+        List<Change> changes = badChanges.get();
+        List<String> reasons = List.copyOf(range.bad().values());
+        letters =
+            IntStream.range(0, changes.size())
+                .mapToObj(i -> new DeadLetter(table, changes.get(i), reasons.get(i)))
+                .toList();
         lettered = range;
       }
       store(sink);
@@ -129,9 +138,5 @@ final class BadRows {
           ? ServerFault.notYet(reason, e)
           : new Stop(reason, e);
     }
-  }
-
-  private DeadLetter letter(ChangeRange range, Map.Entry<Integer, String> bad) {
-    return new DeadLetter(table, range.buffer().change(bad.getKey()), bad.getValue());
   }
 }

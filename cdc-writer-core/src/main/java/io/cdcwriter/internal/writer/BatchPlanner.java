@@ -12,6 +12,7 @@ import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.losing.LosingVersions;
+import io.cdcwriter.internal.receipt.LetterRuns;
 import io.cdcwriter.internal.receipt.Receipts;
 import io.cdcwriter.internal.resolve.ReadBack;
 import io.cdcwriter.internal.schema.Schema;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 
 /** Finds out what a batch needs next: a check, DDL, a stop, or just to be encoded. */
@@ -47,6 +49,10 @@ record BatchPlanner(
     int otherKey = schema.isKeyed() ? DeclaredKey.firstOther(range) : -1;
     if (otherKey >= 0) {
       return ahead ? new Event.Needs(Command.ENCODE) : new Event.SplitAt(otherKey);
+    }
+    OptionalInt letters = schema.duplicatesMatter() ? LetterRuns.cut(range) : OptionalInt.empty();
+    if (letters.isPresent()) {
+      return ahead ? new Event.Needs(Command.ENCODE) : new Event.SplitAt(letters.getAsInt());
     }
     TableConfig config = key.configFor(schema, range);
     Plan plan = Plan.of(schema, config, range);
@@ -77,13 +83,14 @@ record BatchPlanner(
     }
     losing.sending(encoder, truncation.truncateVersion());
     truncated.forEach(range::skip);
+    UUID run = LetterRuns.runOf(range, batch.source().run, batch.source().number);
     if (!ahead) {
-      receipts.identify(encoder, batch.source().run);
+      receipts.identify(encoder, run);
       OptionalInt cut = receipts.cut(range);
       if (cut.isPresent()) {
         return new Event.SplitAt(cut.getAsInt());
       }
-    } else if (!receipts.identifyAhead(encoder, batch.source().run)) {
+    } else if (!receipts.identifyAhead(encoder, run)) {
       return new Event.Needs(Command.ENCODE);
     }
     BatchEncoder passes = new BatchEncoder(services, table, batch, encoder, badRows, ahead, report);

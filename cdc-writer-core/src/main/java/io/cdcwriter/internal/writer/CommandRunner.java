@@ -151,7 +151,10 @@ final class CommandRunner {
     Encoding encoding = ((SettingAside) batch.state()).encoding();
     if (batch.history().delivery() == null) {
       encoding.remember().run();
-      badRows.setAside(encoding.changes());
+      badRows.setAside(
+          encoding.changes(),
+          () ->
+              receipts.badChanges(schema.table().schema(), encoding.changes(), batch.source().run));
       receipts.delivered(encoding.changes());
       events.delivered(encoding.superseded(), encoding.changedValues());
     } else {

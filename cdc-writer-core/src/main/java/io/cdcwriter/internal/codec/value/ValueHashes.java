@@ -6,13 +6,16 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.type.TypedValue;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.Calendar;
 import java.util.Collection;
 import java.util.Date;
 import java.util.Map;
@@ -23,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hashes the values that a source has sent, alike in every JVM. Receipts store the results, so they
- * must not change.
+ * must not change. A value that a dead letter gives back has the hash that it had, in any zone.
  */
 public final class ValueHashes {
   private static final long NULL = 0x6E756C6CL;
@@ -64,7 +67,6 @@ public final class ValueHashes {
   }
 
   /** Takes a value as {@link ValueCopier} has copied it. */
-  @SuppressWarnings("JavaUtilDate")
   public static long of(@Nullable Object value) {
     if (value == null) {
       return NULL;
@@ -87,14 +89,32 @@ public final class ValueHashes {
     } else if (value instanceof LocalDateTime time) {
       return mix(5, of(time.toInstant(ZoneOffset.UTC)));
     } else if (value instanceof Date time) {
-      // Its text depends on the JVM's zone.
-      return mix(mix(6, time.getTime()), value instanceof Timestamp exact ? exact.getNanos() : 0);
+      return ofLegacy(time);
+    } else if (value instanceof Calendar time) {
+      return of(time.toInstant().atZone(time.getTimeZone().toZoneId()));
+    } else if (value instanceof Enum<?> constant) {
+      return of(constant.name());
+    } else if (value instanceof InetAddress address) {
+      return of(address.getHostAddress());
     } else if (value instanceof ByteBuffer bytes) {
       byte[] copy = new byte[bytes.remaining()];
       bytes.duplicate().get(copy);
       return of(copy);
     }
     return ofOther(value);
+  }
+
+  /** Its text depends on the JVM's zone, and so do the milliseconds of a day or a time of day. */
+  @SuppressWarnings("JavaUtilDate")
+  private static long ofLegacy(Date time) {
+    try {
+      if (time instanceof java.sql.Date || time instanceof Time) {
+        return of(ValueKinds.modern(time));
+      }
+    } catch (BadValueException ambiguous) {
+      // Only its milliseconds are known.
+    }
+    return mix(mix(6, time.getTime()), time instanceof Timestamp exact ? exact.getNanos() : 0);
   }
 
   private static long ofOther(Object value) {
