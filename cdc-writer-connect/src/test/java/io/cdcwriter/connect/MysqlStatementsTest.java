@@ -98,6 +98,24 @@ class MysqlStatementsTest {
 
   @ParameterizedTest
   @EnumSource
+  void aColumnIsDroppedAndAddedInCamelCase(Delivery delivery) {
+    db.execute(
+        "CREATE TABLE t (id Int64, foo_bar Nullable(String), v UInt128, d UInt8)"
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
+    source.fields("'field':'foo_bar','type':'string','optional':true");
+    insert("t", 1, "'foo_bar':'old'");
+    run("ALTER TABLE t ADD fooBar text, DROP foo_bar");
+    source.fields("'field':'fooBar','type':'string','optional':true");
+    insert("t", 2, "'fooBar':'new'");
+    deliverTwice(
+        delivery,
+        () ->
+            assertThat(rows("id, COLUMNS('(?i)^foo_?bar$')", "t"))
+                .containsExactly("1\t\\N", "2\tnew"));
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void aTableIsDroppedAndCreatedWithOtherTypes(Delivery delivery) {
     insert("t", 1, "'a':'old'");
     insert("t", 2, "'a':'old'");

@@ -319,6 +319,25 @@ class ShapeChangesTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"foo_bar, fooBar", "fooBar, fooBar", "fooBar, foo_bar", "foo_bar, FOO_BAR"})
+  void aNewFieldDoesNotInheritADroppedOnesValuesUnderAnotherSpelling(String old, String added) {
+    db.execute(
+        "CREATE TABLE t (id Int64, foo_bar Nullable(String), v UInt128, d UInt8)"
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY id");
+    String field = "'field':'%s','type':'string','optional':true";
+    List<JsonEvent> events =
+        List.of(
+            at(10, field.formatted(old)).create(1, "'" + old + "':'old'"),
+            at(20, Source.TEXT).create(2, "'s':''"),
+            at(30, Source.TEXT, field.formatted(added)).create(3, "'s':'','" + added + "':'new'"));
+    for (int i = 0; i < 2; i++) {
+      pipeline.run(events);
+      assertThat(rows("COLUMNS('(?i)^foo_?bar$')")).containsExactly("\\N", "\\N", "new");
+      assertThat(rows("COLUMNS('_old_')")).containsExactly("old", "\\N", "\\N");
+    }
+  }
+
+  @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aColumnInCamelCaseBesideOneInSnakeCaseGetsItsOwn(boolean usersTable) {
     if (usersTable) {

@@ -2,6 +2,7 @@ package io.cdcwriter.connect.internal.evolution;
 
 import io.cdcwriter.Version;
 import io.cdcwriter.connect.SourceTable;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -41,6 +42,10 @@ final class Past {
 
   static Past of(SourceTable table, Version version, SchemaLog log) {
     return of(table, version, step -> step.version().compareTo(version) <= 0, log);
+  }
+
+  static Past before(Step step, SchemaLog log) {
+    return of(step.table(), step.version(), other -> Step.ORDER.compare(other, step) < 0, log);
   }
 
   private static Past of(
@@ -160,6 +165,11 @@ final class Past {
 
   boolean hasHad(String field) {
     return known.containsKey(field) || additions.containsKey(field);
+  }
+
+  /** Returns the fields that any shape has had. */
+  Set<String> everSent() {
+    return Collections.unmodifiableSet(known.keySet());
   }
 
   /** Whether each row has come with the field, as its first shape had it. */

@@ -23,7 +23,10 @@ final class ShapeChange {
   /** The fields whose columns hold values that the source no longer has. */
   private final Set<String> stale = new LinkedHashSet<>();
 
-  /** Those of them whose old rows may hold anything, and why. */
+  /** The dropped fields whose columns a new field would otherwise be given. */
+  private final Set<String> namesakes = new LinkedHashSet<>();
+
+  /** The stale fields whose old rows may hold anything, and why. */
   private final Map<String, String> doubts = new LinkedHashMap<>();
 
   private final Map<String, SourceType> retyped = new LinkedHashMap<>();
@@ -37,8 +40,13 @@ final class ShapeChange {
    * @param anyKey whether a person may have rebuilt the mirror for a new key, as a new epoch says
    */
   ShapeChange(
-      Past past, Shape before, Shape after, boolean postgres, boolean oneTable, boolean anyKey) {
-    this.past = past;
+      Spellings spellings,
+      Shape before,
+      Shape after,
+      boolean postgres,
+      boolean oneTable,
+      boolean anyKey) {
+    past = spellings.past();
     this.before = before;
     this.after = after;
     if (postgres && oneTable && before.origin() != Shape.Origin.MIRROR) {
@@ -46,6 +54,13 @@ final class ShapeChange {
     }
     if (oneTable) {
       after.fields().keySet().stream().filter(this::comesBack).forEach(stale::add);
+    }
+    if (oneTable && before.origin() != Shape.Origin.MIRROR) {
+      after.fields().keySet().stream()
+          .filter(field -> !renamed.containsKey(field))
+          .flatMap(field -> spellings.namesakes(field).stream())
+          .filter(old -> !after.fields().containsKey(old) && !renamed.containsValue(old))
+          .forEach(namesakes::add);
     }
     followGone();
     after.fields().keySet().forEach(field -> followType(field, postgres));
@@ -174,7 +189,7 @@ final class ShapeChange {
 
   /** Whether it would go wrong if the mirror already had rows of the new shape. */
   boolean movesValues() {
-    return !stale.isEmpty() || !renamed.isEmpty();
+    return !stale.isEmpty() || !namesakes.isEmpty() || !renamed.isEmpty();
   }
 
   void plan(SourceTable table, Step.Builder steps) {
@@ -183,6 +198,7 @@ final class ShapeChange {
       return;
     }
     stale.forEach(field -> steps.retireColumn(table, field));
+    namesakes.forEach(field -> steps.retireColumn(table, field));
     renamed.forEach((to, from) -> steps.add(Step.Kind.RENAME_COLUMN, table, from, to));
     for (String field : doubts.keySet()) {
       steps.add(Step.Kind.ADD_COLUMN, table, field, DdlChange.OldRows.UNKNOWN.name());

@@ -155,7 +155,7 @@ final class Shapes {
     }
     ShapeChange change =
         new ShapeChange(
-            past,
+            new Spellings(targets, table, past),
             before,
             shape,
             event.isPostgres(),
@@ -232,7 +232,13 @@ final class Shapes {
     SourceTable table = event.table();
     Past past = Past.of(table, shape.version(), log);
     ShapeChange change =
-        new ShapeChange(past, shape, newer, event.isPostgres(), context.oneTable(), false);
+        new ShapeChange(
+            new Spellings(targets, table, past),
+            shape,
+            newer,
+            event.isPostgres(),
+            context.oneTable(),
+            false);
     if (change.doubt().isPresent() || change.movesValues()) {
       stops.atRows(table, newer.version(), OUT_OF_ORDER);
       runner.runFor(table, newer.version());

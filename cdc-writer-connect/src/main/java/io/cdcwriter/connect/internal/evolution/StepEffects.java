@@ -59,7 +59,8 @@ final class StepEffects {
       case REKEY -> rekey(retired, mirror, table, columns, version);
       case RENAME_COLUMN -> {
         String from = columns.get(0);
-        targets.editor(mirror).renameColumn(from, step.newName());
+        Spellings spellings = new Spellings(targets, table, Past.before(step, log));
+        targets.editor(mirror).renameColumn(spellings.columnOf(from, mirror), step.newName());
         List<String> key =
             targets.key(mirror).stream()
                 .map(field -> field.equalsIgnoreCase(from) ? step.newName() : field)
