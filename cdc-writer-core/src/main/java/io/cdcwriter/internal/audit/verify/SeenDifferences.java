@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  * of them it starts to take new ones for old.
  */
 final class SeenDifferences {
-  private static final int BITS = 1 << 26;
+  private static final int BITS = 1 << 24;
 
-  private final BitSet bits = new BitSet();
+  private final BitSet bits = new BitSet(BITS);
   private final boolean keyIsUnique;
   private long count;
 
