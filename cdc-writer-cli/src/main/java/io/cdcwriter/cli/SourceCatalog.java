@@ -35,11 +35,14 @@ final class SourceCatalog {
       List<String> key,
       List<String> generated) {}
 
-  /** Unlike information_schema, these catalogs also show the tables that the user may not read. */
+  /**
+   * Unlike information_schema, these catalogs also show the tables that the user may not read. A
+   * key's INCLUDE columns come last, and have no operator class.
+   */
   private static final String POSTGRES =
       """
       SELECT n.nspname, c.relname, c.relkind = 'p', pn.nspname, p.relname, a.attname,
-        a.attnum = ANY (k.indkey), to_jsonb(a) ->> 'attgenerated' <> ''
+        a.attnum = ANY (k.indkey[0:cardinality(k.indclass) - 1]), to_jsonb(a) ->> 'attgenerated' <> ''
       FROM pg_catalog.pg_class c
       JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
       JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped

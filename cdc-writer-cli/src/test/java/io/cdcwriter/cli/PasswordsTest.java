@@ -33,6 +33,7 @@ class PasswordsTest {
         "jdbc:postgresql://127.0.0.1:x/shop?user=u;password=s3cret",
         "jdbc:mariadb:shop?trustStorePassword=s3cret",
         "mysql://u:s3cret@127.0.0.1:x/shop",
+        "postgres://u:s3cret?x@127.0.0.1:x/shop",
         "jdbc:oracle:thin:u/s3cret@127.0.0.1"
       })
   void aPasswordInTheEnvironmentStaysOutOfErrors(String url) {

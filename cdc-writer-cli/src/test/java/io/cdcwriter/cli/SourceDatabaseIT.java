@@ -109,7 +109,8 @@ class SourceDatabaseIT {
     env = LiveMirror.env(source);
     source.execute(
         """
-        CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b');
+        CREATE TABLE t (id int, v text, PRIMARY KEY (id) INCLUDE (v));
+        INSERT INTO t VALUES (1, 'a'), (2, 'b');
         CREATE SCHEMA eu; CREATE TABLE eu.t (LIKE t); INSERT INTO eu.t VALUES (3, 'c');
         CREATE USER reader; GRANT SELECT ON t TO reader;
         ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY odd ON t USING (id = 1)
@@ -122,6 +123,9 @@ class SourceDatabaseIT {
     db.execute("CREATE TABLE eu_t AS t");
     assertThat(statuses(run("verify --database DB --skip marks --format json")))
         .containsExactly("eu_t eu.t DIFFERS", "t public.t EQUAL");
+
+    source.execute("UPDATE t SET v = 'new' WHERE id = 1");
+    assertThat(run("verify --table DB.t").out()).contains("DIFFERING {id=1} in v");
 
     env.put("SOURCE_USER", "reader");
     assertThat(run("repair --table DB.t --apply").err()).contains("row-level security");
