@@ -62,6 +62,27 @@ class JavaObjectsTest extends WriterTestBase {
     }
   }
 
+  static class Account extends Entity {
+    private Boolean isActive = true;
+    private String mName = "Ada";
+
+    public Boolean getActive() {
+      return isActive;
+    }
+
+    public void setActive(Boolean active) {
+      isActive = active;
+    }
+
+    public String getName() {
+      return mName;
+    }
+
+    public void setName(String name) {
+      mName = name;
+    }
+  }
+
   static class Money {
     private final BigDecimal amount = new BigDecimal("1.50");
 
@@ -110,6 +131,14 @@ class JavaObjectsTest extends WriterTestBase {
 
     assertThat(finalRows("id, url, visitCount, isActive, tagCount, tags[1]"))
         .containsExactly("1 \\N 3 true 1 a", "4 d 3 true 1 a");
+  }
+
+  @Test
+  void aPropertyNeedNotHaveTheNameOfItsField() {
+    createVersioned("active Bool, name String");
+    write(writer(), Change.upsert(1, new Account()));
+
+    assertThat(finalRows("active, name")).containsExactly("true Ada");
   }
 
   @Test

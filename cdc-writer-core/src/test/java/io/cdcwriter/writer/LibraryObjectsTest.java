@@ -33,6 +33,7 @@ import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.avro.util.TimePeriod;
 import org.apache.avro.util.Utf8;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -236,6 +237,20 @@ class LibraryObjectsTest extends WriterTestBase {
                      "local": "1970-01-01T00:00:00.000000001", "price": 1.5, "big": -1.230,
                      "uuid": "00000000-0000-0000-0000-000000000001",
                      "span": {"months": 1, "days": 2, "millis": 4294967295}, "kind": "B"}"""));
+  }
+
+  @Test
+  void aDurationThatAvroHasConvertedIsStored() {
+    Schema schema =
+        avro(
+            """
+            {"type": "record", "name": "Lease", "fields": [
+              {"name": "id", "type": "long"},
+              {"name": "span", "type": ["null", {"type": "fixed", "name": "S", "size": 12, "logicalType": "duration"}]}]}""");
+    createVersioned("span Tuple(months UInt32, days UInt32, millis UInt32)");
+    write(writer(), Change.upsert(1, record(schema, 1L, TimePeriod.of(1, 2, 4294967295L))));
+
+    assertThat(raw("span")).containsExactly("(1,2,4294967295)");
   }
 
   @Test

@@ -15,6 +15,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.time.temporal.TemporalAmount;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -117,6 +118,8 @@ final class AvroAdapter implements Adapter {
             case LONG -> value instanceof Long || (value instanceof Integer && found.isUnion());
             case BYTES -> value instanceof ByteBuffer || value instanceof byte[];
             case STRING -> value instanceof CharSequence;
+            case FIXED ->
+                value instanceof TemporalAmount && "duration".equals(branch.getProp("logicalType"));
             case ARRAY -> value instanceof Collection;
             case MAP -> value instanceof Map;
             default -> false;
@@ -134,6 +137,11 @@ final class AvroAdapter implements Adapter {
       byte[] bytes = new byte[buffer.remaining()];
       buffer.duplicate().get(bytes);
       return ofBytes(bytes, logical, schema);
+    }
+    // Avro 1.12 converts a duration to a class of its own.
+    if (value instanceof TemporalAmount span && logical.equals("duration")) {
+      return duration(
+          span.get(ChronoUnit.MONTHS), span.get(ChronoUnit.DAYS), span.get(ChronoUnit.MILLIS));
     }
     if (value instanceof CharSequence text && logical.equals("uuid") && text.length() == 36) {
       return uuid(text);
@@ -196,13 +204,18 @@ final class AvroAdapter implements Adapter {
     }
     if (logical.equals("duration") && bytes.length == 12) {
       buffer.order(ByteOrder.LITTLE_ENDIAN);
-      @Nullable Object[] counts = new Object[3];
-      for (int i = 0; i < counts.length; i++) {
-        counts[i] = Integer.toUnsignedLong(buffer.getInt());
-      }
-      return new Members(new String[] {"months", "days", "millis"}, counts, true);
+      return duration(unsigned(buffer), unsigned(buffer), unsigned(buffer));
     }
     return bytes;
+  }
+
+  private static long unsigned(ByteBuffer buffer) {
+    return Integer.toUnsignedLong(buffer.getInt());
+  }
+
+  private static Members duration(long months, long days, long millis) {
+    return new Members(
+        new String[] {"months", "days", "millis"}, new Object[] {months, days, millis}, true);
   }
 
   private static int number(Schema schema, String property) {

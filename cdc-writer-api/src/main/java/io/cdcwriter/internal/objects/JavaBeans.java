@@ -45,10 +45,24 @@ public final class JavaBeans {
             .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
             .filter(field -> !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic())
             .toList();
-    if (!getters.isEmpty() && !fields.isEmpty()) {
-      fields.forEach(field -> add(field, getters));
-      getters.values().forEach(computed -> properties.putIfAbsent(property(computed), computed));
+    if (getters.isEmpty() || fields.isEmpty()) {
+      return;
     }
+    List<Field> unnamed = new ArrayList<>();
+    for (Field field : fields) {
+      if (!add(field, getters)) {
+        unnamed.add(field);
+      }
+    }
+    for (Field field : unnamed) {
+      // A property that can be set is kept in some field, whatever that is called.
+      getters.values().stream()
+          .filter(getter -> getter.getReturnType() == field.getType() && hasSetter(type, getter))
+          .findFirst()
+          .ifPresentOrElse(
+              getter -> take(property(getter), getter, getters), () -> hidden.add(field.getName()));
+    }
+    getters.values().forEach(computed -> properties.putIfAbsent(property(computed), computed));
   }
 
   static Optional<Adapter> adapter(Class<?> type) {
@@ -98,8 +112,14 @@ public final class JavaBeans {
         && method.getName().matches((isFlag ? "(get|is)" : "get") + "(\\P{Ll}|.\\p{Lu}).*");
   }
 
-  /** Takes the field's getter out of those that are left. */
-  private void add(Field field, Map<String, Method> getters) {
+  private static boolean hasSetter(Class<?> type, Method getter) {
+    String name = getter.getName().replaceFirst("get|is", "set");
+    return Arrays.stream(type.getMethods())
+        .anyMatch(method -> method.getName().equals(name) && method.getParameterCount() == 1);
+  }
+
+  /** Returns false if the field has to be stored, but is not public and names no getter. */
+  private boolean add(Field field, Map<String, Method> getters) {
     String own = field.getName();
     String letters = own.replace("_", "");
     Optional<Method> getter =
@@ -111,17 +131,21 @@ public final class JavaBeans {
             .min(Comparator.comparing(each -> !property(each).equals(own)));
     if (getter.isPresent()) {
       Method found = getter.get();
-      getters.remove(found.getName());
       // Lombok and Kotlin give the field isActive the getter isActive.
       String name = found.getName().equals(own) ? own : property(found);
-      put(name.equalsIgnoreCase(own) ? own : name, found);
+      take(name.equalsIgnoreCase(own) ? own : name, found, getters);
     } else if (!Modifier.isTransient(field.getModifiers())) {
-      if (Modifier.isPublic(field.getModifiers())) {
-        put(own, field);
-      } else {
-        hidden.add(own);
+      if (!Modifier.isPublic(field.getModifiers())) {
+        return false;
       }
+      put(own, field);
     }
+    return true;
+  }
+
+  private void take(String name, Method getter, Map<String, Method> left) {
+    left.remove(getter.getName());
+    put(name, getter);
   }
 
   private void put(String name, AccessibleObject member) {
