@@ -142,6 +142,17 @@ class JavaObjectsTest extends WriterTestBase {
   }
 
   @Test
+  void aFlagNamedAsItsGetterFillsTheColumnOfItsProperty() {
+    record Both(long id, boolean active, boolean isActive) {}
+    createVersioned("active Bool, tags Array(String)");
+    write(writer(), Change.upsert(1, new Customer(1, "a")));
+    assertThat(finalRows("id, active")).containsExactly("1 true");
+
+    write(writer(), Change.upsert(1, new Both(2, false, true)));
+    assertThat(finalRows("id, active, isActive")).containsExactly("1 true \\N", "2 false true");
+  }
+
+  @Test
   void aBeanIsCopiedWhenItIsWritten() {
     createVersioned("c Tuple(id Int8, " + CUSTOMER + "), json String");
     Customer customer = new Customer(7, "a");

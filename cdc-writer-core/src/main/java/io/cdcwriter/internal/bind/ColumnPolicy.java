@@ -68,7 +68,7 @@ record ColumnPolicy(
 
   ColumnAction decide(Sent field) {
     List<Column> matches =
-        fields.match(field.name()).stream()
+        candidates(field).stream()
             .map(fields.columns()::get)
             .filter(field.isAnothers().negate())
             .filter(column -> !yieldsToStructure(field, column))
@@ -82,6 +82,23 @@ record ColumnPolicy(
       return ambiguous(field, matches.stream().map(Column::name).toList());
     }
     return matches.isEmpty() ? withoutColumn(field) : withColumn(field, matches.get(0));
+  }
+
+  /**
+   * Lombok and Kotlin give the field {@code isActive} the getter of the property {@code active}, so
+   * its column may have either name. It never becomes a key or a delete flag by the second.
+   */
+  private List<String> candidates(Sent field) {
+    List<String> matches = fields.match(field.name());
+    boolean isJavaFlag =
+        matches.isEmpty()
+            && field.name().matches("is\\p{Lu}.*")
+            && !field.declared().isEmpty()
+            && field.declared().stream()
+                .allMatch(shape -> shape.inferred() && shape.type().contains("Bool"));
+    return isJavaFlag
+        ? fields.match(field.name().substring(2)).stream().filter(c -> !fixed.contains(c)).toList()
+        : matches;
   }
 
   private boolean yieldsToStructure(Sent field, Column column) {
