@@ -101,10 +101,6 @@ final class SourceCatalog {
     }
   }
 
-  String database() {
-    return source.name();
-  }
-
   Map<Name, Table> tables() {
     return tables;
   }
