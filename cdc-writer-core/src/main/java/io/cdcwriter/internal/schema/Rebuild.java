@@ -82,6 +82,9 @@ public record Rebuild(
     Fragment create = Fragment.of(table.createQuery());
     List<String> elements = new ArrayList<>();
     for (Fragment element : create.inside(create.find(0, Set.of("("))).split()) {
+      if (checksOnlyNewAliases(element)) {
+        continue;
+      }
       elements.add(
           redefined.stream()
               .filter(
@@ -99,6 +102,20 @@ public record Rebuild(
       elements.add(Sql.name(INSERTED_AT) + " DateTime MATERIALIZED now()");
     }
     return "(" + String.join(", ", elements) + ") " + storage(keeperSuffix);
+  }
+
+  /** A constraint cannot read an ALIAS, and no insert can give it a wrong value. */
+  private boolean checksOnlyNewAliases(Fragment element) {
+    if (!element.toString().startsWith("CONSTRAINT ")) {
+      return false;
+    }
+    Set<String> read = table.columnsIn(element.slice(3, element.size()).toString());
+    return !read.isEmpty()
+        && redefined.stream()
+            .filter(column -> column.kind() == Column.Kind.ALIAS)
+            .map(Column::name)
+            .toList()
+            .containsAll(read);
   }
 
   public boolean changesColumns() {

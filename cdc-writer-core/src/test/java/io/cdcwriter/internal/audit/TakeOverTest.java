@@ -41,6 +41,19 @@ class TakeOverTest extends AuditTestBase {
   }
 
   @Test
+  void aCheckOfTheSignGoesAndOthersStay() {
+    db.execute(
+        "CREATE TABLE t (id UInt64, a String, s Int8, CONSTRAINT a CHECK s IN (1, -1),"
+            + " CONSTRAINT s CHECK id > 0) ENGINE = CollapsingMergeTree(s) ORDER BY id");
+    insert("(1, 'a', 1), (2, 'b', 1)", "(2, 'b', -1)");
+
+    audit().migrate(TAKE_OVER);
+
+    assertThat(finalRows("id, a, s")).containsExactly("1 a 1");
+    assertThat(db.value("SHOW CREATE TABLE t")).contains("CHECK id > 0");
+  }
+
+  @Test
   void ofSeveralUncancelledRowsTheHighestVersionStays() {
     db.execute(
         "CREATE TABLE t (id UInt64, a String, s Int8, ver UInt8) ENGINE = VersionedCollapsingMergeTree(s, ver)"
