@@ -397,9 +397,31 @@ public final class Change {
     return occurrence;
   }
 
-  /** Names the operation and the version. Values are left out, so it is safe to log. */
+  /**
+   * Names the operation, the version, the stream and the position, of which one with two parts is
+   * shown as {@code high:low}. Values are left out, so it is safe to log.
+   */
   @Override
   public String toString() {
-    return version == null ? operation.toString() : operation + " at version " + version;
+    String change = version == null ? operation.toString() : operation + " at version " + version;
+    // The writer makes up such a stream for a letter that had none, and it leads to no record.
+    if (stream == null || position == null || stream.startsWith("dead letters ")) {
+      return change;
+    }
+    return change
+        + " (stream "
+        + stream
+        + (position.equals(version) ? "" : ", position " + parts(position))
+        + ")";
+  }
+
+  /**
+   * A Kafka offset of 0 with its timestamp keeps both parts, or the time would pass for the offset.
+   */
+  private static String parts(Version position) {
+    String low = Long.toUnsignedString(position.low());
+    return position.high() == 0 && position.low() >>> 40 == 0
+        ? low
+        : Long.toUnsignedString(position.high()) + ":" + low;
   }
 }

@@ -3,6 +3,7 @@ package io.cdcwriter.cli;
 import io.cdcwriter.audit.TableAudit;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -107,11 +108,24 @@ final class AuditFlags {
         .recheckAfter(Duration.ofMillis((long) (seconds * 1000)));
   }
 
-  boolean picks(Pairing.Pair pair) {
-    return (only.length == 0 || matches(only, pair)) && !matches(skip, pair);
+  /** Applies --only and --skip, and refuses a pattern of theirs that matches no table. */
+  List<Pairing.Pair> pick(List<Pairing.Pair> pairs) {
+    requireMatches("--only", only, pairs);
+    requireMatches("--skip", skip, pairs);
+    return pairs.stream()
+        .filter(pair -> (only.length == 0 || matches(pair, only)) && !matches(pair, skip))
+        .toList();
   }
 
-  private static boolean matches(String[] patterns, Pairing.Pair pair) {
+  private static void requireMatches(String option, String[] patterns, List<Pairing.Pair> pairs) {
+    for (String pattern : patterns) {
+      require(
+          pairs.stream().anyMatch(pair -> matches(pair, pattern)),
+          option + " " + pattern + " matches no table, in ClickHouse or in the source");
+    }
+  }
+
+  private static boolean matches(Pairing.Pair pair, String... patterns) {
     return Stream.of(patterns)
         .map(
             pattern ->

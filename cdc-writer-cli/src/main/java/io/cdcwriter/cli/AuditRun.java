@@ -72,14 +72,20 @@ final class AuditRun {
   }
 
   private TableReport auditTable(String table) throws IOException, SQLException {
+    TableName name = TableName.parse(table);
+    OptionNames names = new OptionNames(server, flags);
     if (flags.file != null) {
-      return audit(table, null, flags.options, FileRows.of(flags.file, shell));
+      FileRows rows = FileRows.of(flags.file, shell);
+      names.requireIn(name, rows::fields);
+      return audit(table, null, flags.options, rows);
     }
     SourceDatabase source = source();
-    MirrorTable mirror = MirrorTable.read(cdc, TableName.parse(table));
-    if (flags.query != null) {
+    MirrorTable mirror = MirrorTable.read(cdc, name);
+    String query = flags.query;
+    if (query != null) {
+      names.requireIn(name, () -> source.labels(query));
       return audit(
-          table, null, TableFlags.withKey(mirror.key(), flags.options), source.rows(flags.query));
+          table, null, TableFlags.withKey(mirror.key(), flags.options), source.rows(query));
     }
     // Only a table that no Debezium writer has noted needs the others, to tell which is whose.
     List<MirrorTable> mirrors =
@@ -96,16 +102,17 @@ final class AuditRun {
           "%s has no source table: %s. Give its rows with --query."
               .formatted(mirror.name(), pair.message()));
     }
+    names.requireIn(name, pair::sourceFields);
     return audit(source, catalog, pair, flags.options);
   }
 
-  private void auditDatabase(String database) throws SQLException {
+  private void auditDatabase(String database) throws IOException, SQLException {
     SourceDatabase source = source();
     SourceCatalog catalog = new SourceCatalog(source);
     List<MirrorTable> mirrors = MirrorTable.readAll(server, cdc, database);
-    flags.options.requireTables(mirrors.stream().map(mirror -> mirror.name().table()).toList());
     List<Pair> all = new Pairing(source.name(), catalog.tables(), mirrors).all();
-    List<Pair> pairs = Pairing.withoutRivals(all.stream().filter(flags::picks).toList());
+    List<Pair> pairs = Pairing.withoutRivals(flags.pick(all));
+    new OptionNames(server, flags).requireIn(all);
     for (int i = 0; i < pairs.size(); i++) {
       place = "[%s/%s] ".formatted(i + 1, pairs.size());
       Pair pair = pairs.get(i);
@@ -187,6 +194,10 @@ final class AuditRun {
     if (report.status() == Status.FAILED) {
       String message = String.valueOf(report.message());
       shell.tell(message.contains(String.valueOf(report.table())) ? message : prefix + message);
+      if (message.contains("exclude it") || message.contains("exclude the field")) {
+        String field = flags.database == null ? "FIELD" : "TABLE.FIELD";
+        shell.tell("If the writer or its connector leaves that field out, add --exclude " + field);
+      }
     }
   }
 }

@@ -6,5 +6,5 @@ import picocli.CommandLine.Command;
 @Command(
     name = "dead-letters",
     synopsisSubcommandLabel = "COMMAND",
-    description = "List or replay the changes that a writer has set aside.")
+    description = "List or replay the bad rows that a writer has saved.")
 final class DeadLetters {}

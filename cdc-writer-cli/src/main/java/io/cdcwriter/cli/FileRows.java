@@ -7,7 +7,9 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,12 @@ record FileRows(Path path) implements SourceRows {
       in.transferTo(out);
     }
     return new FileRows(copy);
+  }
+
+  Set<String> fields() throws IOException {
+    Set<String> fields = new HashSet<>();
+    read(row -> fields.addAll(row.keySet()));
+    return fields;
   }
 
   /** A line that was passed over would make its row look deleted, so a bad one ends the work. */

@@ -29,7 +29,7 @@ final class ListLetters implements Callable<Integer> {
 
   @Mixin LetterStore store = new LetterStore();
 
-  @Option(names = "--values", description = "Also print the values of each row.")
+  @Option(names = "--values", description = "Also print each change's values and origin.")
   boolean values;
 
   @Mixin Output output = new Output();
@@ -58,6 +58,10 @@ final class ListLetters implements Callable<Integer> {
     }
     if (values) {
       shell.out().println(AuditText.oneLine("  row: " + AuditText.values(letter.change().row())));
+    }
+    Object origin = letter.change().origin();
+    if (values && origin != null) {
+      shell.out().println(AuditText.oneLine("  origin: " + AuditText.value(origin)));
     }
   }
 
@@ -89,10 +93,13 @@ final class ListLetters implements Callable<Integer> {
     members.put("table", letter.table());
     members.put("operation", change.operation());
     members.put("version", change.version() == null ? null : Objects.toString(change.version()));
+    members.put("stream", change.stream());
+    members.put("position", change.position() == null ? null : Objects.toString(change.position()));
     members.put("reason", letter.reason());
     if (values) {
       members.put("before", change.before());
       members.put("row", change.row());
+      members.put("origin", change.origin());
     }
     return members;
   }

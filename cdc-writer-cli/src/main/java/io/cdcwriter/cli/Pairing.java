@@ -36,6 +36,12 @@ final class Pairing {
           Stream.ofNullable(source)
               .flatMap(table -> Stream.of(table.name().toString(), table.name().table())));
     }
+
+    List<String> sourceFields() {
+      return source == null
+          ? List.of()
+          : Stream.concat(source.columns().stream(), source.generated().stream()).toList();
+    }
   }
 
   private final String database;

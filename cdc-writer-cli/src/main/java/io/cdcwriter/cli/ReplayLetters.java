@@ -12,6 +12,7 @@ import io.cdcwriter.internal.sql.TableName;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -58,7 +59,7 @@ final class ReplayLetters implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    if (store.table == null && !flags.columns().isEmpty()) {
+    if (store.table == null && !flags.columnsByOption().values().stream().allMatch(List::isEmpty)) {
       throw new IllegalArgumentException("An option that names a column needs --table");
     }
     if (refusedFile != null && Files.exists(refusedFile)) {
@@ -70,6 +71,10 @@ final class ReplayLetters implements Callable<Integer> {
     } else {
       String tables = failed.isEmpty() ? "" : "; failed tables: " + String.join(", ", failed);
       shell.out().printf("Dead letters read %s, still refused %s%s%n", read, refused, tables);
+    }
+    if (refusedFile == null && refused.get() > 0) {
+      shell.tell(
+          "Keep the store: the letters that are still refused were saved nowhere else. --refused FILE saves them.");
     }
     return !failed.isEmpty() ? Cli.FAILED : refused.get() == 0 ? 0 : 1;
   }

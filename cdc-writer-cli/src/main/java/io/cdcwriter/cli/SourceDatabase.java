@@ -9,6 +9,8 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
@@ -154,6 +156,21 @@ final class SourceDatabase {
         Statement statement = connection.createStatement();
         ResultSet result = statement.executeQuery(sql)) {
       return result.next() ? result.getString(1) : null;
+    }
+  }
+
+  /** Returns the names of a query's columns. */
+  List<String> labels(String sql) throws SQLException {
+    try (Connection connection = connect();
+        Statement statement = connection.createStatement()) {
+      statement.setMaxRows(1);
+      try (ResultSet result = statement.executeQuery(sql)) {
+        List<String> labels = new ArrayList<>();
+        for (int column = 1; column <= result.getMetaData().getColumnCount(); column++) {
+          labels.add(result.getMetaData().getColumnLabel(column));
+        }
+        return labels;
+      }
     }
   }
 

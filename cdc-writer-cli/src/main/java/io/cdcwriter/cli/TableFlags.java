@@ -113,20 +113,17 @@ final class TableFlags implements Consumer<TableOptions> {
     return own;
   }
 
-  List<String> columns() {
-    return Stream.concat(
-            Stream.of(key.key, json, exclude, round, clamp, nullWhenBad).flatMap(Stream::of),
-            Stream.concat(timePatterns.keySet().stream(), epochUnits.keySet().stream()))
-        .toList();
-  }
-
-  /** Refuses a column that {@link #of} would give to none of these tables. */
-  void requireTables(List<String> tables) {
-    for (String column : columns()) {
-      if (tables.stream().noneMatch(table -> column.startsWith(table + "."))) {
-        throw new IllegalArgumentException(
-            "With --database, give " + column + " as TABLE.COLUMN, with a ClickHouse table's name");
-      }
-    }
+  /** Returns the columns that each option names. */
+  Map<String, List<String>> columnsByOption() {
+    Map<String, List<String>> columns = new LinkedHashMap<>();
+    columns.put("--key", List.of(key.key));
+    columns.put("--json", List.of(json));
+    columns.put("--exclude", List.of(exclude));
+    columns.put("--round", List.of(round));
+    columns.put("--clamp", List.of(clamp));
+    columns.put("--null-when-bad", List.of(nullWhenBad));
+    columns.put("--time-pattern", List.copyOf(timePatterns.keySet()));
+    columns.put("--epoch-unit", List.copyOf(epochUnits.keySet()));
+    return columns;
   }
 }

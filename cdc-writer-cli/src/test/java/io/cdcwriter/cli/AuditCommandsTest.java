@@ -68,6 +68,27 @@ class AuditCommandsTest {
   }
 
   @Test
+  void aNameThatMatchesNothingRepairsNothing() {
+    db.execute("ALTER TABLE t ADD COLUMN source_b String COMMENT 'cdc-writer field: b'");
+    List<String> before = visible();
+
+    for (String option : List.of("--exclude", "--columns", "--key", "--json", "--round")) {
+      Run typo = Run.withInput(SOURCE, "repair", "-", "--table", table, "--apply", option, "a,aa");
+      assertThat(typo.err()).contains(option + " aa matches no");
+      assertThat(typo.exitCode()).isEqualTo(2);
+    }
+    // That column's field has another name, so it would still be written.
+    assertThat(Run.withInput(SOURCE, "verify", "-", "--table", table, "--exclude=source_b").err())
+        .contains("--exclude source_b matches no");
+    assertThat(visible()).isEqualTo(before);
+
+    String wider = "{\"id\":1,\"a\":\"x\",\"secret\":1}";
+    assertThat(Run.withInput(wider, "verify", "-", "--table", table).err()).contains("--exclude");
+    assertThat(Run.withInput(wider, "verify", "-", "--table", table, "--exclude=A,b,secret").out())
+        .contains("differing 0");
+  }
+
+  @Test
   void aBadOrEmptyFileRepairsNothing() {
     List<String> before = visible();
 

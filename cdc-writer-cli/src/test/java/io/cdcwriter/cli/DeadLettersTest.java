@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
+import io.cdcwriter.Version;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.clickhouse.DeadLetterFile;
 import io.cdcwriter.testkit.ClickHouseExtension;
@@ -37,8 +38,13 @@ class DeadLettersTest {
     try (CdcWriter cdc = store.apply(builder).build()) {
       cdc.table(db.table("u")).write(Change.upsert(5, Map.of("id", 1, "n", -777)));
       cdc.flush();
-      cdc.table(db.table("t")).write(Change.upsert(6, Map.of("id", 1, "n", 31_000)));
-      cdc.table(db.table("t")).write(Change.upsert(7, Map.of("id", 2, "n", 99_000)));
+      cdc.table(db.table("t"))
+          .write(Change.upsert(6, Map.of("id", 1, "n", 31_000)).withPosition("orders-2", 41));
+      cdc.table(db.table("t"))
+          .write(
+              Change.upsert(7, Map.of("id", 2, "n", 99_000))
+                  .withPosition("orders-3", new Version(0, 1_800_000_000_000L))
+                  .withOrigin("line 9"));
     }
     db.execute("ALTER TABLE t MODIFY COLUMN n UInt16");
   }
@@ -54,8 +60,12 @@ class DeadLettersTest {
 
     assertThat(text.exitCode()).isOne();
     assertThat(text.out())
-        .contains(db.table("t") + ": UPSERT at version 6")
-        .doesNotContain("31000");
+        .contains(db.table("t") + ": UPSERT at version 6 (stream orders-2, position 41)")
+        .contains("(stream orders-3, position 0:1800000000000)")
+        .doesNotContain("31000", "line 9");
+    assertThat(json.findValuesAsText("stream")).endsWith("orders-2", "orders-3");
+    assertThat(json.at("/letters/1/position").asText()).isEqualTo("41");
+    assertThat(json.at("/letters/2/origin").asText()).isEqualTo("line 9");
     assertThat(json.findValuesAsText("version")).containsExactly("5", "6", "7");
     assertThat(json.findValuesAsText("n")).containsExactly("-777", "31000", "99000");
     assertThat(Run.of("dead-letters", "list", "--from-table", store, "--table=a.b").exitCode())
@@ -98,11 +108,18 @@ class DeadLettersTest {
     String rest = directory.resolve("rest").toString();
     setAsideAndMend(builder -> builder.deadLetters(new DeadLetterFile(Path.of(file))));
 
+    assertThat(Run.of("dead-letters", "list", "--from-file", rest).err())
+        .contains("no letters yet");
+    assertThat(Run.of("dead-letters", "replay", "--from-table", db.table("none")).err())
+        .contains("no letters yet");
+    assertThat(Run.of("dead-letters", "replay", "--from-file", file).err())
+        .contains("saved nowhere else");
+
     Run replayed = Run.of("dead-letters", "replay", "--from-file", file, "--refused", rest);
     assertThat(replayed.exitCode()).isOne();
     assertThat(db.rows("SELECT * FROM t FINAL")).containsExactly("1\t31000\t6");
     assertThat(Run.of("dead-letters", "list", "--from-file", rest, "--values").out())
-        .contains("n=-777", "n=99000")
+        .contains("n=-777", "n=99000", "origin: 'line 9'")
         .doesNotContain("n=31000");
     assertThat(Run.of("dead-letters", "replay", "--from-file", file, "--refused", file).exitCode())
         .isEqualTo(2);

@@ -73,6 +73,19 @@ class SourceDatabaseIT {
         "DROP TABLE dropped; ALTER TABLE grown ADD v int DEFAULT 7; UPDATE sales SET v = 'new'");
     db.execute("CREATE TABLE report (n UInt8) ENGINE = Memory");
 
+    for (String typo :
+        List.of("--exclude m_sales.vv", "--json m_sums.vv", "--only sails", "--skip sails*")) {
+      Run refused = run("repair --database DB --apply --only sales,sums " + typo);
+      assertThat(refused.err()).contains(typo + " matches no");
+      assertThat(refused.exitCode()).isEqualTo(2);
+    }
+    assertThat(run("repair --table DB.m_sales --apply --exclude vv").err())
+        .contains("--exclude vv matches no");
+    assertThat(db.rows("SELECT id, v FROM m_sales FINAL")).containsExactly("1\tone");
+    assertThat(run("verify --table DB.m_grown --exclude v").exitCode()).isZero();
+    assertThat(run("verify --table DB.m_grown --exclude v --query TABLE\tgrown").exitCode())
+        .isZero();
+
     Run repaired = run("repair --database DB --apply --format json");
 
     assertThat(statuses(repaired))
@@ -86,7 +99,7 @@ class SourceDatabaseIT {
             "null public.marks NO_MIRROR",
             "null public.unused SKIPPED");
     assertThat(repaired.exitCode()).isEqualTo(2);
-    assertThat(repaired.err()).contains("m_grown", "`v`, which has no column");
+    assertThat(repaired.err()).contains("m_grown", "`v`, which has no column", "--exclude");
     assertThat(db.rows("SELECT id, v FROM m_sales FINAL")).containsExactly("1\tnew");
     assertThat(db.rows("SELECT id FROM m_dropped FINAL")).containsExactly("1");
 

@@ -30,12 +30,10 @@ class TakeOverTest {
   }
 
   private Run runPrintedCommand() throws IOException {
+    String findings = Run.of("inspect", db.name()).out();
+    assertThat(findings).doesNotContain("NO_DEDUPLICATION");
     List<String> commands =
-        Run.of("inspect", db.name())
-            .out()
-            .lines()
-            .filter(line -> line.contains("cdc-writer.jar"))
-            .toList();
+        findings.lines().filter(line -> line.contains("cdc-writer.jar")).toList();
     assertThat(commands).hasSize(1);
     Process shell = new ProcessBuilder("sh", "-c", "printf '%s\\0' " + commands.get(0)).start();
     List<String> words =
@@ -100,6 +98,7 @@ class TakeOverTest {
     assertThat(migration.exitCode()).as(migration.err()).isZero();
     assertThat(rows()).containsExactly("1\ta", "2\tb", "8\tback", "9\tkept");
     assertThat(db.rows(oldQuery)).isEqualTo(before);
+    assertThat(Run.of("inspect", db.name()).out()).contains("errors 0, warnings 0");
     try (CdcWriter cdc = writer()) {
       TableWriter table = cdc.table(db.table("t"));
       table.write(Change.upsert(1, Map.of("id", 1, "v", "ours")));

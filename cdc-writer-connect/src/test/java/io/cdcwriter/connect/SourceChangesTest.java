@@ -44,7 +44,7 @@ class SourceChangesTest {
 
   static Stream<Case> captures() {
     return Stream.of(
-        stops("pg-number-to-text", "prices", "ratio has changed from double"),
+        stops("pg-number-to-text", "prices", "ratio has changed from double to text,"),
         equal("pg-uuid-to-text", "devices"),
         stops("pg-text-to-number", "rooms", "floor has changed from text"),
         stops("pg-float-to-numeric", "fees", "amount has changed from double"),

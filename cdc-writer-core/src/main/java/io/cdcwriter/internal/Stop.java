@@ -33,7 +33,7 @@ public final class Stop extends CdcException {
   /** Some rows may be missing, doubled or damaged, and writing them again would not settle that. */
   public static Stop inDoubt(String rows, String reason, @Nullable Throwable cause) {
     String message =
-        "%s are in doubt: %s. Compare the table and its views with the source before replaying them.";
+        "%s may be missing, doubled or damaged: %s. Compare the table and its views with the source before replaying them.";
     return new Stop(message.formatted(rows, reason), true, null, cause);
   }
 

@@ -361,6 +361,6 @@ class DeadLetterFileTest {
         .hasMessageContaining(path.toString());
     assertThatThrownBy(() -> new DeadLetterFile(path.getParent()))
         .isInstanceOf(IllegalArgumentException.class);
-    assertThatThrownBy(this::read).hasMessageContainingAll(path.toString(), "NoSuchFile");
+    assertThatThrownBy(this::read).hasMessageContainingAll(path.toString(), "no letters yet");
   }
 }

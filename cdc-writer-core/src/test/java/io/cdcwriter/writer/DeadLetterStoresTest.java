@@ -245,7 +245,8 @@ class DeadLetterStoresTest extends WriterTestBase {
   @Test
   void mistakesAreNamed() {
     assertThatThrownBy(() -> read(Store.TABLE, letters::add))
-        .hasMessageContainingAll("Cannot read dead letters from " + letterTable(), "UNKNOWN_TABLE");
+        .hasMessageContainingAll(
+            "Cannot read dead letters from " + letterTable(), "no letters yet");
     assertThatThrownBy(() -> builder(Store.TABLE).deadLetters(letters::addAll).build())
         .hasMessageContaining("not both");
     assertThat(proxy.requests(FaultProxy.inserts())).isEmpty();

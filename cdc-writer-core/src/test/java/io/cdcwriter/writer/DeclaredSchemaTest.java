@@ -170,6 +170,18 @@ class DeclaredSchemaTest extends WriterTestBase {
   }
 
   @Test
+  void aColumnThatARebuildReplacedIsNoRename() {
+    createVersioned("a_old_79eee391 Nullable(String)");
+    CdcWriter cdc = writer();
+    write(cdc, upsert(1, "id", 1, "a_old_79eee391", "x"));
+    write(cdc, upsert(2, "id", 2, "a", "y").withSchema(schema(new Field("a", "Nullable(String)"))));
+
+    assertThat(cdc.table(t()).findings())
+        .extracting(Finding::code)
+        .containsExactly(Finding.Code.BACKFILL_NEEDED);
+  }
+
+  @Test
   void aRecordsOwnSpellingAddsNoSecondColumn() {
     record Order(long id, String paidat) {}
     createVersioned("paid_at String");

@@ -132,7 +132,7 @@ class LifeCycleTest extends WriterTestBase {
 
     assertThatThrownBy(cdc::close)
         .isInstanceOf(CdcException.class)
-        .hasMessageContainingAll(t(), "1 changes are not settled");
+        .hasMessageContainingAll(t(), "1 changes are not known to be stored");
     assertThat(offsets.safe()).isEmpty();
     assertThat(cdc.stats().tables().get(t()).state()).isEqualTo(Stats.State.STOPPED);
   }
@@ -311,6 +311,7 @@ class LifeCycleTest extends WriterTestBase {
     assertThat(finalRows("id"))
         .isEqualTo(LongStream.range(0, 40).mapToObj(Long::toString).toList());
     assertThat(offsets.safe()).isEmpty();
-    assertThatThrownBy(cdc::close).hasMessageContainingAll(db.table("slow"), "not settled");
+    assertThatThrownBy(cdc::close)
+        .hasMessageContainingAll(db.table("slow"), "not known to be stored");
   }
 }

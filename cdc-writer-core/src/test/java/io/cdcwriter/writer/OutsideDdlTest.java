@@ -83,7 +83,7 @@ class OutsideDdlTest extends WriterTestBase {
       TableStoppedException stop = stopOn(cdc, large);
       assertThat(stop.inDoubt()).isTrue();
       assertThat(stop)
-          .hasMessageContaining("the change at version 2 are in doubt")
+          .hasMessageContaining("the change at version 2 may be missing")
           .hasMessageContaining("column `n` Int32");
     }
   }

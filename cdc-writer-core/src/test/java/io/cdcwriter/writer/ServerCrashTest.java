@@ -400,7 +400,7 @@ class ServerCrashTest extends WriterTestBase {
     proxy.once(purpose("truncate"), loseReplyAfter(() -> removeRows("copy", "_del = 1")));
 
     assertThat(stopOn(cdc, Change.truncate(5)).inDoubt()).isTrue();
-    assertThatThrownBy(cdc::resume).hasMessageContaining("in doubt");
+    assertThatThrownBy(cdc::resume).hasMessageContaining("may be missing");
   }
 
   @Test

@@ -91,6 +91,8 @@ record BackfillAdvice(Plan plan, Server server) {
         .filter(column -> column.isWritable() && add.wanted().type().holdsAllOf(column.type()))
         .filter(column -> fields.fieldOf(column.name()).isPresent())
         .filter(column -> Names.match(fields.nameOf(column), declared).isEmpty())
+        // A mirror gives this name to a column whose values are not to be taken for the source's.
+        .filter(column -> !fields.nameOf(column).matches("(?s).*_old_[0-9a-f]{8}"))
         .filter(column -> !engineColumns.contains(column.name()))
         .toList();
   }

@@ -125,11 +125,11 @@ public final class ChangeRange {
   public static String describe(long count, @Nullable Version first, @Nullable Version last) {
     if (count == 1) {
       return first == null
-          ? "the values of the change after the last settled one"
+          ? "the values of the first change that is not known to be stored"
           : "the values of the change at version " + first;
     }
     return first == null || last == null
-        ? "the %s changes after the last settled one".formatted(count)
+        ? "the first %s changes that are not known to be stored".formatted(count)
         : "the %s changes from version %s to %s".formatted(count, first, last);
   }
 }

@@ -19,6 +19,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.CharacterCodingException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
@@ -118,6 +119,11 @@ public final class LetterFile {
       // A replay that ended at a damaged line could double the rows before it when run again.
       read(file, tail.soundEnd(), letter -> {});
       read(file, tail.soundEnd(), consumer);
+    } catch (NoSuchFileException e) {
+      throw new CdcException(
+          "Cannot read dead letters from %s: there is no such file. Either there are no letters yet, or the name is wrong."
+              .formatted(path),
+          e);
     } catch (CharacterCodingException e) {
       throw new CdcException(path + " is not in UTF-8; save it in that encoding", e);
     } catch (IOException e) {

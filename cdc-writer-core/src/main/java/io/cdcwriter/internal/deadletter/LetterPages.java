@@ -82,8 +82,11 @@ public final class LetterPages {
                 .select(Statement.of("dead-letters", sql));
           });
     } catch (ServerFault fault) {
-      throw new CdcException(
-          "Cannot read dead letters from " + table + ": " + fault.getMessage(), fault);
+      String reason =
+          fault.isUnknownTable()
+              ? "there is no such table. Either there are no letters yet, or the name is wrong."
+              : fault.getMessage();
+      throw new CdcException("Cannot read dead letters from " + table + ": " + reason, fault);
     }
   }
 }

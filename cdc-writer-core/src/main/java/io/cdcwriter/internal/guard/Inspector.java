@@ -26,10 +26,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Applies the rules to tables as they are now, and tries their views. */
 public record Inspector(Server server, Catalog catalog, Topology topology, Retry retry)
     implements SchemaGuard {
+  private static final Pattern BACKUP = Pattern.compile("(?s)(.*)_before_\\d{8}(_\\d+)?");
+
   @Override
   public List<Finding> inspect(String databaseOrTable) {
     List<String> parts = TableName.parts(databaseOrTable);
@@ -42,21 +46,50 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
                 () ->
                     new CdcException("The database " + Sql.name(parts.get(0)) + " does not exist"));
     TableConfig defaults = TableConfig.of(options -> {});
-    List<Schema> schemas = tables.stream().flatMap(table -> load(table).stream()).toList();
+    List<Schema> schemas =
+        tables.stream()
+            .filter(table -> !isBackup(table, tables))
+            .flatMap(table -> load(table).stream())
+            .toList();
     // A table that views or a Distributed table feed is judged there, by the rules for that role.
     List<TableName> fed =
         schemas.stream()
             .flatMap(schema -> schema.root().reached().skip(1))
             .map(table -> table.definition().name())
             .toList();
-    return schemas.stream()
-        .flatMap(schema -> ask(databaseOrTable, () -> findings(schema, defaults)).stream())
+    return withoutNeedlessFixes(
+        schemas.stream()
+            .flatMap(schema -> ask(databaseOrTable, () -> findings(schema, defaults)).stream())
+            .filter(
+                finding ->
+                    finding.code() != Code.UNSUPPORTED_ENGINE
+                        || !fed.contains(TableName.parse(finding.table())))
+            .distinct()
+            .sorted(Comparator.comparing(Finding::severity))
+            .toList(),
+        defaults);
+  }
+
+  /** Whether it is what a migration or a rebuild has left of another table. Nobody writes to it. */
+  private static boolean isBackup(TableName table, List<TableName> tables) {
+    Matcher dated = BACKUP.matcher(table.table());
+    return dated.matches() && tables.contains(new TableName(table.database(), dated.group(1)));
+  }
+
+  /** A table that must be taken over gets an engine that needs no deduplication window. */
+  private static List<Finding> withoutNeedlessFixes(List<Finding> findings, TableConfig config) {
+    List<String> replaced =
+        findings.stream()
+            .filter(
+                finding ->
+                    finding.code() == Code.UNSUPPORTED_ENGINE && !config.accepts(finding.code()))
+            .filter(finding -> finding.fix().contains("--take-over"))
+            .map(Finding::table)
+            .toList();
+    return findings.stream()
         .filter(
             finding ->
-                finding.code() != Code.UNSUPPORTED_ENGINE
-                    || !fed.contains(TableName.parse(finding.table())))
-        .distinct()
-        .sorted(Comparator.comparing(Finding::severity))
+                finding.code() != Code.NO_DEDUPLICATION || !replaced.contains(finding.table()))
         .toList();
   }
 
@@ -65,7 +98,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
     TableName name = TableName.parse(table);
     Schema schema = load(name).orElseThrow(() -> new Catalog.Missing(name));
     TableConfig config = TableConfig.of(options);
-    return ask(table, () -> findings(schema, config));
+    return withoutNeedlessFixes(ask(table, () -> findings(schema, config)), config);
   }
 
   private Optional<Schema> load(TableName name) {
@@ -86,7 +119,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
    * @throws UnsafeTableException there are errors that the caller has not accepted
    */
   public List<Finding> requireSafe(Schema schema, TableConfig config) {
-    List<Finding> findings = findings(schema, config);
+    List<Finding> findings = withoutNeedlessFixes(findings(schema, config), config);
     List<Finding> errors =
         findings.stream()
             .filter(

@@ -143,7 +143,7 @@ final class Staleness {
         .findFirst()
         .map(
             change ->
-                "the stored row lacks an earlier change of its key, which was set aside. Replay the"
+                "the stored row lacks an earlier change of its key, which became a dead letter. Replay the"
                     + " letters in order, or have the source send the whole row");
   }
 

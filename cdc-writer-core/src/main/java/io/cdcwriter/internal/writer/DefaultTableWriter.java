@@ -371,7 +371,8 @@ final class DefaultTableWriter implements TableWriter {
               if (failure != null || settled == opened) {
                 return null;
               }
-              failWith(new Stop("the writer was closed before its changes had settled"));
+              failWith(
+                  new Stop("the writer was closed before its changes were known to be stored"));
               moved.signalAll();
               return failure;
             });

@@ -86,7 +86,7 @@ final class Flush {
     if (table.progress().settled() < last) {
       String problem = table.stats().problem();
       throw new TimedOut(
-          "%s: %s changes are not settled after %s ms%s. The safe offset has not passed them."
+          "%s: %s changes are not known to be stored after %s ms%s. The safe offset has not passed them."
               .formatted(
                   table.name,
                   table.unsettledChanges(),

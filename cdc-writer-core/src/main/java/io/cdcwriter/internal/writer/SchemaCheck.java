@@ -129,7 +129,8 @@ final class SchemaCheck {
         report.accept(new Event.Confirmed(result.since()));
       }
     } catch (CdcException e) {
-      events.warn("{}: its last inserts could not be settled: {}", String.valueOf(e.getMessage()));
+      events.warn(
+          "{}: its last inserts could not be confirmed: {}", String.valueOf(e.getMessage()));
     }
   }
 

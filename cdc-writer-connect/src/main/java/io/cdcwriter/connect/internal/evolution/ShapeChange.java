@@ -140,7 +140,8 @@ final class ShapeChange {
     SourceType old = typeBefore(field);
     SourceType type = after.type(field);
     if (old != null && old.conversionTo(type, postgres).isEmpty()) {
-      doubt(field, "has changed from %s to %s".formatted(old, type));
+      doubt(
+          field, "has changed from %s to %s".formatted(old.nameBeside(type), type.nameBeside(old)));
     } else if (old != null && old.isOutgrownBy(type)) {
       retyped.put(field, type);
     }

@@ -202,9 +202,19 @@ record SourceType(String declared, String kind) {
     return size.find() && size.group(group) != null ? Integer.parseInt(size.group(group)) : 0;
   }
 
-  @Override
-  public String toString() {
+  /** Names it as the source would. ClickHouse's type is added if only that tells the two apart. */
+  String nameBeside(SourceType other) {
     String type = withoutNull(declared);
-    return kind.equals(DECIMAL) ? type : kind + (isArray() ? "[]" : "") + " (" + type + ")";
+    if (kind.equals(DECIMAL) || kind.equals(UNKNOWN)) {
+      return type;
+    }
+    String name =
+        switch (kind) {
+          case "zonedtimestamp" -> "timestamp with time zone";
+          case "zonedtime" -> "time with time zone";
+          case "microduration" -> "interval";
+          default -> kind;
+        };
+    return name + (isArray() ? "[]" : "") + (kind.equals(other.kind) ? " (" + type + ")" : "");
   }
 }

@@ -81,16 +81,18 @@ final class Stops {
     String mirror = targets.name(table).orElse(table.table());
     return targets.stop(
         mirror,
-        ("%s: %s. The mirror has not followed that. To go on, agree to a rebuild, with"
+        ("At the source's table %s, %s. The mirror has not followed that. To go on, agree to a rebuild, with"
                 + " DebeziumWriter.rebuild or the command \"rebuild %s --database %s\". Then resume,"
                 + " or send the refused events again. %s")
             .formatted(
-                table,
+                (table.schema().isEmpty() ? table.database() : table.schema())
+                    + "."
+                    + table.table(),
                 cause,
                 mirror,
                 targets.database(),
                 needsSnapshot
-                    ? "What is in doubt moves to another name, so then take a new snapshot of the table."
+                    ? "The rebuild keeps the old column or table under a name with _old_. Old rows then hold NULL in the new column, or are missing from the new table, until you take a new snapshot of the table or repair it."
                     : "The mirror keeps all its rows."));
   }
 }
