@@ -211,10 +211,11 @@ class ManualTest {
     }
     for (String word : words) {
       if (word.startsWith("-Dtest=")) {
-        String file = word.replaceAll("-Dtest=|#.*", "") + ".java";
-        assertThat(SOURCES.keySet().stream().filter(path -> path.endsWith(file)))
-            .as(file)
-            .isNotEmpty();
+        for (String name : word.replaceAll("-Dtest=|#.*", "").split(",", -1)) {
+          assertThat(SOURCES.keySet().stream().filter(path -> path.endsWith(name + ".java")))
+              .as(name)
+              .isNotEmpty();
+        }
       }
     }
   }
