@@ -98,7 +98,13 @@ class KnownFaultsTest {
             pg.postgres(30).create(1, "'s':'c'"));
     assertThatThrownBy(() -> pipeline.run(events))
         .isInstanceOf(CdcException.class)
-        .hasMessageContaining("key");
+        .hasMessageContainingAll(
+            "tableOptions", "appendKeyless", "columns.key", "debezium.append.keyless");
+    new Pipeline(
+            db,
+            builder -> builder.tableNames(table -> "keyed").tableOptions((name, t) -> t.key("id")))
+        .run(events);
+    assertThat(db.rows("SELECT id, s FROM keyed FINAL")).containsExactly("1\tc");
 
     db.execute(
         "CREATE TABLE t (id Int64, s String, _v UInt128, _del UInt8)"

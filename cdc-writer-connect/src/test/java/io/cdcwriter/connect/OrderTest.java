@@ -121,7 +121,8 @@ class OrderTest {
     assertThat(rows("t")).containsExactly("1\trestored");
 
     JsonEvent later = source.postgres(200).update(1, "'s':'later'");
-    assertThatThrownBy(() -> pipeline.run(later)).hasMessageContaining("Restore the list");
+    assertThatThrownBy(() -> pipeline.run(later))
+        .hasMessageContainingAll("Restore the list", "debezium.epochs");
   }
 
   @Test
@@ -201,7 +202,8 @@ class OrderTest {
     for (JsonEvent renamed :
         List.of(source.server("new").create(1, "'s':'new'"), source.truncate())) {
       assertThatThrownBy(() -> pipeline.run(renamed))
-          .hasMessageContainingAll("new.db.public.t", "shop.db.public.t", "a name of its own");
+          .hasMessageContainingAll(
+              "new.db.public.t", "shop.db.public.t", "tableNames", "table.name");
     }
     assertThat(rows("t")).containsExactly("1\tpublic");
   }

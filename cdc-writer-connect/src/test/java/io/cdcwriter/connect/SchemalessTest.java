@@ -44,11 +44,11 @@ class SchemalessTest {
               assertThatThrownBy(() -> debezium.write(first))
                   .hasMessageContainingAll("schemas.enable=true", "create it yourself");
               assertThat(db.rows("SHOW TABLES LIKE 'flags'")).isEmpty();
-              db.execute(
-                  "CREATE TABLE flags (id Int32, name String, enabled Nullable(Bool)" + ENGINE);
+              db.execute("CREATE TABLE flags (id Int32, name String" + ENGINE);
               assertThatThrownBy(() -> debezium.write(first))
-                  .hasMessageContaining("hits has no column");
-              db.execute("ALTER TABLE flags ADD COLUMN hits Nullable(Int64)");
+                  .hasMessageContaining("no column for enabled, hits");
+              db.execute(
+                  "ALTER TABLE flags ADD COLUMN enabled Nullable(Bool), ADD COLUMN hits Nullable(Int64)");
               capture.events().forEach(debezium::write);
             });
     assertThat(capture.differences(db)).isEmpty();

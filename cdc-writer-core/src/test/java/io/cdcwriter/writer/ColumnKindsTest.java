@@ -188,6 +188,26 @@ class ColumnKindsTest extends WriterTestBase {
   }
 
   @Test
+  void oneStatementAddsAllMissingColumns() {
+    createVersioned("s String");
+    CdcWriter cdc = writerWithSink();
+    String message =
+        stopOn(
+                cdc,
+                upsert(1, "id", 1, "giftWrap", true, "weightKg", 1.25),
+                upsert(2, "id", 2, "gift_wrap", false, "note", "x"))
+            .getMessage();
+    assertThat(message).contains("guesses").doesNotContain("gift_wrap");
+
+    db.execute(message.substring(message.indexOf("ALTER TABLE")));
+    cdc.resume();
+    cdc.flush();
+
+    assertThat(finalRows("id, giftWrap, weightKg, note"))
+        .containsExactly("1 true 1.25 \\N", "2 false \\N x");
+  }
+
+  @Test
   void missingColumnsCanBeAddedUpToALimitOrExcluded() {
     createVersioned("s String");
     CdcWriter cdc = writer();

@@ -26,7 +26,12 @@ public sealed interface ColumnAction {
   /** Each row that has the field is bad. */
   record Refuse(String reason) implements ColumnAction {}
 
-  record Halt(String reason) implements ColumnAction {}
+  /** The table stops. If a new column would mend that, it is given. */
+  record Halt(String reason, @Nullable MissingColumn missing) implements ColumnAction {
+    Halt(String reason) {
+      this(reason, null);
+    }
+  }
 
   /** An action that needs an ALTER first. */
   sealed interface Alter extends ColumnAction {

@@ -1,7 +1,5 @@
 package io.cdcwriter.internal.bind;
 
-import static java.util.stream.Collectors.joining;
-
 import io.cdcwriter.CdcException;
 import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.TableOptions.OnMissing;
@@ -215,19 +213,16 @@ record ColumnPolicy(
               "the source declares the field %s as %s, which cannot be written. Declare another type, or exclude the field."
                   .formatted(Sql.name(field.name()), type.describe()));
     }
-    return new Halt(
-        "the source sends the field %s, which has no column%s. If it is no typo, exclude it or run: ALTER TABLE %s ADD COLUMN %s"
-            .formatted(
-                Sql.name(field.name()),
-                mayAdd && full
-                    ? ", and the limit of " + config.columnLimit() + " columns is reached"
-                    : "",
-                table.sql(),
-                add.map(ColumnPolicy::definitions).orElse(Sql.name(field.name()) + " <type>")));
-  }
-
-  private static String definitions(Add add) {
-    return add.columns().stream().map(Column::definition).collect(joining(", ADD COLUMN "));
+    MissingColumn missing =
+        new MissingColumn(
+            field.name(),
+            add.map(each -> each.columns().stream().map(Column::definition).toList())
+                .orElse(List.of(Sql.name(field.name()) + " <type>")),
+            !declared && add.isPresent(),
+            mayAdd && full
+                ? ", and the limit of " + config.columnLimit() + " columns is reached"
+                : "");
+    return new Halt(MissingColumn.report(table, List.of(missing)), missing);
   }
 
   /** Older rows have no value in a new column, so without a default it has to take NULL. */

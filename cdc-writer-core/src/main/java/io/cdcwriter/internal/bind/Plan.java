@@ -230,11 +230,16 @@ public record Plan(
         .toList();
   }
 
+  /** Returns the first reason to stop. If that is a missing column, it names the others too. */
   public Optional<Halt> halt() {
-    return actions.values().stream()
-        .filter(Halt.class::isInstance)
-        .map(Halt.class::cast)
-        .findFirst();
+    List<Halt> halts =
+        actions.values().stream().filter(Halt.class::isInstance).map(Halt.class::cast).toList();
+    if (halts.size() < 2 || halts.get(0).missing() == null) {
+      return halts.stream().findFirst();
+    }
+    List<MissingColumn> missing =
+        halts.stream().map(Halt::missing).filter(Objects::nonNull).toList();
+    return Optional.of(new Halt(MissingColumn.report(schema.name(), missing)));
   }
 
   /** Returns one ALTER per column, however many spellings of its name the source sends. */

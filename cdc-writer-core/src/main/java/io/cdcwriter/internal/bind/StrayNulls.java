@@ -40,7 +40,9 @@ record StrayNulls(Schema schema, TableConfig config, ChangeRange range) {
         && range.first(change -> field.has(change) && isPatch(change)) >= 0) {
       return new Halt(
           "a patch sets the field %1$s to null, which has no column. If it is no typo, exclude it or run: ALTER TABLE %2$s ADD COLUMN %1$s Nullable(<type>)"
-              .formatted(Sql.name(field.name()), schema.name().sql()));
+              .formatted(Sql.name(field.name()), schema.name().sql()),
+          new MissingColumn(
+              field.name(), List.of(Sql.name(field.name()) + " Nullable(<type>)"), false, ""));
     }
     return new SkipNull();
   }

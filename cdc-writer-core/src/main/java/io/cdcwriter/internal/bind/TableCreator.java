@@ -47,7 +47,9 @@ public final class TableCreator {
       throw new CdcException(
           table
               + " was not created: the source has no key, so all its rows would collapse into one."
-              + " Name a key, or ask for an append-only table.");
+              + " Name one with the table option key, or use createAppendOnlyIfMissing."
+              + " For a mirror, set key in DebeziumWriter's tableOptions, or set appendKeyless"
+              + " (columns.key or debezium.append.keyless in Kafka Connect).");
     } else {
       Column version = fields.newEngineColumn("_version", "UInt128");
       Column deleted = fields.newEngineColumn("_deleted", "UInt8");

@@ -138,7 +138,9 @@ public record Event(
     } else if (field.equals("sequence")) {
       remedy = "Debezium sends it from 1.5 on, so upgrade the connector and take a new snapshot";
     } else {
-      remedy = "Pass on the source block as the connector makes it, or give a VersionFunction";
+      remedy =
+          "Pass on the source block as the connector makes it, or give a"
+              + " VersionFunction to DebeziumWriter's versions (debezium.version.class in Kafka Connect)";
     }
     String lsn =
         field.equals("sequence") && source.get("lsn") != null

@@ -6,6 +6,7 @@ import io.cdcwriter.connect.RefusedEventException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -88,6 +89,7 @@ public final class Schemaless {
   public RowType type(Event event) {
     Map<String, ConnectSchema> keySchema = event.type().fields();
     Map<String, ConnectSchema> fields = new LinkedHashMap<>(keySchema);
+    Set<String> missing = new LinkedHashSet<>();
     // Of a table with a key, the old image is never read. PostgreSQL invents values in it.
     for (Map<String, @Nullable Object> image :
         Arrays.asList(event.key().isEmpty() ? event.before() : event.key(), event.after())) {
@@ -97,20 +99,24 @@ public final class Schemaless {
       image.forEach(
           (name, value) -> {
             if (!keySchema.containsKey(name) && (value != null || !fields.containsKey(name))) {
-              fields.put(name, field(event, name, value));
+              Column column = columns.containsKey(name) ? columns.get(name) : inAnyCase.get(name);
+              if (column == null) {
+                missing.add(name);
+              } else {
+                fields.put(name, field(event, name, column, value));
+              }
             }
           });
+    }
+    if (!missing.isEmpty()) {
+      throw new NoSuchElementException(
+          "its events have no schema, and there is no column for %s. Add each, or set %s."
+              .formatted(String.join(", ", missing), ENABLE));
     }
     return new RowType(ConnectSchema.struct(fields), event.envelopeName());
   }
 
-  private ConnectSchema field(Event event, String name, @Nullable Object value) {
-    Column column = columns.containsKey(name) ? columns.get(name) : inAnyCase.get(name);
-    if (column == null) {
-      throw new NoSuchElementException(
-          "its events have no schema, and the field %s has no column. Add one, or set %s."
-              .formatted(name, ENABLE));
-    }
+  private ConnectSchema field(Event event, String name, Column column, @Nullable Object value) {
     try {
       return shape(column, value);
     } catch (IllegalArgumentException e) {

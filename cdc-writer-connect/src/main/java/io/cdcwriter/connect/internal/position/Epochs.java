@@ -39,7 +39,7 @@ public record Epochs(List<Instant> starts) {
     if (event.flattened() && event.emitted() == 0) {
       return "start a new version epoch. Its events need a time: add ts_ms to add.fields, and have them sent again.";
     }
-    return "start a new version epoch: add %s to the list of epochs (debezium.epochs in Kafka Connect) and resume."
+    return "start a new version epoch: add %s to DebeziumWriter's epochs (debezium.epochs in Kafka Connect) and resume."
         .formatted(time(event.emitted()));
   }
 

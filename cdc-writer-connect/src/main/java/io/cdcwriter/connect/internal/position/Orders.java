@@ -39,7 +39,8 @@ public record Orders(Epochs epochs, @Nullable VersionFunction versions) {
         if (offset == null || !stream.isPartition()) {
           throw new RefusedEventException(
               ("%s: the order of the connector \"%s\" is not known. Send its events through the"
-                      + " Kafka Connect sink, which orders them by offset, or give a VersionFunction%s")
+                      + " Kafka Connect sink, which orders them by offset, or give a"
+                      + " VersionFunction to DebeziumWriter's versions (debezium.version.class in Kafka Connect)%s")
                   .formatted(event.table(), event.connector(), event.schemaHint()));
         }
         yield log.kafkaOrder().place(event, epoch, stream, offset.high());

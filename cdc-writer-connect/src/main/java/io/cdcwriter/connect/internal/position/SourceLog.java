@@ -136,7 +136,7 @@ public final class SourceLog {
     boolean later = event.emitted() > furthest.emitted();
     if (later && VersionBits.epoch(place.position()) < VersionBits.epoch(furthest.version())) {
       throw new CdcException(
-          "%s: the stored rows are of version epoch %d, but the list of epochs now gives this event %d. Restore the list."
+          "%s: the stored rows are of version epoch %d, but the list of epochs now gives this event %d. Restore the list in DebeziumWriter's epochs (debezium.epochs in Kafka Connect)."
               .formatted(
                   event.table(),
                   VersionBits.epoch(furthest.version()),

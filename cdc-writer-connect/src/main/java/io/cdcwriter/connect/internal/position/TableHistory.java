@@ -79,7 +79,8 @@ public final class TableHistory {
         throw new TableStoppedException(
             Names.table(database, table),
             ("%s: the table %s mirrors %s, whose rows this would overwrite. Give each source table"
-                    + " a name of its own. If the source was only renamed, %s")
+                    + " a name of its own with DebeziumWriter's tableNames (table.name in Kafka Connect)."
+                    + " If the source was only renamed, %s")
                 .formatted(source, table, source(claim), Epochs.remedy(event)),
             false,
             null,
