@@ -30,10 +30,12 @@
     <avro.version>1.12.2</avro.version>
     <clickhouse-client.version>0.11.2</clickhouse-client.version>
     <debezium.version>3.7.1.Final</debezium.version>
+    <errorprone.version>2.42.0</errorprone.version>
     <jackson.version>2.23.0</jackson.version>
     <jqwik.version>1.9.3</jqwik.version>
     <jackson3.version>3.3.0</jackson3.version>
     <kafka.version>4.4.0</kafka.version>
+    <nullaway.version>0.12.10</nullaway.version>
     <postgresql.version>42.7.13</postgresql.version>
     <protobuf.version>4.36.2</protobuf.version>
     <slf4j.version>2.0.20</slf4j.version>
@@ -342,12 +344,12 @@
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
+                  <version>${errorprone.version}</version>
                 </path>
                 <path>
                   <groupId>com.uber.nullaway</groupId>
                   <artifactId>nullaway</artifactId>
-                  <version>0.12.10</version>
+                  <version>${nullaway.version}</version>
                 </path>
               </annotationProcessorPaths>
             </configuration>

@@ -53,6 +53,18 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_core</artifactId>
+      <version>${errorprone.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.uber.nullaway</groupId>
+      <artifactId>nullaway</artifactId>
+      <version>${nullaway.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -81,15 +93,16 @@
               <mergeUserSettings>true</mergeUserSettings>
               <projectsDirectory>${project.parent.basedir}</projectsDirectory>
               <pomIncludes>
-                <pomInclude>recipes/pom.xml</pomInclude>
+                <pomInclude>recipes/*/pom.xml</pomInclude>
                 <pomInclude>${project.artifactId}/src/it/*/pom.xml</pomInclude>
               </pomIncludes>
               <cloneProjectsTo>${project.build.directory}/projects</cloneProjectsTo>
               <goals>
                 <goal>compile</goal>
-                <goal>${list.jars}</goal>
-                <goal>-Dmdep.outputFile=target/jars</goal>
+                <goal>dependency:copy-dependencies</goal>
               </goals>
+              <!-- The plugin gives each copy an empty .mvn folder. This keeps it from inheriting our flags through the environment. -->
+              <mavenOpts>${argLine}</mavenOpts>
               <parallelThreads>2</parallelThreads>
               <streamLogsOnFailures>true</streamLogsOnFailures>
             </configuration>

@@ -1,9 +1,13 @@
 package io.cdcwriter.recipes;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,12 +18,17 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.GroupState;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 
@@ -30,7 +39,7 @@ final class Broker implements AutoCloseable {
   private final String address;
   private final KafkaRaftServer server;
   private final Admin admin;
-  private final Producer<String, String> producer;
+  private final Producer<byte[], byte[]> producer;
 
   Broker(Path directory) throws Exception {
     String controller;
@@ -61,7 +70,7 @@ final class Broker implements AutoCloseable {
     server.startup();
     Map<String, Object> client = Map.of("bootstrap.servers", address);
     admin = Admin.create(client);
-    producer = new KafkaProducer<>(client, new StringSerializer(), new StringSerializer());
+    producer = new KafkaProducer<>(client, new ByteArraySerializer(), new ByteArraySerializer());
   }
 
   private static ServerSocket listen() throws IOException {
@@ -77,7 +86,35 @@ final class Broker implements AutoCloseable {
   }
 
   void send(String topic, int id, String value) throws InterruptedException, ExecutionException {
-    producer.send(new ProducerRecord<>(topic, id % PARTITIONS, String.valueOf(id), value)).get();
+    send(topic, id % PARTITIONS, String.valueOf(id), value);
+  }
+
+  /** Sends each character as one byte, so that a test can send what is not UTF-8. */
+  void send(String topic, int partition, String key, String value)
+      throws InterruptedException, ExecutionException {
+    producer.send(new ProducerRecord<>(topic, partition, bytes(key), bytes(value))).get();
+  }
+
+  static byte[] bytes(String text) {
+    return text == null ? null : text.getBytes(ISO_8859_1);
+  }
+
+  /** Returns the records of a topic that has one partition. */
+  List<ConsumerRecord<byte[], byte[]>> read(String topic) {
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers", address, "auto.offset.reset", "earliest", "fetch.max.wait.ms", 10);
+    try (Consumer<byte[], byte[]> consumer =
+        new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+      TopicPartition partition = new TopicPartition(topic, 0);
+      consumer.assign(List.of(partition));
+      long end = consumer.endOffsets(List.of(partition)).get(partition);
+      List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+      while (records.size() < end) {
+        consumer.poll(Duration.ofSeconds(1)).forEach(records::add);
+      }
+      return records;
+    }
   }
 
   /** Returns the group's committed offset in each partition that has one. */

@@ -24,8 +24,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 @ExtendWith(ClickHouseExtension.class)
 class DebeziumRecipeIT {
-  private static final String THROWN = "Exception in thread \"main\"";
-
   private static EmbeddedPostgres postgres;
 
   @TempDir Path directory;
@@ -49,12 +47,13 @@ class DebeziumRecipeIT {
   @Test
   void aFailureOfTheEngineIsThrown(TestDatabase db) throws Exception {
     try (Program mirror = mirror("missing", db)) {
-      assertThat(mirror.awaitExit(1)).containsSubsequence(THROWN, "\"missing\" does not exist");
+      assertThat(mirror.awaitExit(1))
+          .containsSubsequence("Exception in thread \"main\"", "\"missing\" does not exist");
     }
   }
 
   @Test
-  void aFailureOfTheWriterIsThrownAndItsChangeComesAgain(TestDatabase db) throws Exception {
+  void aFailureOfTheWriterEndsTheProgramAndItsChangeComesAgain(TestDatabase db) throws Exception {
     execute(
         "CREATE TABLE orders (id int PRIMARY KEY, status text NOT NULL, total numeric(9, 2) NOT NULL)");
     execute("INSERT INTO orders VALUES (1, 'new', 19.90), (2, 'new', 0.05)");
@@ -65,7 +64,7 @@ class DebeziumRecipeIT {
 
       db.execute("ALTER TABLE orders ADD CONSTRAINT unpaid CHECK status != 'paid'");
       execute("UPDATE orders SET status = 'paid'");
-      assertThat(mirror.awaitExit(1)).containsSubsequence(THROWN, "TableStoppedException");
+      assertThat(mirror.awaitFailure()).contains("orders has stopped");
     }
 
     db.execute("ALTER TABLE orders DROP CONSTRAINT unpaid");
@@ -74,16 +73,17 @@ class DebeziumRecipeIT {
 
       // No table stops here, so only the engine knows the cause.
       execute("CREATE TABLE keyless (line text); INSERT INTO keyless VALUES ('a')");
-      assertThat(mirror.awaitExit(1))
+      assertThat(mirror.awaitFailure()).contains("keyless was not created", "appendKeyless");
+      assertThat(mirror.output())
           .as("it went on from its offset, with no new snapshot")
-          .containsSubsequence("SKIPPED", THROWN, "keyless");
+          .contains("SKIPPED");
     }
   }
 
   private Program mirror(String source, TestDatabase db) throws IOException {
     Properties settings = new Properties();
     try (Reader file =
-        Files.newBufferedReader(Program.PROJECTS.resolve("recipes/debezium/postgres.properties"))) {
+        Files.newBufferedReader(Program.RECIPES.resolve("debezium/postgres.properties"))) {
       settings.load(file);
     }
     settings.put("database.hostname", "127.0.0.1");

@@ -1,5 +1,6 @@
 package io.cdcwriter.recipes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.testkit.ClickHouseExtension;
@@ -11,8 +12,11 @@ import io.cdcwriter.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -25,6 +29,20 @@ import org.junit.jupiter.api.io.TempDir;
 class KafkaRecipesIT {
   /** A double cannot hold it. */
   private static final String TOTAL = "12345678901234567.89";
+
+  /** The last is a delete. They are all sent without a key. */
+  private static final List<String> UNREADABLE =
+      Arrays.asList(
+          "{\"id\":50,\"status\":",
+          "null",
+          "",
+          "[]",
+          "{\"id\":50}{\"id\":51}",
+          "{\"id\":50} garbage",
+          "{\"id\":50,\"id\":51}",
+          "{\"id\":50,\"status\":\"café\"}",
+          "{\"id\":50,\"total\":1e99999999999}",
+          null);
 
   private static Broker broker;
 
@@ -96,6 +114,18 @@ class KafkaRecipesIT {
         assertThat(second.output())
             .as("the log, with the relocated libraries at TRACE")
             .doesNotContain("Authorization", "Basic ", "paid", "done");
+
+        sendUnreadable(first, 5, 6);
+
+        // The partition's owner stops, and then the other, which takes it over.
+        broker.send(name, 1, "{\"id\": 1, \"giftWrap\": true}");
+        for (Program consumer : List.of(first, second)) {
+          assertThat(consumer.awaitFailure())
+              .startsWith(table + " has stopped")
+              .contains("`giftWrap`");
+          assertThat(consumer.output()).doesNotContain("TableStoppedException", "garbage");
+        }
+        assertThat(broker.committed(name)).containsEntry(1, 6L);
       }
     }
     assertThat(Orders.rows(db))
@@ -115,18 +145,18 @@ class KafkaRecipesIT {
     try (Program service = service()) {
       send("new", 0, 1);
       broker.send(name, 0, null);
-      awaitCommitted(service, 2, 1);
+      sendUnreadable(service, 2, 1);
 
       broker.send(name, 1, "{\"id\": 1, \"status\": \"paid\", \"total\": 0.125}");
-      assertThat(service.awaitExit(0))
-          .contains("TableStoppedException", "close method failed on bean with name 'cdcWriter'");
+      assertThat(service.awaitFailure()).contains(table + " has stopped");
+      assertThat(service.output()).doesNotContain("garbage");
     }
-    assertThat(broker.committed(name)).isEqualTo(Map.of(0, 2L, 1, 1L));
+    assertThat(broker.committed(name)).isEqualTo(Map.of(0, 2L + UNREADABLE.size(), 1, 1L));
     assertThat(Orders.rows(db)).containsExactly("1 new " + TOTAL);
 
     db.execute("ALTER TABLE orders MODIFY COLUMN total Decimal(21, 3)");
     try (Program service = service()) {
-      awaitCommitted(service, 2, 2);
+      awaitCommitted(service, 2 + UNREADABLE.size(), 2);
     }
     assertThat(Orders.rows(db)).containsExactly("1 paid 0.125");
   }
@@ -161,6 +191,27 @@ class KafkaRecipesIT {
       String row = "{\"id\": %s, \"status\": \"%s\", \"total\": %s}";
       broker.send(name, id, row.formatted(id, status, TOTAL));
     }
+  }
+
+  /** Takes the end offsets of the two partitions, and sends to the first. */
+  private void sendUnreadable(Program program, long first, long second) throws Exception {
+    for (String value : UNREADABLE) {
+      broker.send(name, 0, null, value);
+    }
+    awaitCommitted(program, first + UNREADABLE.size(), second);
+    List<ConsumerRecord<byte[], byte[]>> saved = broker.read(name + "-dlt");
+    assertThat(saved).hasSameSizeAs(UNREADABLE);
+    for (int i = 0; i < saved.size(); i++) {
+      ConsumerRecord<byte[], byte[]> record = saved.get(i);
+      assertThat(record.value()).isEqualTo(Broker.bytes(UNREADABLE.get(i)));
+      assertThat(Stream.of("topic", "partition", "offset").map(key -> header(record, key)))
+          .containsExactly(name, "0", String.valueOf(first + i));
+    }
+    assertThat(header(saved.get(0), "reason")).contains("end-of-input");
+  }
+
+  private static String header(ConsumerRecord<?, ?> record, String key) {
+    return new String(record.headers().lastHeader(key).value(), UTF_8);
   }
 
   private void sendDuringOutage(Program consumer, FaultProxy proxy, String status)

@@ -17,17 +17,19 @@ final class Program implements AutoCloseable {
   /** Where the build has put the projects. */
   static final Path PROJECTS = Path.of("target", "projects");
 
+  static final Path RECIPES = PROJECTS.resolve("recipes");
+
   private static final long PATIENCE_MINUTES = 4;
 
   private final Path log;
   private final Process process;
 
   /** The command is what follows the class path: options, a main class and its arguments. */
-  Program(Path classes, Path jars, TestDatabase db, String... command) throws IOException {
+  Program(Path classes, String jars, TestDatabase db, String... command) throws IOException {
     List<String> line = new ArrayList<>();
     line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     line.addAll(List.of("-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"));
-    line.add(classes + File.pathSeparator + Files.readString(jars));
+    line.add(classes + File.pathSeparator + jars);
     line.addAll(List.of(command));
     log = Files.createTempFile(Path.of("target"), "program", ".log");
     ProcessBuilder builder =
@@ -39,8 +41,9 @@ final class Program implements AutoCloseable {
   }
 
   static Program recipe(String name, TestDatabase db, String... command) throws IOException {
-    Path target = PROJECTS.resolve("recipes").resolve(name).resolve("target");
-    return new Program(target.resolve("classes"), target.resolve("jars"), db, command);
+    Path target = RECIPES.resolve(name).resolve("target");
+    String jars = target.resolve("dependency") + File.separator + "*";
+    return new Program(target.resolve("classes"), jars, db, command);
   }
 
   /** Waits for the assertion to pass, for as long as the program runs. */
@@ -66,6 +69,12 @@ final class Program implements AutoCloseable {
         .isTrue();
     assertThat(process.exitValue()).as("exit code; see " + log).isEqualTo(code);
     return output();
+  }
+
+  /** Waits for the program to fail, and returns the last line that it printed. */
+  String awaitFailure() throws IOException, InterruptedException {
+    List<String> lines = awaitExit(1).lines().toList();
+    return lines.get(lines.size() - 1);
   }
 
   /**

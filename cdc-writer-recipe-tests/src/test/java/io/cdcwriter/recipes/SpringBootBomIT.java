@@ -21,7 +21,7 @@ class SpringBootBomIT {
   void oneDependencyWorksWithNoOverride(String boot, TestDatabase db) throws Exception {
     Orders.create(db);
     Path classes = Path.of("target", "test-classes");
-    Path jars = TARGET.resolve(boot);
+    String jars = Files.readString(TARGET.resolve(boot));
     try (Program program =
         new Program(classes, jars, db, BomProgram.class.getName(), db.url(), db.name())) {
       assertThat(program.awaitExit(0))
@@ -29,6 +29,6 @@ class SpringBootBomIT {
     }
     assertThat(Orders.rows(db)).containsExactly("1 paid 19.9", "3 repaired 0.05");
     assertThat(db.rows("SELECT id, price FROM items FINAL")).containsExactly("7\t10.25");
-    assertThat(Files.readString(jars)).doesNotContain("client-v2", "httpclient5", "guava");
+    assertThat(jars).doesNotContain("client-v2", "httpclient5", "guava");
   }
 }

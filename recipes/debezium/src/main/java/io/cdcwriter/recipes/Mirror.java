@@ -1,5 +1,6 @@
 package io.cdcwriter.recipes;
 
+import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.clickhouse.ClickHouseCdc;
 import io.cdcwriter.connect.DebeziumWriter;
@@ -13,7 +14,7 @@ import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Mirrors a database through Debezium's embedded engine, and throws if the engine or the writer
+ * Mirrors a database through Debezium's embedded engine, and ends if the engine or the writer
  * fails. The process may be killed at any time.
  *
  * <p>Arguments: a file such as postgres.properties, ClickHouse's URL and the mirrors' database.
@@ -30,6 +31,14 @@ public final class Mirror {
     String password = System.getenv().getOrDefault("CLICKHOUSE_PASSWORD", "");
     try (CdcWriter cdc = ClickHouseCdc.builder().url(args[1]).credentials(user, password).build()) {
       mirror(settings, cdc, args[2]);
+    } catch (RuntimeException e) {
+      for (Throwable cause = e; cause != null; cause = cause.getCause()) {
+        if (cause instanceof CdcException) { // Its message says what to do.
+          System.err.println(cause.getMessage());
+          System.exit(1);
+        }
+      }
+      throw e;
     }
   }
 
