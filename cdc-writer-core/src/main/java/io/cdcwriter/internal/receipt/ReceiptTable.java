@@ -47,15 +47,13 @@ public final class ReceiptTable {
           Map.entry("hashes", "Array(Int64)"));
 
   /**
-   * Hashes do not compress. Small granules keep a read or a merge of them from taking gigabytes,
-   * and small blocks spare the server a third of the time of an insert.
+   * Hashes do not compress. Small granules keep a read or a merge of them from taking gigabytes.
    */
   private static final String DEFINITION =
       """
       (%s CODEC(NONE), at DateTime64(6, 'UTC') DEFAULT now64(6)) ENGINE = %s PARTITION BY toDate(at) \
       ORDER BY (table_id, stream, last_position) TTL toDate(at) + INTERVAL 30 DAY \
-      SETTINGS index_granularity = 256, merge_max_block_size = 256, max_compress_block_size = 65536, \
-      ttl_only_drop_parts = 1\
+      SETTINGS index_granularity = 256, merge_max_block_size = 256, ttl_only_drop_parts = 1\
       """;
 
   private static final long PAUSE_IN_WAITING = TimeUnit.MINUTES.toNanos(1);
