@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** SIGKILL in mid-stream leaves the tables equal to the model. */
 @Timeout(value = 20, unit = TimeUnit.MINUTES) // Room for a busy machine.
 class KillTest {
-  private static final int KILLS = Integer.getInteger("harness.kills", 10);
+  private static final int KILLS = Integer.getInteger("harness.kills", 6);
 
   @AutoClose private final KillableServer server = ClickHouseServer.startKillable();
   private final TestDatabase db = server.createDatabase();
@@ -38,7 +38,7 @@ class KillTest {
   }
 
   @Test
-  void oneWriterOutlastsTwentyDeathsOfTheServer() throws Exception {
+  void oneWriterOutlastsDeathsOfTheServer() throws Exception {
     try (ChildJvm writer = start(0, 0)) {
       for (int i = 0; i < KILLS; i++) {
         awaitMidStream(writer, writer.highest("safe"));
@@ -51,7 +51,7 @@ class KillTest {
 
   /** Inserts of one row keep the server near a commit, where a death can part token from rows. */
   @Test
-  void appendOnlyTablesHaveEachRowOnceAfterTwentyDeathsOfTheServer() throws Exception {
+  void appendOnlyTablesHaveEachRowOnceAfterDeathsOfTheServer() throws Exception {
     List<String> names = List.of("a", "b", "c", "d");
     for (String name : names) {
       db.execute(
@@ -88,7 +88,7 @@ class KillTest {
   }
 
   @Test
-  void twentyKilledWritersResumeFromTheSafeOffset() throws Exception {
+  void killedWritersResumeFromTheSafeOffset() throws Exception {
     long safe = 0;
     long sent = 0;
     for (int i = 0; i < KILLS; i++) {

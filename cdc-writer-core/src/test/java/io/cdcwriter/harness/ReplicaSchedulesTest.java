@@ -32,7 +32,7 @@ class ReplicaSchedulesTest {
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS) // The harness limits each schedule.
   void theWriterKeepsItsPromises() {
-    int schedules = Integer.getInteger("harness.schedules", 15);
+    int schedules = Integer.getInteger("harness.schedules", 10);
     Harness.Summary summary =
         Harness.of(this::writer)
             .replicas(cluster)

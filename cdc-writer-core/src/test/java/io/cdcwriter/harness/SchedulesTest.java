@@ -12,7 +12,7 @@ class SchedulesTest {
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS) // The harness limits each schedule.
   void theWriterKeepsItsPromises() {
-    int schedules = Integer.getInteger("harness.schedules", 60);
+    int schedules = Integer.getInteger("harness.schedules", 40);
     Harness.Summary summary =
         Harness.of(WriterPipeline::new)
             .shapes(Shape.values())

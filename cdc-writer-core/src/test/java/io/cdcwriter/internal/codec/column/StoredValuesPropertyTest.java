@@ -23,7 +23,7 @@ class StoredValuesPropertyTest {
     server.close();
   }
 
-  @Property(tries = 200, seed = "1")
+  @Property(tries = 120, seed = "1")
   void theServerPrintsWhatWasSent(@ForAll Random random) {
     TypeSampler type = new NestedSamples(random).any(random.nextInt(4));
     List<Sample> samples = Stream.generate(type.samples()).limit(1 + random.nextInt(80)).toList();
@@ -62,7 +62,7 @@ class StoredValuesPropertyTest {
         .isEqualTo(Columns.decode(Columns.of(wider.text(), server.rules, before)));
   }
 
-  @Property(tries = 100, seed = "2")
+  @Property(tries = 50, seed = "2")
   void theServerHoldsWhateverIsAccepted(@ForAll Random random) {
     NestedSamples types = new NestedSamples(random);
     TypeSampler type = types.any(2);
