@@ -159,6 +159,26 @@ class PatchBaseTest extends WriterTestBase {
     assertThat(letterVersions()).containsExactly(2L, 3L);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {"Date32|2026-03-01|DateTime64(6, 'UTC')|2026-03-01T00:00:00Z", "Int32|7|Float64|7"})
+  void aKeyOfAnotherTypeStillNamesTheRow(String type, String key, String newType, String newKey) {
+    db.execute(
+        "CREATE TABLE t (k %s, s String, n UInt8, v UInt128, d UInt8)".formatted(type)
+            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY k");
+    CdcWriter cdc = writerWithSink();
+    write(cdc, upsert(1, "k", key, "s", "old", "n", 1), upsert(2, "k", key, "s", "new", "n", 999));
+
+    cdc.editor(t(), options -> {}).changeTypes(List.of(new SourceSchema.Field("k", newType)));
+    write(cdc, Change.patch(3, row("k", newKey, "n", 2)));
+
+    assertThat(db.value("SELECT toTypeName(k) FROM t FINAL")).startsWith(newType.substring(0, 6));
+    assertThat(finalRows("s, n")).containsExactly("old 1");
+    assertThat(letters.get(1).reason()).contains("lacks an earlier change");
+  }
+
   @Test
   void aColumnThatWasRenamedSinceMayBeAnyColumn() {
     createVersioned("s String, n UInt8");

@@ -8,6 +8,8 @@ import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.Utf8;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -94,12 +96,22 @@ final class Key {
     } else if (value == null) {
       text.append('-');
     } else {
-      // A column that is widened gives the same number more digits.
-      String own =
-          value instanceof BigDecimal number
-              ? number.stripTrailingZeros().toPlainString()
-              : value.toString();
+      String own = spelling(value);
       text.append(own.length()).append(':').append(own);
     }
+  }
+
+  /** A number or a day keeps its spelling when its column gets a wider type. */
+  private static String spelling(Object value) {
+    if (value instanceof BigDecimal number) {
+      return number.stripTrailingZeros().toPlainString();
+    }
+    if (value instanceof Double || value instanceof Float) {
+      double number = ((Number) value).doubleValue();
+      return Double.isFinite(number) ? spelling(new BigDecimal(number)) : value.toString();
+    }
+    return value instanceof LocalDate day
+        ? day.atStartOfDay(ZoneOffset.UTC).toInstant().toString()
+        : value.toString();
   }
 }
