@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -268,6 +269,29 @@ class LosingVersionsTest extends WriterTestBase {
 
     assertThat(found).isEmpty();
     assertThat(finalRows("s")).containsExactly("v5");
+  }
+
+  @Test
+  void aWritersOwnChangesAreSoundInACopyThatTookTheName() {
+    createVersioned("s String");
+    db.execute("CREATE TABLE copy AS t");
+    AtomicInteger inserts = new AtomicInteger();
+    proxy.once(
+        FaultProxy.inserts()
+            .and(FaultProxy.sqlContains("`t`"))
+            .and(insert -> inserts.incrementAndGet() == 4),
+        Fault.runAfter(
+            () ->
+                db.execute(
+                    "INSERT INTO copy SELECT * FROM t FINAL", "EXCHANGE TABLES t AND copy")));
+
+    // The batches that the exchange may have damaged are written again.
+    try (CdcWriter cdc = builder().batchRows(5).build()) {
+      write(cdc, updates(1, 20, 5), 20);
+    }
+
+    assertThat(found).isEmpty();
+    assertThat(finalRows("s")).containsExactlyInAnyOrder("v16", "v17", "v18", "v19", "v20");
   }
 
   @Test

@@ -72,6 +72,7 @@ public final class LosingVersions {
           new StreamWatch(
               services,
               schema,
+              current == null ? null : current.highest(),
               task -> background.run(() -> attempt(task)),
               evidence -> events.found(finding(schema, evidence)));
       watch = current;

@@ -67,12 +67,27 @@ final class StreamWatch {
   private boolean checking;
   private boolean reported;
 
-  /** Takes what to do with the evidence that the stream loses. */
-  StreamWatch(Services services, Schema schema, Executor tasks, Consumer<String> report) {
+  /**
+   * Takes what to do with the evidence that the stream loses.
+   *
+   * @param highest of the versions that this writer has sent to earlier tables of this name, whose
+   *     rows this table may have copied
+   */
+  StreamWatch(
+      Services services,
+      Schema schema,
+      @Nullable Rank highest,
+      Executor tasks,
+      Consumer<String> report) {
+    this.highest = highest;
     this.services = services;
     this.tasks = tasks;
     this.report = report;
     lowest = new LowestVersion(services, schema);
+  }
+
+  synchronized @Nullable Rank highest() {
+    return highest;
   }
 
   void sending(BatchVersions batch, @Nullable Rank truncate) {
