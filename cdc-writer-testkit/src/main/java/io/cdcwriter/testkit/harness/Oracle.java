@@ -61,11 +61,10 @@ final class Oracle {
     if (script.shape.isAppendOnly()) {
       compare("the table" + place, table.rows(db), appended(Row::literal), problems);
     } else {
-      List<String> rows = script.source.rows().stream().map(Row::literal).toList();
-      compare("the table" + place, table.rows(db), once(rows), problems);
+      compare("the table" + place, table.rows(db), once(Row::literal), problems);
     }
     if (script.shape == Shape.DECLARED) {
-      Map<String, Copies> expected = once(script.source.initialAmounts());
+      Map<String, Copies> expected = once(script.source::initialAmount);
       compare("the DEFAULT column" + place, table.select("id, initial", db), expected, problems);
     }
     if (script.shape.hasView()) {
@@ -74,8 +73,10 @@ final class Oracle {
     }
   }
 
-  private static Map<String, Copies> once(List<String> rows) {
-    return rows.stream().collect(toMap(row -> row, row -> new Copies(1, 1)));
+  private Map<String, Copies> once(Function<Row, String> text) {
+    Source source = script.source;
+    return source.rows().stream()
+        .collect(toMap(text, row -> new Copies(source.mayBeGone(row) ? 0 : 1, 1)));
   }
 
   private Map<String, Copies> appended(Function<Row, String> text) {
@@ -97,7 +98,7 @@ final class Oracle {
     for (String row : rows) {
       Copies allowed = expected.getOrDefault(row, Copies.NONE);
       int found = Collections.frequency(stored, row);
-      if (found == 0) {
+      if (found == 0 && allowed.least() > 0) {
         problems.add(place + " lacks " + row);
       } else if (allowed.most() == 0) {
         problems.add(place + " wrongly holds " + row);

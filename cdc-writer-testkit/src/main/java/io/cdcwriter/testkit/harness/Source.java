@@ -42,8 +42,30 @@ final class Source {
     return rows.values();
   }
 
-  List<String> initialAmounts() {
-    return rows.keySet().stream().map(id -> "(" + id + "," + initial.get(id) + ")").toList();
+  String initialAmount(Row row) {
+    return "(" + row.id() + "," + initial.get(row.id()) + ")";
+  }
+
+  /**
+   * Whether a bad change moved the row to a key that a good one has since taken. A pipeline need
+   * not look at the replaced values, and then rightly deletes the old key.
+   */
+  boolean mayBeGone(Row row) {
+    Set<Integer> taken = new HashSet<>();
+    for (int i = log.size() - 1; i >= 0; i--) {
+      Event event = log.get(i);
+      Row left = event.row();
+      if (event.touches(row.id()) && !event.bad()) {
+        return false;
+      }
+      if (event.touches(row.id()) && left != null && taken.contains(left.id())) {
+        return true;
+      }
+      if (!event.bad()) {
+        taken.addAll(event.ids());
+      }
+    }
+    return false;
   }
 
   /** Returns the version of the last truncate, or 0. */
