@@ -129,7 +129,8 @@ final class Trial {
       restart("crash");
       advance(delivered, false);
       Integer id = storedId();
-      if (id != null) {
+      // A truncate at version 1 leaves tombstones at 0, which then looks like a replay's version.
+      if (id != null && !script.source.log().get(0).isTruncate()) {
         requireStop(Change.upsert(0, new Row(id, 0, 1, null).fields()));
       }
     } else {
