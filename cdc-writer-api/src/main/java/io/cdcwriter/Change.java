@@ -146,7 +146,7 @@ public final class Change {
 
   /** The whole row. The record declares its schema, so a missing column is added. */
   public static Change upsert(Version version, Record row) {
-    return ofObject(Operation.UPSERT, Objects.requireNonNull(version), null, row);
+    return upsert(version, (Object) row);
   }
 
   public static Change upsert(long version, Record row) {
@@ -154,7 +154,7 @@ public final class Change {
   }
 
   public static Change upsert(Record row) {
-    return ofObject(Operation.UPSERT, null, null, row);
+    return upsert((Object) row);
   }
 
   /** The whole row, of any kind. All but a map and a JSON node declare their schema. */
@@ -218,7 +218,7 @@ public final class Change {
   }
 
   public static Change patch(Version version, Record fields) {
-    return ofObject(Operation.PATCH, Objects.requireNonNull(version), null, fields);
+    return patch(version, (Object) fields);
   }
 
   public static Change patch(long version, Record fields) {

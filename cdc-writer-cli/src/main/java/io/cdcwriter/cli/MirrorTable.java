@@ -7,6 +7,7 @@ import io.cdcwriter.SourceState;
 import io.cdcwriter.connect.SourceTable;
 import io.cdcwriter.connect.internal.evolution.Evolution;
 import io.cdcwriter.connect.internal.position.TableHistory;
+import io.cdcwriter.internal.schema.BackupName;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.HexFormat;
@@ -48,8 +49,7 @@ record MirrorTable(TableName name, @Nullable SourceTable source, List<String> ke
   boolean isOldCopy() {
     String table = name.table();
     boolean named =
-        !Evolution.withoutSuffix(table).equals(table)
-            || table.matches("(?s).*_before_\\d{8}(_\\d+)?");
+        !Evolution.withoutSuffix(table).equals(table) || BackupName.original(name).isPresent();
     return named && (source == null || !table.endsWith(source.table()));
   }
 }

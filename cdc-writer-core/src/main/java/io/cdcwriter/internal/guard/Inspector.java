@@ -10,6 +10,7 @@ import io.cdcwriter.UnsafeTableException;
 import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.dryrun.DryRun;
+import io.cdcwriter.internal.schema.BackupName;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -26,13 +27,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Applies the rules to tables as they are now, and tries their views. */
 public record Inspector(Server server, Catalog catalog, Topology topology, Retry retry)
     implements SchemaGuard {
-  private static final Pattern BACKUP = Pattern.compile("(?s)(.*)_before_\\d{8}(_\\d+)?");
 
   @Override
   public List<Finding> inspect(String databaseOrTable) {
@@ -72,8 +70,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
 
   /** Whether it is what a migration or a rebuild has left of another table. Nobody writes to it. */
   private static boolean isBackup(TableName table, List<TableName> tables) {
-    Matcher dated = BACKUP.matcher(table.table());
-    return dated.matches() && tables.contains(new TableName(table.database(), dated.group(1)));
+    return BackupName.original(table).filter(tables::contains).isPresent();
   }
 
   /** A table that must be taken over gets an engine that needs no deduplication window. */
