@@ -2,17 +2,26 @@ package io.cdcwriter.internal.audit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
+import io.cdcwriter.audit.Comparison;
+import io.cdcwriter.audit.Explanation;
 import io.cdcwriter.audit.Migration;
+import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Feature;
 import io.cdcwriter.testkit.Requires;
+import java.math.BigInteger;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TakeOverTest extends AuditTestBase {
   private static final Migration TAKE_OVER = Migration.takeOver().apply();
@@ -38,6 +47,30 @@ class TakeOverTest extends AuditTestBase {
 
     assertThat(finalRows("id, a, _version")).containsExactly("1 a 0");
     assertThat(select("SELECT id, s FROM " + old + " FINAL")).containsExactly("1 1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"_peerdb_is_deleted, _peerdb_version, 0, 1", "_sign, _version, 1, -1"})
+  void aRowThatTheOtherWriterHasDeletedIsNotCompared(
+      String flag, String version, int live, int deleted) {
+    db.execute(
+        "CREATE TABLE t (id UInt64, a String, %s Int8, %s UInt64) ENGINE = ReplacingMergeTree(%2$s) ORDER BY id"
+            .formatted(flag, version),
+        "SYSTEM STOP MERGES t");
+    insert(
+        "(1, 'a', %1$s, 1), (2, 'b', %1$s, 1), (3, 'c', %1$s, 1)".formatted(live),
+        "(2, 'b', %1$s, 2), (3, 'c', %1$s, 2)".formatted(deleted));
+    SourceRows source = source(Map.of("id", 1, "a", "a"), Map.of("id", 3, "a", "c"));
+
+    assertThat(audit().verify(source).differences())
+        .extracting(Comparison.Difference::kind, Comparison.Difference::key)
+        .containsExactly(tuple(Comparison.Kind.MISSING, Map.of("id", BigInteger.valueOf(3))));
+    assertThat(audit().explain(List.of(Map.of("id", 3))).get(0).verdicts())
+        .extracting(Explanation.Verdict::cause)
+        .containsExactly(Explanation.Cause.DELETED);
+    audit().repair(source, APPLY);
+    assertThat(finalRows("id, a, " + flag))
+        .containsExactly("1 a " + live, "2 b " + deleted, "3 c " + live);
   }
 
   @Test

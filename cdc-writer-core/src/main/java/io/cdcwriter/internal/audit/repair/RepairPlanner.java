@@ -208,6 +208,9 @@ final class RepairPlanner {
           .forEach(column -> row.remove(column.name()));
     }
     row.putAll(given);
+    layout
+        .marker()
+        .ifPresent(marker -> row.putIfAbsent(marker.column().name(), marker.liveValue()));
     if (stored != null) {
       // The source may spell the key otherwise, which would make it a second row.
       row.putAll(Columns.toMap(layout.key(), stored));

@@ -106,13 +106,14 @@ final class Buckets {
   void subtractTable() {
     queries.finish();
     String sql =
-        "SELECT %s, count(), sum(%s), max(byteSize(%s)) FROM %s WHERE %s GROUP BY %s"
+        "SELECT %s, count(), sum(%s), max(byteSize(%s)) FROM %s WHERE %s AND %s GROUP BY %s"
             .formatted(
                 bucket,
                 hash(layout.compared()),
                 Columns.sql(layout.fetched()),
                 audited.visibleRows(),
                 range,
+                layout.live(),
                 bucket);
     for (Row row : audited.retry().call(() -> audited.rows().select(audited.statement(sql)))) {
       int at = (int) row.number(0);
@@ -147,15 +148,15 @@ final class Buckets {
   }
 
   /** Streams the table's rows in the buckets that differ. It makes one attempt. */
-  void fetch(String expressions, String from, Consumer<Row> found) {
+  void fetch(String expressions, String from, String condition, Consumer<Row> found) {
     NativeBlock numbers =
         audited.block(
             List.of(Columns.plain("bucket", "UInt16")),
             differing.stream().mapToObj(List::<@Nullable Object>of).toList());
     // Reading hands on whole granules, whatever the block size. An ARRAY JOIN cuts them to it.
     String sql =
-        "SELECT %s FROM %s ARRAY JOIN [0] AS _cdc_writer_cut WHERE %s AND %s"
-            .formatted(expressions, from, range, audited.inBatch(bucket));
+        "SELECT %s FROM %s ARRAY JOIN [0] AS _cdc_writer_cut WHERE %s AND %s AND %s"
+            .formatted(expressions, from, range, condition, audited.inBatch(bucket));
     Map<String, String> blocks = Map.of("max_block_size", String.valueOf(rowsAtOnce()));
     audited.rows().select(audited.statement(sql).with(blocks).withBatch(numbers), found);
   }

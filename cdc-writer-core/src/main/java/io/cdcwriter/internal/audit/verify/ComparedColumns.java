@@ -2,6 +2,7 @@ package io.cdcwriter.internal.audit.verify;
 
 import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.Columns;
+import io.cdcwriter.internal.audit.table.DeleteMarker;
 import io.cdcwriter.internal.codec.type.TypedValue;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sent the columns that any row of the source has
  * @param keyless whether the table has no key, so that all the compared columns stand in for one
+ * @param marker how the table shows deleted rows that its engine does not hide
  */
 public record ComparedColumns(
     Set<Column> sent,
@@ -27,6 +29,7 @@ public record ComparedColumns(
     List<Column> given,
     List<Column> fetched,
     boolean keyless,
+    Optional<DeleteMarker> marker,
     QueryTarget query) {
 
   static ComparedColumns of(
@@ -56,7 +59,13 @@ public record ComparedColumns(
         forRepair ? Columns.union(compared, inputs) : compared,
         forRepair ? Columns.union(compared, readable) : compared,
         keyless,
+        DeleteMarker.of(audited.schema(), sent),
         batch.query());
+  }
+
+  /** Returns a condition that a visible row is not deleted. */
+  String live() {
+    return marker.map(DeleteMarker::live).orElse("1");
   }
 
   /** Returns a row's value in the one spelling that all equal values have. */

@@ -165,11 +165,13 @@ public record DifferingRows(Buckets buckets, Spill rows, @Nullable SeenDifferenc
       buckets.fetch(
           Columns.sql(layout.fetched()) + place,
           audited.visibleRows(),
+          layout.live(),
           row -> rows.add(Side.VISIBLE, row.values()));
       if (forRepair) {
         buckets.fetch(
             Columns.sql(layout.key()) + place,
             audited.schema().name().sql(),
+            "1",
             row -> rows.add(Side.PHYSICAL, row.values()));
       }
       return rows;

@@ -5,6 +5,7 @@ import io.cdcwriter.audit.Explanation.StoredRow;
 import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.internal.audit.table.AuditedTable;
 import io.cdcwriter.internal.audit.table.Columns;
+import io.cdcwriter.internal.audit.table.DeleteMarker;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.value.ValueCopier;
@@ -57,12 +58,16 @@ public record KeyRows(
     shown.removeAll(layout.key());
     schema.versionColumn().ifPresent(shown::remove);
     schema.deleteColumn().ifPresent(shown::remove);
-    List<Column> read = Columns.union(Columns.union(shown, engineColumns(schema)), layout.key());
+    List<Column> marker = layout.marker().map(DeleteMarker::column).stream().toList();
+    List<Column> read =
+        Columns.union(
+            Columns.union(shown, engineColumns(schema)), Columns.union(layout.key(), marker));
 
     NativeBlock key = audited.block(layout.key(), List.of(given));
     String where = " WHERE " + audited.inBatch(Columns.sql(layout.key()));
+    String live = audited.visibleRows() + where + " AND " + layout.live();
     List<Map<String, @Nullable Object>> visible =
-        fetch(audited, Columns.sql(read) + " FROM " + audited.visibleRows() + where, key).stream()
+        fetch(audited, Columns.sql(read) + " FROM " + live, key).stream()
             .map(row -> Columns.toMap(read, row.values()))
             .toList();
     String physical =
@@ -76,7 +81,9 @@ public record KeyRows(
                 where,
                 String.join(", ", schema.precedence()));
     List<StoredRow> stored =
-        fetch(audited, physical, key).stream().map(row -> storedRow(schema, read, row)).toList();
+        fetch(audited, physical, key).stream()
+            .map(row -> storedRow(schema, layout, read, row))
+            .toList();
     return new KeyRows(
         audited, Columns.shown(layout.key(), given), expected, shown, visible, stored);
   }
@@ -89,13 +96,15 @@ public record KeyRows(
   }
 
   @SuppressWarnings("NullAway") // javac 17 hides the nullness of type arguments in another jar.
-  private static StoredRow storedRow(Schema schema, List<Column> columns, Row row) {
+  private static StoredRow storedRow(
+      Schema schema, ComparedColumns layout, List<Column> columns, Row row) {
     Map<String, @Nullable Object> values = Columns.toMap(columns, row.values());
     Engine engine = schema.storage().engine();
     return new StoredRow(
         row.text(columns.size()),
         engine.versionColumn().map(values::get).orElse(null),
-        Engine.isDeleted(engine.deleteColumn().map(values::get).orElse(null)),
+        Engine.isDeleted(engine.deleteColumn().map(values::get).orElse(null))
+            || layout.marker().filter(m -> m.isDeleted(values.get(m.column().name()))).isPresent(),
         values);
   }
 
