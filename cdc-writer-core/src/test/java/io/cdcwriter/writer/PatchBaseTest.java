@@ -8,7 +8,10 @@ import io.cdcwriter.DeadLetter;
 import io.cdcwriter.Finding;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.Version;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -26,6 +29,9 @@ class PatchBaseTest extends WriterTestBase {
     Change.patch(3, row("id", 1, "n", 2)),
     Change.patch(4, row("id", 1, "s", "newer"))
   };
+
+  private static final String REST =
+      "s String, n UInt8, v UInt128, d UInt8) ENGINE = ReplacingMergeTree(v, d)";
 
   /** Writes in one batch, in a batch for each change, or with a writer for each. */
   private void write(String how, Change... changes) {
@@ -163,20 +169,92 @@ class PatchBaseTest extends WriterTestBase {
   @CsvSource(
       delimiter = '|',
       quoteCharacter = '"',
-      value = {"Date32|2026-03-01|DateTime64(6, 'UTC')|2026-03-01T00:00:00Z", "Int32|7|Float64|7"})
-  void aKeyOfAnotherTypeStillNamesTheRow(String type, String key, String newType, String newKey) {
-    db.execute(
-        "CREATE TABLE t (k %s, s String, n UInt8, v UInt128, d UInt8)".formatted(type)
-            + " ENGINE = ReplacingMergeTree(v, d) ORDER BY k");
+      textBlock =
+          """
+          Date32        | 2026-03-01 | 2026-03-02 | DateTime64(6, 'UTC') | T00:00:00Z
+          Int32         | 7          | 8          | Float64              | ""
+          Decimal(9, 2) | 1.50       | 2.50       | String               | ""
+          Decimal(9, 2) | 1.10       | 2.10       | Float64              | ""
+          Date32        | 2026-03-01 | 2026-03-02 | String               | ""
+          """)
+  void aKeyOfAnotherTypeStillNamesTheRow(
+      String type, String key, String other, String newType, String suffix) {
+    db.execute("CREATE TABLE t (k %s, %s ORDER BY k".formatted(type, REST));
     CdcWriter cdc = writerWithSink();
-    write(cdc, upsert(1, "k", key, "s", "old", "n", 1), upsert(2, "k", key, "s", "new", "n", 999));
+    write(
+        cdc,
+        upsert(1, "k", key, "s", "old", "n", 1),
+        upsert(1, "k", other, "s", "other", "n", 1),
+        upsert(2, "k", key, "s", "new", "n", 999));
 
     cdc.editor(t(), options -> {}).changeTypes(List.of(new SourceSchema.Field("k", newType)));
-    write(cdc, Change.patch(3, row("k", newKey, "n", 2)));
+    write(
+        cdc,
+        Change.patch(3, row("k", key + suffix, "n", 2)),
+        Change.patch(4, row("k", other + suffix, "n", 2)));
 
-    assertThat(db.value("SELECT toTypeName(k) FROM t FINAL")).startsWith(newType.substring(0, 6));
-    assertThat(finalRows("s, n")).containsExactly("old 1");
+    assertThat(db.value("SELECT toTypeName(k) FROM t FINAL LIMIT 1"))
+        .startsWith(newType.substring(0, 6));
+    assertThat(finalRows("s, n")).containsExactlyInAnyOrder("old 1", "other 2");
     assertThat(letters.get(1).reason()).contains("lacks an earlier change");
+  }
+
+  @Test
+  void aKeyThatWasRoundedSinceMayBeAnyKey() {
+    db.execute("CREATE TABLE t (k Int64, " + REST + " ORDER BY k");
+    long odd = (1L << 53) + 1;
+    write("batch", upsert(1, "k", odd, "s", "old", "n", 1), upsert(2, "k", odd, "n", 999));
+
+    writer()
+        .editor(t(), options -> {})
+        .changeTypes(List.of(new SourceSchema.Field("k", "Float64")));
+    write("batch", Change.patch(3, row("k", (double) odd, "n", 2)));
+
+    assertThat(finalRows("s, n")).containsExactly("old 1");
+    assertThat(letters.get(1).reason()).contains("key has changed");
+  }
+
+  /** The last value says whether the new key still tells which row the letter is of. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          a Int32, b Decimal(9, 1), c Int32          | a, b, c    | b, a    | true
+          b Decimal(9, 1), a Int32, c Int32          | b, a, c    | b, a    | true
+          y String, x String, c Int32                | b, a, c    | y, x    | true
+          x Int32, a Int32, b Decimal(9, 1), c Int32 | 1, a, b, c | x, a, b | true
+          a Int32, b Decimal(9, 1), c Int32          | a, b, c    | a       | false
+          b Decimal(9, 1), c Int32                   | b, c       | b, c    | false
+          a Int32, b Int32, c Int32                  | a, b, c    | a, b    | false
+          """)
+  void aPatchAfterARebuildWithAnotherKeyIsRefusedIfItsRowMayBeStale(
+      String columns, String values, String key, boolean told) {
+    db.execute("CREATE TABLE t (a Int32, b Decimal(9, 1), c Int32, " + REST + " ORDER BY (a, b)");
+    CdcWriter cdc = open(builder().allowDdl(!key.equals("y, x")).deadLetters(letters::addAll));
+    write(
+        cdc,
+        upsert(1, "a", 1, "b", "2.5", "c", 3, "s", "old", "n", 1),
+        upsert(1, "a", 4, "b", "2.5", "c", 6, "s", "other", "n", 1),
+        upsert(2, "a", 1, "b", "2.5", "c", 3, "s", "new", "n", 999),
+        upsert(3, "a", 7, "b", "2.5", "c", 9, "s", "later", "n", 1));
+    db.execute(
+        "CREATE TABLE u (%s, %s ORDER BY (%s)".formatted(columns, REST, key),
+        "INSERT INTO u SELECT %s, s, n, v, d FROM t".formatted(values),
+        "EXCHANGE TABLES t AND u");
+
+    List<String> names = List.of(key.split(", "));
+    List<Change> patches = new ArrayList<>();
+    for (String stored : finalRows(key)) {
+      Map<String, Object> fields = new HashMap<>(Map.of("n", 2));
+      names.forEach(name -> fields.put(name, stored.split(" ", -1)[names.indexOf(name)]));
+      patches.add(Change.patch(4, fields));
+    }
+    write(key.equals("y, x") ? cdc : writerWithSink(), patches.toArray(Change[]::new));
+
+    assertThat(finalRows("s, n"))
+        .containsExactlyInAnyOrder("old 1", told ? "other 2" : "other 1", "later 2");
+    assertThat(letters.get(1).reason()).contains(told ? "lacks an earlier" : "key has changed");
   }
 
   @Test

@@ -6,10 +6,7 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.Utf8;
-import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.time.LocalDate;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -56,19 +53,29 @@ final class Key {
     return other instanceof Key key && Arrays.equals(values, 0, size, key.values, 0, size);
   }
 
-  /**
-   * Names it in 128 bits. The values go in the order of the sorting key, which neither a rename nor
-   * another declaration of the key changes. Users store these, so their form must not change.
-   */
+  @Nullable Object value(Slot slot) {
+    return values[keys.key().indexOf(slot)];
+  }
+
+  /** Neither a rename nor another sorting key or declaration of the key changes this order. */
+  static List<Slot> inTableOrder(Keys keys) {
+    return keys.key().stream().sorted(Comparator.comparingInt(Slot::index)).toList();
+  }
+
   UUID digest() {
     if (digest == null) {
-      List<Slot> slots = new ArrayList<>(keys.key());
-      slots.sort(Comparator.<Slot>comparingInt(keys.sorting()::indexOf).thenComparing(Slot::name));
-      StringBuilder text = new StringBuilder();
-      slots.forEach(slot -> append(values[keys.key().indexOf(slot)], text));
-      digest = UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8));
+      List<@Nullable Object> ordered = new ArrayList<>();
+      inTableOrder(keys).forEach(slot -> ordered.add(value(slot)));
+      digest = digest(ordered);
     }
     return digest;
+  }
+
+  /** Names a key's values in 128 bits. Users store these, so their form must not change. */
+  static UUID digest(List<@Nullable Object> values) {
+    StringBuilder text = new StringBuilder();
+    values.forEach(value -> append(value, text));
+    return UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8));
   }
 
   /** Returns nothing if the row lacks its key, or the table cannot hold it. */
@@ -96,22 +103,8 @@ final class Key {
     } else if (value == null) {
       text.append('-');
     } else {
-      String own = spelling(value);
+      String own = value.toString();
       text.append(own.length()).append(':').append(own);
     }
-  }
-
-  /** A number or a day keeps its spelling when its column gets a wider type. */
-  private static String spelling(Object value) {
-    if (value instanceof BigDecimal number) {
-      return number.stripTrailingZeros().toPlainString();
-    }
-    if (value instanceof Double || value instanceof Float) {
-      double number = ((Number) value).doubleValue();
-      return Double.isFinite(number) ? spelling(new BigDecimal(number)) : value.toString();
-    }
-    return value instanceof LocalDate day
-        ? day.atStartOfDay(ZoneOffset.UTC).toInstant().toString()
-        : value.toString();
   }
 }

@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -153,7 +152,8 @@ public final class Resolver {
     int column = stored.columns().indexOf(version.name());
     List<Row> rows = column < 0 ? List.of() : stored.rows();
     setAside.read(
-        () -> builders.stream().map(edit -> edit.from().key().digest()).collect(Collectors.toSet()),
+        binding,
+        () -> builders.stream().map(edit -> edit.from().key()).distinct(),
         () ->
             Stream.concat(
                 edits.stream().map(edit -> History.rank(edit.version())),

@@ -10,9 +10,11 @@ import io.cdcwriter.internal.codec.Limits;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.codec.column.NativeReader;
+import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.schema.Schema;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A change that its key's stored row lacks, without its values.
  *
- * @param key a hash of the key
+ * @param key a digest of the key, or what stands for any key of a {@link KeyLayout}
  * @param columns those that it would have set, or else {@link #ALL}
  * @param wholeRow it was an upsert or an update, which comes before a patch of the same version
  * @param parts marks what the table held at the time; empty if that is not known
@@ -36,11 +38,26 @@ public record SetAsideChange(
     UUID key, BigDecimal version, List<String> columns, boolean wholeRow, String parts) {
   public static final List<String> ALL = List.of("*");
 
+  /** The key of the entries that are no changes. Their columns describe a {@link KeyLayout}. */
+  public static final UUID LAYOUTS = new UUID(0, 1);
+
+  /** Returns what to record of a bad change, so that it is found even once the key has changed. */
+  public static List<SetAsideChange> of(Binding binding, int index) {
+    List<SetAsideChange> entries = new ArrayList<>(byKey(binding, index));
+    if (!entries.isEmpty()) {
+      SetAsideChange own = entries.get(0);
+      KeyLayout layout = KeyLayout.of(binding);
+      entries.add(new SetAsideChange(layout.anyKey(), own.version, own.columns, own.wholeRow, ""));
+      entries.add(new SetAsideChange(LAYOUTS, BigDecimal.ZERO, layout.texts(), false, ""));
+    }
+    return entries;
+  }
+
   /**
    * Returns one for each key that a bad change names. It is read as the source sent it, since a
    * buffer may have refused to copy it.
    */
-  public static List<SetAsideChange> of(Binding binding, int index) {
+  static List<SetAsideChange> byKey(Binding binding, int index) {
     Change change = binding.buffer().change(index);
     Optional<BigDecimal> version = version(binding, change);
     if (version.isEmpty()) {
@@ -94,20 +111,26 @@ public record SetAsideChange(
   /** Returns the one value that the column would hold for the row, or none if it is bad. */
   static List<@Nullable Object> stored(
       Binding binding, Slot slot, Map<String, ? extends @Nullable Object> row) {
-    ColumnType type = slot.column().type();
     for (String field : row.keySet()) {
-      if (slotOf(binding, field) == slot && type.supported()) {
-        ColumnEncoder data = ColumnEncoder.create(type, slot.rules(), 1, new ArrayPool(0));
-        try {
-          data.append(new ValueCopier(Limits.COLUMN_BYTES).copy(row.get(field)));
-        } catch (BadValueException e) {
-          break;
-        }
-        NativeBlock.Column column = new NativeBlock.Column(slot.name(), type, data);
-        return NativeReader.decode(column, 1, binding.schema().serverZone());
+      if (slotOf(binding, field) == slot) {
+        return stored(row.get(field), slot.column().type(), slot.rules(), binding.schema());
       }
     }
     return new ArrayList<>();
+  }
+
+  static List<@Nullable Object> stored(
+      @Nullable Object value, ColumnType type, ValueRules rules, Schema schema) {
+    if (!type.supported()) {
+      return new ArrayList<>();
+    }
+    ColumnEncoder data = ColumnEncoder.create(type, rules, 1, new ArrayPool(0));
+    try {
+      data.append(new ValueCopier(Limits.COLUMN_BYTES).copy(value));
+    } catch (BadValueException e) {
+      return new ArrayList<>();
+    }
+    return NativeReader.decode(new NativeBlock.Column("key", type, data), 1, schema.serverZone());
   }
 
   /** Whether the patch sets all that this change would have. */

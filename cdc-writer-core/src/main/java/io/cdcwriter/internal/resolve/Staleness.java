@@ -1,5 +1,7 @@
 package io.cdcwriter.internal.resolve;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.cdcwriter.internal.bind.Binding;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -15,6 +17,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +47,11 @@ final class Staleness {
 
     private final PatchMemory memory;
     private final ByKey changes = new ByKey();
+
+    /** What else a key's changes may be recorded under, since the table's key has changed. */
+    private final Map<UUID, Set<UUID>> formerKeys = new HashMap<>();
+
+    private final Set<UUID> anyKeys = new HashSet<>();
     private final Map<String, Boolean> emptied = new HashMap<>();
 
     Earlier(PatchMemory memory) {
@@ -62,12 +71,19 @@ final class Staleness {
      *
      * @param ranks the versions of the batch's changes and stored rows
      */
-    void read(Supplier<Set<UUID>> keys, Supplier<Stream<BigDecimal>> ranks) {
+    void read(Binding binding, Supplier<Stream<Key>> keys, Supplier<Stream<BigDecimal>> ranks) {
       NavigableSet<BigDecimal> versions = new TreeSet<>();
       Set<Kind> kinds = new HashSet<>();
-      memory.readSetAside(
-          keys,
+      Set<KeyLayout> layouts = new HashSet<>();
+      Consumer<SetAsideChange> keep =
           change -> {
+            if (change.key().equals(SetAsideChange.LAYOUTS)) {
+              // One that stands in for forgotten changes comes for every key that is asked for.
+              if (!change.columns().equals(SetAsideChange.ALL)) {
+                layouts.add(KeyLayout.parse(change.columns()));
+              }
+              return;
+            }
             if (versions.isEmpty()) {
               ranks.get().forEach(versions::add);
             }
@@ -77,7 +93,40 @@ final class Staleness {
                 new Kind(change.key(), floor, ties, change.wholeRow(), change.columns()))) {
               changes.add(change);
             }
+          };
+      memory.readSetAside(
+          () ->
+              Stream.concat(Stream.of(SetAsideChange.LAYOUTS), keys.get().map(Key::digest))
+                  .collect(toSet()),
+          keep);
+      layouts.stream()
+          .filter(layout -> !layout.hasKeyOf(KeyLayout.of(binding)))
+          .forEach(layout -> addFormerKeys(layout, binding, keys.get()));
+      if (!formerKeys.isEmpty()) {
+        memory.readSetAside(
+            () -> formerKeys.values().stream().flatMap(Set::stream).collect(toSet()), keep);
+      }
+    }
+
+    private void addFormerKeys(KeyLayout layout, Binding binding, Stream<Key> keys) {
+      Function<Key, List<UUID>> digests = layout.digests(binding);
+      List<UUID> any = List.of(layout.anyKey());
+      anyKeys.addAll(any);
+      keys.forEach(
+          key -> {
+            List<UUID> known = digests.apply(key);
+            for (UUID former : known.isEmpty() ? any : known) {
+              if (!former.equals(key.digest())) {
+                formerKeys.computeIfAbsent(key.digest(), own -> new HashSet<>()).add(former);
+              }
+            }
           });
+    }
+
+    private Stream<SetAsideChange> between(UUID key, BigDecimal after, BigDecimal upTo) {
+      return Stream.concat(Stream.of(key), formerKeys.getOrDefault(key, Set.of()).stream())
+          .flatMap(name -> changes.of(name).subMap(after, false, upTo, true).values().stream())
+          .flatMap(List::stream);
     }
   }
 
@@ -107,7 +156,7 @@ final class Staleness {
   }
 
   void setAside(int change) {
-    SetAsideChange.of(binding, change).forEach(inBatch::add);
+    SetAsideChange.byKey(binding, change).forEach(inBatch::add);
   }
 
   /** Notes that a key gets a new row. */
@@ -143,8 +192,11 @@ final class Staleness {
         .findFirst()
         .map(
             change ->
-                "the stored row lacks an earlier change of its key, which became a dead letter. Replay the"
-                    + " letters in order, or have the source send the whole row");
+                earlier.anyKeys.contains(change.key())
+                    ? "the table's key has changed since a change became a dead letter, and the stored row may lack that change."
+                        + " Have the source send the whole row, or pause it, truncate _cdc_writer_state_set_aside and replay the database's letters in order"
+                    : "the stored row lacks an earlier change of its key, which became a dead letter. Replay the"
+                        + " letters in order, or have the source send the whole row");
   }
 
   private boolean isEmpty() {
@@ -159,8 +211,8 @@ final class Staleness {
     UUID key = edit.from().key().digest();
     // At the edit's own version, a patch may be the letter of the edit itself.
     return Stream.concat(
-        earlier.changes.of(key).subMap(from, false, to, true).values().stream()
-            .flatMap(List::stream)
+        earlier
+            .between(key, from, to)
             .filter(change -> change.wholeRow() || change.version().compareTo(to) < 0),
         inBatch.of(key).subMap(from, true, to, true).values().stream().flatMap(List::stream));
   }

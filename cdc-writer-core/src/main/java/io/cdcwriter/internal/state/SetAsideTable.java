@@ -96,18 +96,19 @@ public final class SetAsideTable {
                 change ->
                     "(%s, [%s], %s, %s)"
                         .formatted(
-                            Sql.texts(
-                                List.of(
-                                    owner,
-                                    change.key().toString(),
-                                    (change.version().toPlainString() + " " + change.parts())
-                                        .strip())),
+                            Sql.texts(List.of(owner, change.key().toString(), version(change))),
                             Sql.texts(change.columns()),
                             change.wholeRow() ? "1" : "0",
                             Sql.text(schema.name().table())))
             .collect(Collectors.joining(", "));
     Statement insert = Statement.of(PURPOSE, insertInto() + " VALUES " + values);
     attempt("write", () -> ddl.server().execute(insert));
+  }
+
+  /** A layout has no parts, so that its copies merge into one. */
+  private static String version(SetAsideChange change) {
+    String parts = change.key().equals(SetAsideChange.LAYOUTS) ? "" : change.parts();
+    return (change.version().toPlainString() + " " + parts).strip();
   }
 
   private String insertInto() {
