@@ -12,8 +12,10 @@ import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FileDescriptor;
 import com.google.protobuf.Duration;
 import com.google.protobuf.DynamicMessage;
+import com.google.protobuf.NullValue;
 import com.google.protobuf.SourceContext;
 import com.google.protobuf.Struct;
+import com.google.protobuf.Syntax;
 import com.google.protobuf.TextFormat;
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.UInt64Value;
@@ -299,6 +301,27 @@ class LibraryObjectsTest extends WriterTestBase {
     assertThat(raw("hex(bytes), at, took, origin.fileName"))
         .containsExactly("FF00 1970-01-01 00:00:01.000000000 -00:00:01.000000005 f");
     assertThat(letters.get(0).reason()).contains("not a valid google.protobuf.Timestamp");
+  }
+
+  @Test
+  void aProtobufConstantOutsideAMessageMeansWhatItDoesInOne() {
+    enum Own {
+      UNRECOGNIZED,
+      NULL_VALUE
+    }
+    createVersioned("s Nullable(String)");
+    write(
+        writerWithSink(),
+        upsert(1, "id", 1, "s", Syntax.SYNTAX_PROTO3),
+        upsert(2, "id", 2, "s", NullValue.NULL_VALUE),
+        upsert(3, "id", 3, "s", List.of(Own.values())),
+        upsert(4, "id", 4, "s", Syntax.UNRECOGNIZED),
+        upsert(5, "id", 5, "s", List.of(NullValue.UNRECOGNIZED)));
+
+    assertThat(finalRows("id, s"))
+        .containsExactly("1 SYNTAX_PROTO3", "2 \\N", "3 [\"UNRECOGNIZED\",\"NULL_VALUE\"]");
+    assertThat(letterVersions()).containsExactly(4L, 5L);
+    assertThat(letters).allMatch(letter -> letter.reason().contains("send its number"));
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.cdcwriter.internal.objects.Adapter;
 import io.cdcwriter.internal.objects.Adapters;
 import io.cdcwriter.internal.objects.JavaBeans;
 import io.cdcwriter.internal.objects.Members;
+import io.cdcwriter.internal.objects.ProtobufEnums;
 import io.cdcwriter.internal.objects.Unreadable;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
@@ -133,6 +134,9 @@ public final class ValueCopier {
       return value;
     }
     charge(OBJECT);
+    if (value instanceof Enum<?> constant) {
+      return ProtobufEnums.read(constant);
+    }
     Limits.checkNesting(depth);
     // Avro's arrays are collections too, but their schema says what the elements mean.
     Adapter adapter = value instanceof Record ? null : Adapters.of(value);
@@ -206,8 +210,7 @@ public final class ValueCopier {
         || value instanceof Float
         || value instanceof Short
         || value instanceof Byte
-        || value instanceof Version
-        || value instanceof Enum;
+        || value instanceof Version;
   }
 
   @SuppressWarnings("JavaUtilDate")
