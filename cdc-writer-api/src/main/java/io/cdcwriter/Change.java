@@ -4,6 +4,7 @@ import io.cdcwriter.internal.objects.Adapter;
 import io.cdcwriter.internal.objects.Adapters;
 import io.cdcwriter.internal.objects.JavaBeans;
 import io.cdcwriter.internal.objects.Members;
+import io.cdcwriter.internal.objects.Unreadable;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
@@ -120,6 +121,10 @@ public final class Change {
     Object read = adapter == null ? row : adapter.read(row);
     if (read instanceof Members members) {
       return members;
+    }
+    if (read instanceof Unreadable unreadable) {
+      throw new IllegalArgumentException(
+          "A %s is not a row: %s".formatted(row.getClass().getTypeName(), unreadable.reason()));
     }
     if (read instanceof Map<?, ?> map && map.keySet().stream().allMatch(String.class::isInstance)) {
       return (Map<String, ? extends @Nullable Object>) map;

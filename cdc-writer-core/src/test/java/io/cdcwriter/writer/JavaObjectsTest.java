@@ -10,6 +10,7 @@ import io.cdcwriter.TableWriter;
 import java.awt.Point;
 import java.io.File;
 import java.math.BigDecimal;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -83,6 +84,65 @@ class JavaObjectsTest extends WriterTestBase {
     }
   }
 
+  /** Its only getter with a setter shows a part of its field. */
+  static class Wallet extends Entity {
+    private long cents = 150;
+
+    public long getEuros() {
+      return cents / 100;
+    }
+
+    public void setEuros(long euros) {
+      cents = euros * 100;
+    }
+  }
+
+  static class Styles extends Entity {
+    public final String _id = "own";
+    public final int price = 10;
+    private final String mName = "Ada";
+    private final int xCoord = 4;
+    private final LocalDate deleted = LocalDate.of(2024, 5, 6);
+    private String town = "Oslo";
+
+    public int getPrice() {
+      return price * 2;
+    }
+
+    public Optional<String> getName() {
+      return Optional.of(mName);
+    }
+
+    public int getXCoord() {
+      return xCoord;
+    }
+
+    public boolean isDeleted() {
+      return deleted.getYear() > 0;
+    }
+
+    public String getAddress() {
+      return "in " + town;
+    }
+
+    public void setAddress(String address) {
+      town = address.substring(3);
+    }
+
+    public String getCity() {
+      return town;
+    }
+
+    public void setCity(String city) {
+      town = city;
+    }
+  }
+
+  static class Pojo {
+    public long id = 1;
+    public List<String> tags = List.of("a");
+  }
+
   static class Money {
     private final BigDecimal amount = new BigDecimal("1.50");
 
@@ -139,6 +199,36 @@ class JavaObjectsTest extends WriterTestBase {
     write(writer(), Change.upsert(1, new Account()));
 
     assertThat(finalRows("active, name")).containsExactly("true Ada");
+  }
+
+  @Test
+  void everyFieldIsStoredWhateverItsGetterIsCalled() {
+    createVersioned("name Nullable(String)");
+    write(writer(), Change.upsert(1, new Styles()));
+
+    assertThat(finalRows("id, _id, price, name, xCoord, deleted, city, address"))
+        .containsExactly("0 own 10 Ada 4 2024-05-06 Oslo in Oslo");
+  }
+
+  @Test
+  void aBeanIsRefusedIfNoGetterReturnsWhatAFieldHolds() {
+    createVersioned("s String");
+    write(writerWithSink(), upsert(1, "id", 1, "s", new Wallet()));
+
+    assertThat(finalRows("s")).isEmpty();
+    assertThat(letters.get(0).reason()).contains("its field cents");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Change.upsert(1, new Wallet()))
+        .withMessageContaining("its field cents");
+  }
+
+  @Test
+  void publicFieldsNeedNoGetters() {
+    createVersioned("s String");
+    write(writer(), Change.upsert(1, new Pojo()), upsert(1, "id", 2, "s", new Pojo()));
+
+    assertThat(finalRows("id, length(tags) = 1 ? tags[1] : s"))
+        .containsExactly("1 a", "2 {\"id\":1,\"tags\":[\"a\"]}");
   }
 
   @Test

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Accessors implements Adapter {
   private final String[] names;
   private final MethodHandle[] handles;
-  final boolean ordered;
+  private final boolean ordered;
   private final SourceSchema schema;
 
   /**

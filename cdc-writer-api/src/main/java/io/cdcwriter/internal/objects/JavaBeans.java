@@ -11,16 +11,16 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Decides which classes are JavaBeans. A bean has getters, and they or its public fields show all
- * that it holds, so that nothing is lost by storing those. It is also nothing more than its
- * properties: it has no JDK type, such as Thread, Number or Iterable, that gives it another
- * meaning.
+ * Decides which classes are JavaBeans. A bean's getters or public fields show all that it holds, so
+ * that nothing is lost by storing those. It is also nothing more than its properties: it has no JDK
+ * type, such as Thread, Number or Iterable, that gives it another meaning.
  */
 public final class JavaBeans {
   private static final Set<Class<?>> WITHOUT_MEANING =
@@ -34,6 +34,11 @@ public final class JavaBeans {
   private final Map<String, AccessibleObject> properties = new LinkedHashMap<>();
   private final List<String> hidden = new ArrayList<>();
 
+  /** The fields that no getter is named for, and the properties that may show them. */
+  private final List<Field> unnamed = new ArrayList<>();
+
+  private final List<String> candidates = new ArrayList<>();
+
   private JavaBeans(Class<?> type) {
     List<Class<?>> supertypes = Adapters.supertypes(type);
     if (supertypes.stream().anyMatch(each -> isJdks(each) && !WITHOUT_MEANING.contains(each))) {
@@ -45,38 +50,40 @@ public final class JavaBeans {
             .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
             .filter(field -> !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic())
             .toList();
-    if (getters.isEmpty() || fields.isEmpty()) {
+    if (fields.isEmpty()) {
       return;
     }
-    List<Field> unnamed = new ArrayList<>();
     for (Field field : fields) {
-      if (!add(field, getters)) {
-        unnamed.add(field);
+      if (!Modifier.isTransient(field.getModifiers())) {
+        add(field, fields, getters);
       }
     }
-    for (Field field : unnamed) {
-      // A property that can be set is kept in some field, whatever that is called.
-      getters.values().stream()
-          .filter(getter -> getter.getReturnType() == field.getType() && hasSetter(type, getter))
-          .findFirst()
-          .ifPresentOrElse(
-              getter -> take(property(getter), getter, getters), () -> hidden.add(field.getName()));
+    for (Method getter : getters.values()) {
+      if (!properties.containsKey(property(getter))
+          && unnamed.stream().anyMatch(field -> mayShow(type, getter, field))) {
+        candidates.add(property(getter));
+      }
+      properties.putIfAbsent(property(getter), getter);
     }
-    getters.values().forEach(computed -> properties.putIfAbsent(property(computed), computed));
+    for (Field field : unnamed) {
+      if (getters.values().stream().noneMatch(getter -> mayShow(type, getter, field))) {
+        hidden.add(field.getName());
+      }
+    }
   }
 
   static Optional<Adapter> adapter(Class<?> type) {
     JavaBeans bean = new JavaBeans(type);
     return bean.properties.isEmpty() || !bean.hidden.isEmpty()
         ? Optional.empty()
-        : Optional.of(new Accessors(bean.properties, false));
+        : Optional.of(new BeanAdapter(bean.properties, bean.unnamed, bean.candidates));
   }
 
   public static boolean areReadBy(Adapter adapter) {
-    return adapter instanceof Accessors accessors && !accessors.ordered;
+    return adapter instanceof BeanAdapter;
   }
 
-  /** Says why a class that has getters is no JavaBean, as the end of a message; or else nothing. */
+  /** Says why a class is no JavaBean, as the end of a message; or else nothing. */
   public static String advice(Class<?> type) {
     List<String> hidden = isJdks(type) ? List.of() : new JavaBeans(type).hidden;
     return hidden.isEmpty()
@@ -103,49 +110,64 @@ public final class JavaBeans {
 
   private static boolean isGetter(Method method) {
     Class<?> result = method.getReturnType();
-    boolean isFlag = result == boolean.class || result == Boolean.class;
     return !Modifier.isStatic(method.getModifiers())
         && method.getParameterCount() == 0
         && result != void.class
         && method.getDeclaringClass() != Object.class
         // The getter of xAxis is getxAxis, but getaway and issued are no getters.
-        && method.getName().matches((isFlag ? "(get|is)" : "get") + "(\\P{Ll}|.\\p{Lu}).*");
+        && method.getName().matches((isFlag(result) ? "(get|is)" : "get") + "(\\P{Ll}|.\\p{Lu}).*");
   }
 
-  private static boolean hasSetter(Class<?> type, Method getter) {
-    String name = getter.getName().replaceFirst("get|is", "set");
-    return Arrays.stream(type.getMethods())
-        .anyMatch(method -> method.getName().equals(name) && method.getParameterCount() == 1);
+  private static boolean isFlag(Class<?> type) {
+    return type == boolean.class || type == Boolean.class;
   }
 
-  /** Returns false if the field has to be stored, but is not public and names no getter. */
-  private boolean add(Field field, Map<String, Method> getters) {
+  /** As getName may show mName. A property that can be set may be kept under any name. */
+  private static boolean mayShow(Class<?> type, Method getter, Field field) {
+    String setter = getter.getName().replaceFirst("get|is", "set");
+    return letters(field.getName()).endsWith(letters(property(getter)))
+        || (getter.getReturnType() == field.getType()
+            && Arrays.stream(type.getMethods())
+                .anyMatch(each -> each.getName().equals(setter) && each.getParameterCount() == 1));
+  }
+
+  /** Takes the field's getter out of those that are left. */
+  private void add(Field field, List<Field> all, Map<String, Method> left) {
     String own = field.getName();
-    String letters = own.replace("_", "");
-    Optional<Method> getter =
-        getters.values().stream()
-            .filter(
-                each ->
-                    each.getName().equals(own)
-                        || property(each).replace("_", "").equalsIgnoreCase(letters))
-            .min(Comparator.comparing(each -> !property(each).equals(own)));
-    if (getter.isPresent()) {
-      Method found = getter.get();
-      // Lombok and Kotlin give the field isActive the getter isActive.
-      String name = found.getName().equals(own) ? own : property(found);
-      take(name.equalsIgnoreCase(own) ? own : name, found, getters);
-    } else if (!Modifier.isTransient(field.getModifiers())) {
-      if (!Modifier.isPublic(field.getModifiers())) {
-        return false;
-      }
+    boolean isPublic = Modifier.isPublic(field.getModifiers());
+    Method getter =
+        left.values().stream()
+            .filter(each -> isNamedFor(each, own, all))
+            .min(
+                Comparator.comparing((Method each) -> each.getReturnType() != field.getType())
+                    .thenComparing(each -> !property(each).equals(own)))
+            .orElse(null);
+    if (getter != null) {
+      left.remove(getter.getName());
+      // isDeleted may only tell whether the field deleted holds a time.
+      boolean onlyTests =
+          isFlag(getter.getReturnType()) && !letters(field.getType().getName()).contains("boolean");
+      boolean keepsName = getter.getName().equals(own) || property(getter).equalsIgnoreCase(own);
+      put(keepsName ? own : property(getter), isPublic || onlyTests ? field : getter);
+    } else if (isPublic) {
       put(own, field);
+    } else {
+      unnamed.add(field);
     }
-    return true;
   }
 
-  private void take(String name, Method getter, Map<String, Method> left) {
-    left.remove(getter.getName());
-    put(name, getter);
+  /** Lombok and Kotlin give the field isActive the getter isActive. Beside id, _id has none. */
+  private static boolean isNamedFor(Method getter, String field, List<Field> all) {
+    String property = property(getter);
+    return getter.getName().equals(field)
+        || property.equals(field)
+        || (letters(property).equals(letters(field))
+            && all.stream().noneMatch(other -> other.getName().equals(property)));
+  }
+
+  /** Kotlin keeps a lazy property in a field such as name$delegate. */
+  private static String letters(String name) {
+    return name.replaceAll("_|\\$delegate$", "").toLowerCase(Locale.ROOT);
   }
 
   private void put(String name, AccessibleObject member) {
