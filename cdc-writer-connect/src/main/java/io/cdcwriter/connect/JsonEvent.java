@@ -46,7 +46,8 @@ public record JsonEvent(@Nullable String key, @Nullable String value, Map<String
           .forEach(
               (name, value) -> {
                 if (value != null) {
-                  headers.put(name, value);
+                  // A header may be any text, so a dump quotes more than objects.
+                  headers.put(name, Json.value(value) instanceof String text ? text : value);
                 }
               });
     }

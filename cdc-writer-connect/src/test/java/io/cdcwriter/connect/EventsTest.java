@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cdcwriter.connect.internal.event.FieldType;
+import io.cdcwriter.connect.internal.event.Json;
 import io.cdcwriter.connect.internal.event.Placeholder;
 import io.cdcwriter.testkit.ClickHouseExtension;
 import io.cdcwriter.testkit.TestDatabase;
@@ -78,6 +79,21 @@ class EventsTest {
         .isInstanceOf(RefusedEventException.class)
         .hasMessageContaining("__debezium.oldkey");
     assertThat(db.rows("SELECT id FROM t FINAL")).isEmpty();
+  }
+
+  @Test
+  void keyChangeIsFollowedInADumpThatQuotesItsHeaders() {
+    JsonEvent create = source.postgres(10).create(1, "'s':'large'");
+    List<JsonEvent> halves = source.postgres(20).move(1, 2, "'s':" + LARGE);
+    JsonEvent moved = halves.get(1);
+    String line =
+        "{\"key\":%s,\"value\":%s,\"headers\":%s}"
+            .formatted(moved.key(), moved.value(), Json.write(Map.copyOf(moved.headers())));
+
+    pipeline.run(create, halves.get(0));
+    pipeline.run(JsonEvent.parse(line));
+
+    assertThat(db.rows("SELECT id, s FROM t FINAL")).containsExactly("2\tlarge");
   }
 
   @Test
