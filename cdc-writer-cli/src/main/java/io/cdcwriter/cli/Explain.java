@@ -7,6 +7,9 @@ import io.cdcwriter.audit.Explanation;
 import io.cdcwriter.audit.Explanation.Cause;
 import io.cdcwriter.audit.MergeTest;
 import io.cdcwriter.audit.TableAudit;
+import io.cdcwriter.internal.sql.TableName;
+import java.io.IOException;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -60,9 +63,12 @@ final class Explain implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException, SQLException {
     List<Map<String, @Nullable Object>> rows = rows();
-    try (CdcWriter cdc = ClickHouse.existing(shell).writer().build()) {
+    ClickHouse server = ClickHouse.existing(shell);
+    new OptionNames(server, flags, columns)
+        .requireIn(TableName.parse(table), test -> rows.stream().map(Map::keySet).anyMatch(test));
+    try (CdcWriter cdc = server.writer().build()) {
       TableAudit audit = cdc.audit(table, flags).columns(columns);
       List<Explanation> found = audit.explain(rows);
       List<MergeTest> tests = new ArrayList<>();

@@ -9,15 +9,20 @@ import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.clickhouse.DeadLetterFile;
 import io.cdcwriter.internal.sql.TableName;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -58,14 +63,18 @@ final class ReplayLetters implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException, SQLException {
     if (store.table == null && !flags.columnsByOption().values().stream().allMatch(List::isEmpty)) {
       throw new IllegalArgumentException("An option that names a column needs --table");
     }
     if (refusedFile != null && Files.exists(refusedFile)) {
       throw new IllegalArgumentException("--refused needs a new file, but this one exists");
     }
-    replay();
+    ClickHouse server = ClickHouse.existing(shell);
+    if (store.table != null) {
+      new OptionNames(server, flags).requireIn(TableName.parse(store.table), this::anyRow);
+    }
+    replay(server);
     if (output.isJson()) {
       Json.print(shell, new Result(read, refused.get(), failed));
     } else {
@@ -79,8 +88,15 @@ final class ReplayLetters implements Callable<Integer> {
     return !failed.isEmpty() ? Cli.FAILED : refused.get() == 0 ? 0 : 1;
   }
 
-  private void replay() {
-    CdcWriter cdc = writer();
+  /** Without letters there is nothing to tell by, and nothing to write. */
+  private boolean anyRow(Predicate<Collection<String>> test) {
+    Set<Boolean> results = new HashSet<>();
+    store.read(shell, letter -> results.add(test.test(letter.change().row().keySet())));
+    return results.isEmpty() || results.contains(true);
+  }
+
+  private void replay(ClickHouse server) {
+    CdcWriter cdc = writer(server);
     try (cdc;
         Progress progress = new Progress(shell)) {
       store.read(
@@ -104,9 +120,9 @@ final class ReplayLetters implements Callable<Integer> {
     }
   }
 
-  private CdcWriter writer() {
+  private CdcWriter writer(ClickHouse server) {
     DeadLetterSink keep = refusedFile == null ? letters -> {} : new DeadLetterFile(refusedFile);
-    return ClickHouse.existing(shell)
+    return server
         .writer()
         .listener(shell.notices())
         .badRowCeiling(1, 0) // Every one of them was bad once, and may still be.
