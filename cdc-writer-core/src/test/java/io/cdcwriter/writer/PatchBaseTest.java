@@ -109,6 +109,27 @@ class PatchBaseTest extends WriterTestBase {
   }
 
   @Test
+  void aWriterThatRunsOutOfRoomStillKnowsWhatTheKeyWas() {
+    db.execute("CREATE TABLE t (a Int32, b String, " + REST + " ORDER BY (a, b)");
+    CdcWriter cdc =
+        open(builder().allowDdl(false).memoryBudget(16 << 20).deadLetters(letters::addAll));
+    List<Change> changes = new ArrayList<>();
+    changes.add(upsert(699, "a", 700, "b", "x", "s", "old", "n", 1));
+    for (int i = 1; i <= 700; i++) {
+      changes.add(upsert(i, "a", i, "b", "x", "s", "new", "n", 999));
+    }
+    write(cdc, changes.toArray(Change[]::new));
+    db.execute(
+        "CREATE TABLE u (b String, a Int32, " + REST + " ORDER BY (b, a)",
+        "INSERT INTO u SELECT b, a, s, n, v, d FROM t",
+        "EXCHANGE TABLES t AND u");
+
+    write(cdc, Change.patch(701, row("a", 700, "b", "x", "n", 2)));
+
+    assertThat(finalRows("s, n")).containsExactly("old 1");
+  }
+
+  @Test
   void aRebuiltTableKeepsWhatWasSetAsideAndAnEmptyOneStartsClean() {
     createVersioned("s String, n UInt8");
     write("batch", STALE[0], STALE[1]);

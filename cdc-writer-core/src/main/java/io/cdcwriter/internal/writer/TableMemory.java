@@ -214,7 +214,12 @@ final class TableMemory {
   private void remember(SetAsideChange change) {
     unrecorded.add(change);
     if (unrecorded.size() > limit) {
-      SetAsideChange oldest = unrecorded.iterator().next();
+      // The others cannot be found after a change of the key without its layouts.
+      SetAsideChange oldest =
+          unrecorded.stream()
+              .filter(kept -> !kept.key().equals(SetAsideChange.LAYOUTS))
+              .findFirst()
+              .orElse(change);
       unrecorded.remove(oldest);
       forgotten = forgotten == null ? oldest.version() : forgotten.max(oldest.version());
       forgottenParts = oldest.parts();
