@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.Syntax;
 import io.cdcwriter.CdcException;
 import io.cdcwriter.Change;
 import io.cdcwriter.DeadLetter;
@@ -212,6 +213,7 @@ class DeadLetterFileTest {
     assertThat(((UnstoredValue) readBack(new java.sql.Date(1))).text())
         .isEqualTo("1970-01-01T00:00:00.001Z");
     assertThat(((UnstoredValue) readBack(unprintable)).text()).isEmpty();
+    assertThat(readBack(Syntax.UNRECOGNIZED)).isInstanceOf(UnstoredValue.class);
     assertThat(readBack(loop)).hasToString("[an unstored java.util.ArrayList]");
     assertThat(readBack(deep).toString()).contains("{k=an unstored ");
   }

@@ -5,6 +5,7 @@ import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.codec.value.ValueKinds;
 import io.cdcwriter.internal.objects.Adapters;
+import io.cdcwriter.internal.objects.ProtobufEnums;
 import io.cdcwriter.internal.objects.Unreadable;
 import java.io.IOException;
 import java.lang.reflect.Array;
@@ -40,6 +41,9 @@ final class ValueWriter {
       named("unstored", unstored.partsOf(value).get(0), unstored.partsOf(value).get(1));
     } else if (value instanceof Unreadable unreadable) {
       describe(unreadable.original());
+    } else if (value instanceof Enum<?> constant
+        && !constant.equals(ProtobufEnums.read(constant))) {
+      write(ProtobufEnums.read(constant));
     } else if (value instanceof Enum<?> constant) {
       named("enum", constant.getDeclaringClass().getName(), constant.name());
     } else {
