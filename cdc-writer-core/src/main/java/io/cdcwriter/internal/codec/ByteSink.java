@@ -6,6 +6,7 @@ import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 
@@ -93,6 +94,27 @@ public final class ByteSink {
         putLong(value >> 63);
       }
     }
+  }
+
+  /** Writes each number as {@link #put(long, int)} does. */
+  public void putAll(long[] values, int from, int to, int width) throws BadValueException {
+    byte[] room = reserve((long) width * (to - from));
+    int at = size;
+    if (width == 8) {
+      ByteBuffer.wrap(room, at, 8 * (to - from))
+          .order(ByteOrder.LITTLE_ENDIAN)
+          .asLongBuffer()
+          .put(values, from, to - from);
+    } else if (width == 4) {
+      for (int i = from; i < to; i++) {
+        INTS.set(room, at + 4 * (i - from), (int) values[i]);
+      }
+    } else {
+      for (int i = from; i < to; i++) {
+        put(values[i], width);
+      }
+    }
+    size = at + width * (to - from);
   }
 
   public void put(BigInteger value, int width) throws BadValueException {

@@ -38,12 +38,16 @@ class ChangeBufferTest {
   private final Random random = new Random(1);
   private final List<Change> sent = new ArrayList<>();
 
-  /** The fields are text throughout, mostly text, of any kind, and late and sparse. */
+  /**
+   * The fields are text throughout, mostly text, of any kind, mostly small numbers, and late and
+   * sparse.
+   */
   private Map<String, @Nullable Object> row(int change) {
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
     row.put("text", change < 300 ? null : textOrNull());
     row.put("mostly", random.nextInt(100) == 0 ? anyValue() : textOrNull());
     row.put("any", anyValue());
+    row.put("whole", random.nextInt(700) == 0 ? anyValue() : (Object) (long) random.nextInt(128));
     if (change > 700 && (change < 4000 || change > 8500) && random.nextInt(10) > 0) {
       row.put("sparse", textOrNull());
     }
@@ -125,8 +129,46 @@ class ChangeBufferTest {
     long[] last =
         new ChangeIds(new ChangeRange(buffer, 9000, CHANGES, Set.of()), c -> null).hashes();
 
-    assertThat(Arrays.stream(all).sum()).isEqualTo(-8212703347138504482L);
+    assertThat(Arrays.stream(all).sum()).isEqualTo(4223908996655884851L);
     assertThat(last).isEqualTo(Arrays.copyOfRange(all, 9000, CHANGES));
+  }
+
+  @Test
+  void aChangeHasTheSameHashAmongOthersAsAlone() {
+    fill();
+    long[] among = ChangeIds.ofValues(new ChangeRange(buffer, 0, CHANGES, Set.of()));
+
+    for (int i = 0; i < CHANGES; i += 7) {
+      ChangeBuffer alone = new ChangeBuffer(pool, new ValueCopier(1 << 20), MAX_BYTES);
+      alone.add(sent.get(i));
+      assertThat(ChangeIds.ofValues(new ChangeRange(alone, 0, 1, Set.of())))
+          .containsExactly(among[i]);
+    }
+  }
+
+  @Test
+  void textsThatDifferInOnePlaceOrInTheirFieldHashDifferently() {
+    List<@Nullable String> texts = new ArrayList<>(Arrays.asList(null, ""));
+    for (int length = 1; length <= 40; length++) {
+      texts.add("\0".repeat(length));
+      for (int at = 0; at < length; at++) {
+        texts.add("\0".repeat(at) + "a" + "\0".repeat(length - at - 1));
+      }
+    }
+    for (String text : texts) {
+      buffer.add(Change.upsert(twoFields(text, "other")));
+      buffer.add(Change.upsert(twoFields("other", text)));
+    }
+
+    assertThat(ChangeIds.ofValues(new ChangeRange(buffer, 0, buffer.size(), Set.of())))
+        .doesNotHaveDuplicates();
+  }
+
+  private static Map<String, @Nullable Object> twoFields(@Nullable String a, @Nullable String b) {
+    Map<String, @Nullable Object> row = new LinkedHashMap<>();
+    row.put("a", a);
+    row.put("b", b);
+    return row;
   }
 
   @ParameterizedTest
@@ -135,7 +177,10 @@ class ChangeBufferTest {
         "String",
         "Nullable(String)",
         "LowCardinality(Nullable(String))",
-        "Nullable(Int8)"
+        "Nullable(Int8)",
+        "Int32",
+        "UInt64",
+        "Nullable(Int128)"
       })
   void encodesRunsAsItDoesSingleValues(String type) throws IOException {
     fill();

@@ -63,7 +63,9 @@ class ArrayEncoder extends Encoder {
   }
 
   private void appendUnboxed(@Nullable Object values) throws BadValueException {
-    if (values instanceof long[] longs) {
+    if (values instanceof long[] longs && elements.copy(longs, 0, longs.length)) {
+      count += longs.length;
+    } else if (values instanceof long[] longs) {
       for (int i = 0; i < longs.length; i++, count++) {
         elements.appendLong(longs[i]);
       }

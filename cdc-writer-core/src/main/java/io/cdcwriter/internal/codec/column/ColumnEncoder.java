@@ -80,6 +80,17 @@ public final class ColumnEncoder {
     rows++;
   }
 
+  /** Appends each number in turn. If one is refused, those before it stay. */
+  public void appendLongs(long[] values, int from, int to) throws BadValueException {
+    if (root.copy(values, from, to)) {
+      rows += to - from;
+      return;
+    }
+    for (int i = from; i < to; i++) {
+      appendLong(values[i]);
+    }
+  }
+
   public void appendDouble(double value) throws BadValueException {
     long changes = context.changes;
     try {

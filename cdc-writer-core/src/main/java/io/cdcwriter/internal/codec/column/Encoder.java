@@ -44,6 +44,11 @@ abstract class Encoder {
     return false;
   }
 
+  /** Copies whole numbers, or returns false and appends nothing if they have to go one by one. */
+  boolean copy(long[] values, int from, int to) throws BadValueException {
+    return false;
+  }
+
   abstract void appendDefault() throws BadValueException;
 
   /** Keeps the first rows, which must be whole, and drops all else. */

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.codec.column;
 
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.codec.BadValueException;
+import io.cdcwriter.internal.codec.Limits;
 import io.cdcwriter.internal.codec.Numbers;
 import io.cdcwriter.internal.codec.type.StorageType;
 import java.math.BigDecimal;
@@ -61,6 +62,18 @@ final class IntegerEncoder extends FixedWidthEncoder {
     } else {
       appendLimit(value > 0);
     }
+  }
+
+  @Override
+  boolean copy(long[] values, int from, int to) throws BadValueException {
+    boolean fits = data.size() + (long) width * (to - from) <= Limits.COLUMN_BYTES;
+    for (int i = from; i < to && fits; i++) {
+      fits = values[i] >= minLong && values[i] <= maxLong;
+    }
+    if (fits) {
+      data.putAll(values, from, to, width);
+    }
+    return fits;
   }
 
   @Override

@@ -76,6 +76,15 @@ final class NullableEncoder extends Encoder {
   }
 
   @Override
+  boolean copy(long[] numbers, int from, int to) throws BadValueException {
+    boolean copied = values.copy(numbers, from, to);
+    for (int i = from; copied && i < to; i++) {
+      flags.putByte(valueFlag);
+    }
+    return copied;
+  }
+
+  @Override
   void appendDefault() throws BadValueException {
     values.appendDefault();
     flags.putByte(1 - valueFlag);
