@@ -47,7 +47,7 @@
       DemoTest, ManualTest, OutageTest, OwnPipelineTest, PostgresTest, ReadmeTest, StaleOverwriteTest,
       ManyTables*Test, OutsideDdlTest, PrintedRebuildTest, ServerVersionsTest, SinkTest, SweepTest,
       LosingVersionsTest, StoredDataTest, UnfinishedInsertTest, SourceChangesTest, MysqlStatementsTest,
-      SinkStopTest, TableEditorTest
+      SinkStopTest, TableEditorTest, BacklogTest
     </slow.tests>
     <slow.phase>integration-test</slow.phase>
     <!-- Tests mostly wait for their server, and each JVM has its own. -->

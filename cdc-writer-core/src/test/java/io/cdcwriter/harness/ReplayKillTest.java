@@ -8,6 +8,7 @@ import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Random;
@@ -28,6 +29,10 @@ class ReplayKillTest {
 
   private final Random random = new Random(1);
   @TempDir private Path directory;
+  private Load load = new Load(20, 200, 200, CountedStream.TABLES);
+
+  /** Batches and replays are up to {@code spread} changes longer than their least. */
+  private record Load(int leastBatch, int spread, int flushes, List<String> tables) {}
 
   @Test
   void everyRowAndSumIsExactOnOneServer(TestDatabase db) throws Exception {
@@ -44,6 +49,23 @@ class ReplayKillTest {
       cluster.sync(db);
       cluster.replicas().forEach(replica -> assertExact(db.on(replica), last));
     }
+  }
+
+  /** Only a writer with a backlog of large batches announces several at once. */
+  @Test
+  void everyRowIsExactAtFullSpeed(TestDatabase db) throws Exception {
+    db.execute(
+        "CREATE TABLE events (id Int64, amount Int64) ENGINE = MergeTree ORDER BY amount"
+            + " SETTINGS non_replicated_deduplication_window = 1000");
+    load = new Load(10_000, 10_000, 300_000, List.of("events"));
+
+    long last = killAndReplay(db.url(), db);
+
+    String sums = "SELECT count(), sum(cityHash64(toInt64(id), toInt64(amount))) FROM ";
+    String source =
+        "(SELECT number %% %s AS id, intDiv(number, 50) + 1 AS amount FROM numbers(1, %s))";
+    assertThat(db.value(sums + "events"))
+        .isEqualTo(db.value(sums + source.formatted(CountedStream.IDS, last)));
   }
 
   private static void create(TestDatabase db, String cluster, String kind, String settings) {
@@ -86,9 +108,17 @@ class ReplayKillTest {
   }
 
   private ChildJvm start(String url, TestDatabase db, long safe, long sent) throws IOException {
-    long older = Math.max(0, safe - random.nextInt(200));
+    long older = Math.max(0, safe - random.nextInt(load.spread));
     return new ChildJvm(
-        directory, CountedStream.class, url, db.name(), 20 + random.nextInt(200), older, sent);
+        directory,
+        CountedStream.class,
+        url,
+        db.name(),
+        load.leastBatch + random.nextInt(load.spread),
+        older,
+        sent,
+        load.flushes,
+        String.join(",", load.tables));
   }
 
   private static void assertExact(TestDatabase db, long last) {

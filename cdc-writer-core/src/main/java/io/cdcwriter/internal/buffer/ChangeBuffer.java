@@ -311,6 +311,11 @@ public final class ChangeBuffer {
     }
   }
 
+  /** Whether any change has a position or a version beside its row. */
+  public boolean namesPositions() {
+    return versioned > 0 || hasStreams();
+  }
+
   /** Whether any change names its stream. */
   public boolean hasStreams() {
     return streams.length > 0;

@@ -16,6 +16,10 @@ public record Insert(UUID id, Rows rows, NativeBlock block, long bytes, boolean 
     this(UUID.randomUUID(), rows, block, block.size(), keysSeldomRepeat);
   }
 
+  public Insert withId(UUID other) {
+    return new Insert(other, rows, block, bytes, keysSeldomRepeat);
+  }
+
   public List<String> columns() {
     return block.columns().stream().map(NativeBlock.Column::name).toList();
   }

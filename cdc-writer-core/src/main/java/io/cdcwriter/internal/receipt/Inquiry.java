@@ -8,7 +8,6 @@ import io.cdcwriter.internal.schema.Schema;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.BitSet;
-import java.util.OptionalLong;
 
 /** Gathers the evidence on an open receipt. Each call is one attempt. */
 record Inquiry(Services services, ReceiptLog log, RowEncoder encoder) {
@@ -54,10 +53,6 @@ record Inquiry(Services services, ReceiptLog log, RowEncoder encoder) {
 
   /** Rows without a version may equal earlier ones, so the table's size has to add up. */
   private boolean hasGrownBy(Found open, TableContents contents) {
-    long expected = open.receipt().rowsAfter();
-    OptionalLong others = log.storedByOthersSince(open);
-    return expected > 0
-        && others.isPresent()
-        && contents.rows(true) == expected + others.getAsLong();
+    return open.receipt().rowsAfter() > 0 && log.sizesWith(open).contains(contents.rows(true));
   }
 }

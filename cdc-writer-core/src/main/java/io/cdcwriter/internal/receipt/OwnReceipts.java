@@ -1,13 +1,10 @@
 package io.cdcwriter.internal.receipt;
 
-import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.context.Services;
-import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.receipt.Receipt.State;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -53,51 +51,49 @@ final class OwnReceipts {
     return hasWritten;
   }
 
-  /** Stores an insert's receipts, or renews them. Returns whether they are new. */
-  boolean announce(
-      ReceiptLog log, Schema schema, ChangeRange range, Insert insert, List<Span.Listed> listed) {
-    List<Receipt.Entry> entries = marks(insert.id(), State.SENDING);
+  /** Stores an insert's receipts again. Returns false if it has none yet. */
+  boolean renew(UUID insert) {
+    List<Receipt.Entry> entries = marks(insert, State.SENDING);
     if (!entries.isEmpty()) {
       write(entries);
-      return false;
     }
-    long rowsAfter = rowsWith(insert, schema);
-    long changes =
-        insert.rows().hasDerivedRows()
-            ? Arrays.stream(insert.rows().changes()).distinct().count()
-            : insert.rows().size();
-    int hashes = listed.stream().mapToInt(some -> some.hashes().length).sum();
-    entries = new ArrayList<>();
-    for (Span.Listed some : listed) {
-      boolean gapless =
-          some.rising() && hashes == range.size() && !LetterRuns.startsWithLetter(range);
-      Receipt receipt =
-          new Receipt(
-              log.table(),
-              log.name(),
-              some.span(),
-              insert.id(),
-              log.run(),
-              State.SENDING,
-              gapless,
-              changes,
-              rowsAfter);
-      entries.add(new Receipt.Entry(receipt, some.hashes()));
-    }
-    writeNew(insert, entries);
-    return true;
+    return !entries.isEmpty();
   }
 
-  private void writeNew(Insert insert, List<Receipt.Entry> entries) {
+  /** Stores the receipts of inserts that will be sent in this order. */
+  void announce(ReceiptLog log, Schema schema, List<Announcement> inserts) {
+    long before = size(schema);
+    long added = 0;
+    List<Receipt.Entry> entries = new ArrayList<>();
+    for (Announcement insert : inserts) {
+      added += insert.rows();
+      entries.addAll(insert.entries(log, before < 0 ? 0 : before + added));
+    }
+    Map<UUID, List<Receipt>> byId =
+        entries.stream().map(Receipt.Entry::receipt).collect(Collectors.groupingBy(Receipt::id));
     synchronized (this) {
       // In one insert they would have the same time, and neither would be the later.
-      pending.removeIf(entry -> entry.receipt().id().equals(insert.id()));
+      pending.removeIf(entry -> byId.containsKey(entry.receipt().id()));
     }
-    write(entries);
+    try {
+      write(entries);
+    } catch (RuntimeException e) {
+      // They may be stored, and the changes may get other ids.
+      entries.forEach(entry -> add(entry.receipt().mark(State.WITHDRAWN)));
+      throw e;
+    }
     synchronized (this) {
-      open.put(insert.id(), entries.stream().map(Receipt.Entry::receipt).toList());
-      rows += rows < 0 ? 0 : insert.rows().size();
+      open.putAll(byId);
+      rows += rows < 0 ? 0 : added;
     }
+  }
+
+  synchronized boolean isOpen(UUID insert) {
+    return open.containsKey(insert);
+  }
+
+  synchronized boolean knowsSize() {
+    return rows >= 0;
   }
 
   synchronized void forgetSize() {
@@ -105,7 +101,7 @@ final class OwnReceipts {
     nextCount = services.clock().nanos();
   }
 
-  private long rowsWith(Insert insert, Schema schema) {
+  private long size(Schema schema) {
     long now = services.clock().nanos();
     long known;
     boolean due;
@@ -120,7 +116,7 @@ final class OwnReceipts {
         nextCount = now + (known < 0 ? COUNT_RETRY : COUNT_INTERVAL);
       }
     }
-    return known < 0 ? 0 : known + insert.rows().size();
+    return known;
   }
 
   /** A replica that lags has too few rows, which would make a lost insert seem stored. */
@@ -174,6 +170,11 @@ final class OwnReceipts {
 
   synchronized void withdrawAll() {
     List.copyOf(open.keySet()).forEach(insert -> mark(insert, State.WITHDRAWN));
+  }
+
+  /** Withdraws those that were announced ahead, and have had no attempt. */
+  synchronized void withdrawUnsent() {
+    List.copyOf(clearedAt.keySet()).forEach(insert -> mark(insert, State.WITHDRAWN));
   }
 
   synchronized void add(Receipt.Entry entry) {

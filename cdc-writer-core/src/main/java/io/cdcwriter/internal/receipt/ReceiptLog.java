@@ -16,11 +16,12 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -146,26 +147,29 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
   }
 
   /**
-   * Returns how many changes other runs than a receipt's have stored since, unless that is open.
+   * Returns the sizes that the table can have if a receipt's insert is stored. Its run may have
+   * stored later ones too, and so may other runs. It is empty while one of theirs is open.
    */
-  OptionalLong storedByOthersSince(Found receipt) {
+  Set<Long> sizesWith(Found open) {
     String sql =
         """
-        SELECT toInt64(sumIf(size, outcome = 'STORED')), countIf(outcome IN ('SENDING', 'INTERRUPTED')) FROM (
-          SELECT max(changes) AS size, %s AS outcome %s AND at >= fromUnixTimestamp64Micro(%s)
-          GROUP BY id HAVING argMax(run, at) != toUUID('%s'))\
+        WITH sumIf(size, NOT own AND outcome = 'STORED') AS others
+        SELECT arrayJoin(arrayMap(rows -> rows + others, groupArrayIf(after, own AND listed AND after >= %s))) FROM (
+          SELECT argMax(run, at) = toUUID('%s') AS own, %s AS outcome, max(changes) AS size,
+            max(rows_after) AS after, max(hashes.size0) > 0 AS listed
+          %s AND at >= fromUnixTimestamp64Micro(%s) GROUP BY id HAVING NOT %s)
+        HAVING countIf(NOT own AND outcome IN ('SENDING', 'INTERRUPTED')) = 0\
         """
             .formatted(
+                open.receipt().rowsAfter(),
+                open.receipt().run(),
                 STATE,
                 from(),
-                ChronoUnit.MICROS.between(Instant.EPOCH, receipt.firstAt()),
-                receipt.receipt().run());
-    List<Row> rows = new ArrayList<>();
-    receipts.select(query(sql), true, rows::add);
-    return rows.stream()
-        .filter(row -> row.number(1) == 0)
-        .mapToLong(row -> row.number(0))
-        .findAny();
+                ChronoUnit.MICROS.between(Instant.EPOCH, open.firstAt()),
+                IS_VOID);
+    Set<Long> sizes = new HashSet<>();
+    receipts.select(query(sql), true, row -> sizes.add(row.number(0)));
+    return sizes;
   }
 
   /** Voids the receipts of the changes that were stored before this time. */

@@ -20,12 +20,11 @@ import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +47,7 @@ public final class Receipts {
   private final Doubts doubts;
 
   private final OwnReceipts own;
+  private final ExpectedInserts expected;
   private volatile @Nullable ReplaySearch search;
 
   /** The latest search that was not for letters. What it has learnt must outlast their replay. */
@@ -68,6 +68,7 @@ public final class Receipts {
     this.events = events;
     doubts = new Doubts(target, events);
     own = new OwnReceipts(services, table);
+    expected = new ExpectedInserts(own);
     prunedAt = services.clock().nanos() - PRUNE_INTERVAL;
   }
 
@@ -80,10 +81,11 @@ public final class Receipts {
     if (current != search) {
       return false;
     }
-    ChangeIds ids = new ChangeIds(encoder.range(), RowVersions.of(encoder));
-    encoder.range().identify(ids, new int[0]);
-    return current.hasGivenUp()
-        || !current.isNeeded(Span.of(Span.list(ids, encoder.range().included())));
+    ChangeRange range = encoder.range();
+    ChangeIds ids =
+        expected.idsOf(range).orElseGet(() -> new ChangeIds(range, RowVersions.of(encoder)));
+    range.identify(ids, new int[0]);
+    return current.hasGivenUp() || !current.isNeeded(Span.of(Span.list(ids, range.included())));
   }
 
   /** Gives a range its ids, and leaves out the changes that another run has stored. */
@@ -91,6 +93,7 @@ public final class Receipts {
     unproven = List.of();
     // An insert that was announced and is not stored by now is being encoded again.
     own.withdrawAll();
+    expected.withdraw();
     if (!apply(encoder.binding())) {
       return;
     }
@@ -133,7 +136,7 @@ public final class Receipts {
     ChangeBuffer buffer = binding.buffer();
     return !denied
         && binding.schema().duplicatesMatter()
-        && (buffer.versioned() > 0 || buffer.hasStreams() || RowVersions.exist(binding));
+        && (buffer.namesPositions() || RowVersions.exist(binding));
   }
 
   private ReplaySearch searchOf(Schema schema, UUID run) {
@@ -182,34 +185,43 @@ public final class Receipts {
     for (Unproven earlier : unproven) {
       if (earlier.whole()
           && inserts.size() == 1
-          && Arrays.equals(changes(inserts), earlier.changes().stream().toArray())) {
-        Insert insert = inserts.get(0);
-        return List.of(
-            new Insert(
-                earlier.id(),
-                insert.rows(),
-                insert.block(),
-                insert.bytes(),
-                insert.keysSeldomRepeat()));
+          && Arrays.equals(Announcement.endingIn(inserts), earlier.changes().stream().toArray())) {
+        return List.of(inserts.get(0).withId(earlier.id()));
       }
     }
     return inserts;
   }
 
-  /** Announces a range's first insert while the one before it is sent. It never fails. */
-  public void announceAhead(Schema schema, ChangeRange range, List<Insert> inserts) {
+  /**
+   * Announces a range's first insert while the one before it is sent. It waits for that one's
+   * receipt, or each batch would miss its chance as the one before it did. It never fails.
+   *
+   * @param following the ranges that wait behind it in the same run
+   * @return the inserts, under the id that was announced
+   */
+  public synchronized List<Insert> announceAhead(
+      Schema schema, ChangeRange range, List<Insert> inserts, List<ChangeRange> following) {
+    ChangeIds ids = range.ids();
+    Announcement first =
+        expected.confirm(
+            ids == null || inserts.isEmpty() ? null : Announcement.of(range, ids, inserts));
+    ReplaySearch current = search;
+    if (first == null || current == null) {
+      return inserts;
+    }
+    expected.guess(first, following, schema, current);
     // A receipt gives the table's size with all earlier inserts, so it must not overtake theirs.
-    if (!lastIsAnnounced || inserts.isEmpty() || range.ids() == null) {
-      return;
-    }
-    long startedAt = services.clock().nanos();
-    try {
-      if (isUnrivalled(schema, range, inserts, true)) {
-        own.clear(inserts.get(0).id(), startedAt);
+    if (lastIsAnnounced && !own.isOpen(first.id())) {
+      List<Announcement> all = expected.startingWith(first);
+      long startedAt = services.clock().nanos();
+      try {
+        int unrivalled = announce(schema, all, true);
+        all.subList(0, unrivalled).forEach(insert -> own.clear(insert.id(), startedAt));
+      } catch (CdcException e) {
+        // They are announced again in their turn, where a fault can be dealt with.
       }
-    } catch (CdcException e) {
-      // It is announced again in its turn, where a fault can be dealt with.
     }
+    return first.isWhole() ? List.of(inserts.get(0).withId(first.id())) : inserts;
   }
 
   /**
@@ -218,7 +230,7 @@ public final class Receipts {
    * @param mayYield whether nothing of the range is stored, so that it can be encoded again
    * @return false if it has to be, because another writer is storing the same changes
    */
-  public boolean announce(
+  public synchronized boolean announce(
       Schema schema, ChangeRange range, List<Insert> inserts, boolean mayYield) {
     UUID insert = inserts.get(0).id();
     for (Unproven earlier : unproven) {
@@ -230,42 +242,35 @@ public final class Receipts {
       }
     }
     unproven = List.of();
-    boolean announced = own.takeClearance(insert) || isUnrivalled(schema, range, inserts, mayYield);
+    ChangeIds ids = range.ids();
+    boolean announced =
+        own.takeClearance(insert)
+            || ids == null
+            || announce(schema, List.of(Announcement.of(range, ids, inserts)), mayYield) == 1;
     lastIsAnnounced = announced && inserts.size() == 1;
     return announced;
   }
 
-  private boolean isUnrivalled(
-      Schema schema, ChangeRange range, List<Insert> inserts, boolean asks) {
-    ChangeIds ids = range.ids();
+  /** Returns how many of the inserts come before the first that has a rival. */
+  private int announce(Schema schema, List<Announcement> inserts, boolean asks) {
     ReplaySearch current = search;
-    List<Span.Listed> listed = ids == null || denied ? List.of() : Span.list(ids, changes(inserts));
-    if (ids == null || current == null || listed.isEmpty()) {
-      return true;
+    AtomicInteger unrivalled = new AtomicInteger(inserts.size());
+    if (current != null && !denied && !inserts.get(0).listed().isEmpty()) {
+      attempt(
+          () -> {
+            long startedAt = services.clock().nanos();
+            boolean isNew = !own.renew(inserts.get(0).id());
+            if (isNew) {
+              own.announce(current.log(), schema, inserts);
+            }
+            Stream<Announcement> clear =
+                inserts.stream()
+                    .takeWhile(
+                        insert -> !asks || !current.hasRival(insert, isNew ? startedAt : null));
+            unrivalled.set((int) clear.count());
+          });
     }
-    Insert insert = inserts.get(0);
-    AtomicBoolean rival = new AtomicBoolean();
-    attempt(
-        () -> {
-          long startedAt = services.clock().nanos();
-          boolean isNew = own.announce(current.log(), schema, range, insert, listed);
-          rival.set(asks && current.hasRival(insert.id(), ids, listed, isNew ? startedAt : null));
-        });
-    return !rival.get();
-  }
-
-  /** Returns the changes of the first insert that do not go on in a later one. */
-  private static int[] changes(List<Insert> inserts) {
-    if (!inserts.get(0).rows().hasDerivedRows() && inserts.size() == 1) {
-      return inserts.get(0).rows().changes();
-    }
-    BitSet changes = new BitSet();
-    for (int i = 0; i < inserts.size(); i++) {
-      for (int change : inserts.get(i).rows().changes()) {
-        changes.set(change, i == 0);
-      }
-    }
-    return changes.stream().toArray();
+    return unrivalled.get();
   }
 
   /** Hears how an attempt has ended, unless it has stored the insert. */
@@ -297,6 +302,13 @@ public final class Receipts {
   /** Comes when smaller inserts take its place. */
   public void withdraw(Insert insert) {
     own.mark(insert.id(), State.WITHDRAWN);
+  }
+
+  /** Comes when the table stops, after which no later receipt takes the states along. */
+  public void stopped() {
+    own.withdrawUnsent();
+    expected.withdraw();
+    save();
   }
 
   /** Notes a range's replayed changes, so that an equal change which follows is taken as new. */

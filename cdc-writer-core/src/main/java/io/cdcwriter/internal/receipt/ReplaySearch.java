@@ -75,7 +75,10 @@ final class ReplaySearch {
   private final ReceiptLog log;
   private final Map<Long, Optional<Version>> furthest = new ConcurrentHashMap<>();
   private final Set<UUID> contradicted = new HashSet<>();
-  private final Map<Found, Instant> firstSeen = new HashMap<>();
+
+  /** When open receipts were first seen, by when they were stored. One shows all of its insert. */
+  private final Map<Instant, Instant> firstSeen = new HashMap<>();
+
   private volatile Searched searched = new Searched(null, Set.of());
   private final SearchBudget budget = new SearchBudget();
   private final Lease lease = new Lease();
@@ -170,8 +173,11 @@ final class ReplaySearch {
     budget.searched(replays);
     if (replays) {
       Instant now = contents.now();
-      Set<Found> open =
-          others.stream().filter(each -> each.receipt().isOpen()).collect(Collectors.toSet());
+      Set<Instant> open =
+          others.stream()
+              .filter(each -> each.receipt().isOpen())
+              .map(Found::latestAt)
+              .collect(Collectors.toSet());
       firstSeen.keySet().retainAll(open);
       open.forEach(each -> firstSeen.putIfAbsent(each, now));
       if (others.stream().anyMatch(each -> Lease.isHeld(each, now))) {
@@ -233,7 +239,7 @@ final class ReplaySearch {
             .values()) {
       BitSet changes = new BitSet();
       insert.forEach(found -> changes.or(pairs.open().getOrDefault(found, changes)));
-      Instant seen = Objects.requireNonNull(firstSeen.get(insert.get(0)));
+      Instant seen = Objects.requireNonNull(firstSeen.get(insert.get(0).latestAt()));
       Evidence evidence = inquiry.about(insert.get(0), changes, seen);
       if (evidence.isPremature()) {
         throw waitAMoment();
@@ -270,22 +276,28 @@ final class ReplaySearch {
    *
    * @param newSince when that receipt was begun; null if it was only renewed
    */
-  boolean hasRival(UUID insert, ChangeIds ids, List<Span.Listed> listed, @Nullable Long newSince) {
-    boolean rival =
-        !lease.covers(listed, services.clock().nanos()) && findsRival(insert, ids, listed);
+  boolean hasRival(Announcement insert, @Nullable Long newSince) {
+    boolean rival = !holdsLease(insert.listed()) && findsRival(insert);
     if (!rival && newSince != null) {
-      lease.renew(listed, newSince);
+      lease.renew(insert.listed(), newSince);
     }
     return rival;
   }
 
-  private boolean findsRival(UUID insert, ChangeIds ids, List<Span.Listed> listed) {
+  boolean holdsLease(List<Span.Listed> listed) {
+    return lease.covers(listed, services.clock().nanos());
+  }
+
+  private boolean findsRival(Announcement insert) {
+    ChangeIds ids = insert.ids();
+    List<Span.Listed> listed = insert.listed();
     Set<Found> known = ids.equals(searched.ids) ? searched.receipts : Set.of();
     List<Found> news =
         hasGivenUp()
             ? List.of()
             : log.othersWithin(Span.of(listed)).stream()
-                .filter(found -> !known.contains(found) && !found.receipt().id().equals(insert))
+                .filter(
+                    found -> !known.contains(found) && !found.receipt().id().equals(insert.id()))
                 .filter(found -> found.receipt().state() != Receipt.State.SKIPPED)
                 .toList();
     if (news.isEmpty() || match(news, ids, new int[0], listed, false).isEmpty()) {

@@ -38,6 +38,9 @@ import org.jspecify.annotations.Nullable;
 final class BatchQueue {
   static final long CHECK_INTERVAL = TimeUnit.SECONDS.toNanos(1);
 
+  /** After a crash, each batch that was announced with another has to be looked into. */
+  private static final int MAX_FOLLOWING = 7;
+
   /** A place in the queue. */
   static final class Entry {
     private Batch batch;
@@ -53,8 +56,15 @@ final class BatchQueue {
    *
    * @param notBefore how recent a check has to be
    * @param unsettled whether any batch is acknowledged
+   * @param following the next few batches, if they could be encoded ahead too
    */
-  record Task(Entry entry, Batch batch, Command command, long notBefore, boolean unsettled) {
+  record Task(
+      Entry entry,
+      Batch batch,
+      Command command,
+      long notBefore,
+      boolean unsettled,
+      List<Batch> following) {
     boolean callsSink() {
       return batch.state() instanceof SettingAside state
           && !state.encoding().changes().bad().isEmpty();
@@ -193,7 +203,13 @@ final class BatchQueue {
   }
 
   private Task start(Entry entry, Command command, long notBefore) {
-    Task task = new Task(entry, entry.batch, command, notBefore, first != head);
+    List<Batch> following =
+        Stream.iterate(entry.next, Objects::nonNull, next -> next.next)
+            .map(next -> next.batch)
+            .takeWhile(batch -> batch.state().command() == Command.ENCODE_AHEAD)
+            .limit(command == Command.ENCODE_AHEAD ? MAX_FOLLOWING : 0)
+            .toList();
+    Task task = new Task(entry, entry.batch, command, notBefore, first != head, following);
     running.add(task);
     return task;
   }

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.writer;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.context.TableEvents;
@@ -22,7 +23,9 @@ import io.cdcwriter.internal.writer.BatchState.Sending;
 import io.cdcwriter.internal.writer.BatchState.SettingAside;
 import io.cdcwriter.internal.writer.BatchState.Splitting;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Does one table's I/O. It runs a command once, and reports what happened. */
@@ -63,7 +66,7 @@ final class CommandRunner {
     Batch batch = task.batch();
     switch (task.command()) {
       case ENCODE -> report.accept(planner.plan(batch, schema.table(), false, report));
-      case ENCODE_AHEAD -> report.accept(encodeAhead(batch, report));
+      case ENCODE_AHEAD -> report.accept(encodeAhead(batch, task.following(), report));
       case ALTER -> {
         ((Altering) batch.state()).alterer().run(() -> schema.reload(report), events::found);
         report.accept(new Event.Needs(Command.ENCODE));
@@ -89,7 +92,7 @@ final class CommandRunner {
       }
       case STOP -> {
         schema.confirmIfCurrent(report);
-        receipts.save();
+        receipts.stopped();
       }
       default -> {
         receipts.save();
@@ -103,14 +106,22 @@ final class CommandRunner {
     losing.ended();
   }
 
-  private Event encodeAhead(Batch batch, Consumer<Event> report) {
+  private Event encodeAhead(Batch batch, List<Batch> following, Consumer<Event> report) {
     try {
       SchemaCheck.Table table = schema.table();
       Event event = planner.plan(batch, table, true, report);
-      if (event instanceof Event.Encoded encoded) {
-        receipts.announceAhead(table.schema(), encoded.encoding().changes(), encoded.inserts());
+      if (!(event instanceof Event.Encoded encoded)) {
+        return event;
       }
-      return event;
+      List<ChangeRange> ranges =
+          following.stream()
+              .takeWhile(next -> next.source().run.equals(batch.source().run))
+              .map(next -> new ChangeRange(next.changes(), next.from(), next.to(), Set.of()))
+              .toList();
+      Encoding encoding = encoded.encoding();
+      return new Event.Encoded(
+          encoding,
+          receipts.announceAhead(table.schema(), encoding.changes(), encoded.inserts(), ranges));
     } catch (RuntimeException e) {
       // The batch meets the same obstacle in its turn, where it can be dealt with.
       return new Event.Needs(Command.ENCODE);
