@@ -101,7 +101,7 @@ final class Race {
     if (writes) {
       String expected =
           checksumByQuery.computeIfAbsent(entry.tables().expectedChecksum(passes), db::value);
-      entry.tables().check(entry.contender().name(), expected);
+      entry.tables().check(entry.contender().name(), expected, passes);
     }
   }
 

@@ -71,8 +71,10 @@ record Scenario(
         scale(),
         largeTable("large-patches", Changes.PATCHES_RECENT, REPLACING, REPLACING_10X),
         largeTable("large-key", Changes.NEW_BESIDE_STORED, SORTED_BY_MORE, SORTED_BY_MORE_10X),
-        exactlyOnce(10),
-        exactlyOnce(100),
+        exactlyOnce("once-10", 10, APPEND_ONLY, 20),
+        exactlyOnce("once-burst", 10, APPEND_ONLY, 2),
+        exactlyOnce("once-100", 100, APPEND_ONLY, 2),
+        exactlyOnce("once-view", 10, WITH_VIEW, 4),
         verify());
   }
 
@@ -139,13 +141,12 @@ record Scenario(
     return new Scenario(name, 10, changes, contenders, Set.of(LARGE, ASCENDING));
   }
 
-  private static Scenario exactlyOnce(int width) {
+  private static Scenario exactlyOnce(String name, int width, Layout layout, int passes) {
     List<Contender> contenders =
         List.of(
-            library("map-no-receipts", APPEND_ONLY, new Use(Input.MAP, 1, 2, false, false)),
-            library("map", APPEND_ONLY, new Use(Input.MAP, 1, 2, false, true)));
-    return new Scenario(
-        "once-" + width, width, Changes.NEW, contenders, Set.of(LARGE, MORE_ROUNDS));
+            library("map-no-receipts", layout, new Use(Input.MAP, 1, passes, false, false)),
+            library("map", layout, new Use(Input.MAP, 1, passes, false, true)));
+    return new Scenario(name, width, Changes.NEW, contenders, Set.of(LARGE, MORE_ROUNDS));
   }
 
   private static Scenario verify() {

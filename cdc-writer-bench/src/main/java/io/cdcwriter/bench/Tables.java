@@ -90,9 +90,11 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
   /** Brings the tables to the state in which a sample starts. */
   void reset() {
     names().forEach(table -> db.execute("TRUNCATE TABLE " + table + " SYNC"));
-    db.execute(
-        "TRUNCATE TABLE IF EXISTS _cdc_writer_receipts SYNC",
-        "TRUNCATE TABLE IF EXISTS totals SYNC");
+    db.execute("TRUNCATE TABLE IF EXISTS totals SYNC");
+    if (db.value("EXISTS _cdc_writer_receipts").equals("1")) {
+      db.execute(
+          "TRUNCATE TABLE _cdc_writer_receipts SYNC", "SYSTEM STOP MERGES _cdc_writer_receipts");
+    }
     if (stored() > 0) {
       db.execute("ALTER TABLE " + first() + " ATTACH PARTITION tuple() FROM stored");
     }
@@ -106,7 +108,7 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
   }
 
   /** Fails unless the tables hold the source's rows, and the view has counted each once. */
-  void check(String contender, String expectedChecksum) {
+  void check(String contender, String expectedChecksum, int passes) {
     String all =
         "merge('%s', '^t_[0-9]+$')%s".formatted(db.name(), hasVersionColumn() ? " FINAL" : "");
     require(contender, db.value(source.checksum(all)), expectedChecksum);
@@ -114,7 +116,9 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
       require(
           contender + "'s view",
           db.value("SELECT sum(revenue) FROM totals"),
-          db.value("SELECT sum(price) FROM (" + source.select(0, source.rows()) + ")"));
+          db.value(
+              "SELECT %s * sum(price) FROM (%s)"
+                  .formatted(passes, source.select(0, source.rows()))));
     }
   }
 
