@@ -23,22 +23,20 @@ record Announcement(
     Rows rows = inserts.get(0).rows();
     long changes =
         rows.hasDerivedRows() ? Arrays.stream(rows.changes()).distinct().count() : rows.size();
-    List<Span.Listed> listed = Span.list(ids, endingIn(inserts));
+    boolean hasAll = inserts.size() == 1 && !rows.hasDerivedRows() && changes == range.remaining();
+    List<Span.Listed> listed = hasAll ? Span.list(ids, range) : Span.list(ids, endingIn(inserts));
     return new Announcement(inserts.get(0).id(), range, ids, listed, changes, rows.size());
   }
 
   /** Describes a range that is not encoded yet, as if it will be one insert of its own rows. */
   static Announcement expected(ChangeRange range) {
     ChangeIds ids = new ChangeIds(range, change -> null);
-    List<Span.Listed> listed = Span.list(ids, range.included());
+    List<Span.Listed> listed = Span.list(ids, range);
     return new Announcement(UUID.randomUUID(), range, ids, listed, range.size(), range.size());
   }
 
   /** Returns the changes of the first insert that do not go on in a later one. */
   static int[] endingIn(List<Insert> inserts) {
-    if (!inserts.get(0).rows().hasDerivedRows() && inserts.size() == 1) {
-      return inserts.get(0).rows().changes();
-    }
     BitSet changes = new BitSet();
     for (int i = 0; i < inserts.size(); i++) {
       for (int change : inserts.get(i).rows().changes()) {

@@ -85,7 +85,7 @@ public final class Receipts {
     ChangeIds ids =
         expected.idsOf(range).orElseGet(() -> new ChangeIds(range, RowVersions.of(encoder)));
     range.identify(ids, new int[0]);
-    return current.hasGivenUp() || !current.isNeeded(Span.of(Span.list(ids, range.included())));
+    return current.hasGivenUp() || !current.isNeeded(Span.of(Span.list(ids, range)));
   }
 
   /** Gives a range its ids, and leaves out the changes that another run has stored. */
@@ -104,7 +104,7 @@ public final class Receipts {
     ofSource = ofLetters ? ofSource : current;
     ChangeIds ids = new ChangeIds(range, RowVersions.of(encoder));
     int[] changes = range.included();
-    List<Span.Listed> listed = Span.list(ids, changes);
+    List<Span.Listed> listed = Span.list(ids, range);
     range.identify(ids, new int[0]);
     if (current.hasGivenUp()) {
       doubts.versionsOverlap();

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.buffer.ChangeIds;
+import io.cdcwriter.internal.buffer.ChangeRange;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,13 +24,18 @@ record Span(long stream, Version first, Version last) {
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record Listed(Span span, boolean rising, long[] hashes) {}
 
+  /** Lists the changes that a range includes. */
+  static List<Listed> list(ChangeIds ids, ChangeRange range) {
+    if (!ids.areAllAndRise(range.remaining())) {
+      return list(ids, range.included());
+    }
+    Version first = Objects.requireNonNull(ids.position(range.from()));
+    Version last = Objects.requireNonNull(ids.position(range.to() - 1));
+    return List.of(new Listed(new Span(ChangeIds.UNNAMED, first, last), true, ids.hashes()));
+  }
+
   /** Sorts changes by their streams, and leaves out those that have no position. */
   static List<Listed> list(ChangeIds ids, int[] changes) {
-    if (changes.length > 0 && ids.areAllAndRise(changes.length)) {
-      Version first = Objects.requireNonNull(ids.position(changes[0]));
-      Version last = Objects.requireNonNull(ids.position(changes[changes.length - 1]));
-      return List.of(new Listed(new Span(ChangeIds.UNNAMED, first, last), true, ids.hashes()));
-    }
     Map<Long, Collector> byStream = new LinkedHashMap<>();
     Collector collector = null;
     for (int change : changes) {
