@@ -102,6 +102,7 @@ final class Race {
       String expected =
           checksumByQuery.computeIfAbsent(entry.tables().expectedChecksum(passes), db::value);
       entry.tables().check(entry.contender().name(), expected, passes);
+      entry.tables().endMerges();
     }
   }
 

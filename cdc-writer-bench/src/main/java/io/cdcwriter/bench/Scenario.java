@@ -72,6 +72,7 @@ record Scenario(
         largeTable("large-patches", Changes.PATCHES_RECENT, REPLACING, REPLACING_10X),
         largeTable("large-key", Changes.NEW_BESIDE_STORED, SORTED_BY_MORE, SORTED_BY_MORE_10X),
         exactlyOnce("once-10", 10, APPEND_ONLY, 20),
+        exactlyOnce("once-merging", 10, Layout.APPEND_ONLY_MERGING, 20),
         exactlyOnce("once-burst", 10, APPEND_ONLY, 2),
         exactlyOnce("once-100", 100, APPEND_ONLY, 2),
         exactlyOnce("once-view", 10, WITH_VIEW, 4),

@@ -18,6 +18,8 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
     SORTED_BY_MORE_10X("(pk, account)", 10),
     WITH_VIEW("pk", 1),
     APPEND_ONLY("pk", 1),
+    /** Merges run, as they do on a user's server. */
+    APPEND_ONLY_MERGING("pk", 1),
     /** All of the source's columns are data, and a mirror's own two follow. */
     MIRROR("pk", 1),
     HUNDRED_TABLES("pk", 1);
@@ -48,7 +50,7 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
   }
 
   boolean hasVersionColumn() {
-    return layout != Layout.APPEND_ONLY;
+    return layout != Layout.APPEND_ONLY && layout != Layout.APPEND_ONLY_MERGING;
   }
 
   /** Returns how many rows the table holds before a sample. */
@@ -67,9 +69,8 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
       engine = "ReplacingMergeTree(_version, _deleted) ORDER BY pk";
     }
     for (String table : names()) {
-      db.execute(
-          "CREATE TABLE %s (%s) ENGINE = %s".formatted(table, columns, engine),
-          "SYSTEM STOP MERGES " + table);
+      db.execute("CREATE TABLE %s (%s) ENGINE = %s".formatted(table, columns, engine));
+      stopMerges(table);
     }
     if (stored() > 0) {
       db.execute(
@@ -87,13 +88,26 @@ record Tables(TestDatabase db, ClickHouse login, Source source, Layout layout) {
     }
   }
 
+  private void stopMerges(String table) {
+    if (layout != Layout.APPEND_ONLY_MERGING) {
+      db.execute("SYSTEM STOP MERGES " + table);
+    }
+  }
+
+  /** Comes after a sample, so that the next does not pay for its merges. */
+  void endMerges() {
+    if (layout == Layout.APPEND_ONLY_MERGING) {
+      reset();
+    }
+  }
+
   /** Brings the tables to the state in which a sample starts. */
   void reset() {
     names().forEach(table -> db.execute("TRUNCATE TABLE " + table + " SYNC"));
     db.execute("TRUNCATE TABLE IF EXISTS totals SYNC");
     if (db.value("EXISTS _cdc_writer_receipts").equals("1")) {
-      db.execute(
-          "TRUNCATE TABLE _cdc_writer_receipts SYNC", "SYSTEM STOP MERGES _cdc_writer_receipts");
+      db.execute("TRUNCATE TABLE _cdc_writer_receipts SYNC");
+      stopMerges("_cdc_writer_receipts");
     }
     if (stored() > 0) {
       db.execute("ALTER TABLE " + first() + " ATTACH PARTITION tuple() FROM stored");
