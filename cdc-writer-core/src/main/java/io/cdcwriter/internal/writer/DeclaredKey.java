@@ -11,7 +11,9 @@ import java.util.List;
 
 /**
  * Makes the key that a table's changes declare count as if the caller had named it. It holds for
- * later changes too, since a delete seldom declares one. One command uses it at a time.
+ * later changes too, since a delete seldom declares one. It is not stored, because nothing would
+ * show that it is outdated, and a key that is too narrow deletes rows. One command uses it at a
+ * time.
  */
 final class DeclaredKey {
   private final Services services;
