@@ -73,17 +73,17 @@ final class AuditRun {
 
   private TableReport auditTable(String table) throws IOException, SQLException {
     TableName name = TableName.parse(table);
-    OptionNames names = new OptionNames(server, flags.options, flags.columns);
+    OptionNames names = new OptionNames(server, flags);
     if (flags.file != null) {
       FileRows rows = FileRows.of(flags.file, shell);
-      names.requireIn(name, rows::anyRow);
+      names.requireIn(name, rows::fields);
       return audit(table, null, flags.options, rows);
     }
     SourceDatabase source = source();
     MirrorTable mirror = MirrorTable.read(cdc, name);
     String query = flags.query;
     if (query != null) {
-      names.requireIn(name, test -> test.test(source.labels(query)));
+      names.requireIn(name, () -> source.labels(query));
       return audit(
           table, null, TableFlags.withKey(mirror.key(), flags.options), source.rows(query));
     }
@@ -102,7 +102,7 @@ final class AuditRun {
           "%s has no source table: %s. Give its rows with --query."
               .formatted(mirror.name(), pair.message()));
     }
-    names.requireIn(name, test -> test.test(pair.sourceFields()));
+    names.requireIn(name, pair::sourceFields);
     return audit(source, catalog, pair, flags.options);
   }
 
@@ -112,7 +112,7 @@ final class AuditRun {
     List<MirrorTable> mirrors = MirrorTable.readAll(server, cdc, database);
     List<Pair> all = new Pairing(source.name(), catalog.tables(), mirrors).all();
     List<Pair> pairs = Pairing.withoutRivals(flags.pick(all));
-    new OptionNames(server, flags.options).requireIn(all);
+    new OptionNames(server, flags).requireIn(all);
     for (int i = 0; i < pairs.size(); i++) {
       place = "[%s/%s] ".formatted(i + 1, pairs.size());
       Pair pair = pairs.get(i);
@@ -194,7 +194,7 @@ final class AuditRun {
     if (report.status() == Status.FAILED) {
       String message = String.valueOf(report.message());
       shell.tell(message.contains(String.valueOf(report.table())) ? message : prefix + message);
-      if (message.contains(" exclude ")) {
+      if (message.contains("exclude it") || message.contains("exclude the field")) {
         String field = flags.database == null ? "FIELD" : "TABLE.FIELD";
         shell.tell("If the writer or its connector leaves that field out, add --exclude " + field);
       }

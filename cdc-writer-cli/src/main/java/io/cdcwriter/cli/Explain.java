@@ -7,9 +7,6 @@ import io.cdcwriter.audit.Explanation;
 import io.cdcwriter.audit.Explanation.Cause;
 import io.cdcwriter.audit.MergeTest;
 import io.cdcwriter.audit.TableAudit;
-import io.cdcwriter.internal.sql.TableName;
-import java.io.IOException;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -63,12 +60,9 @@ final class Explain implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, SQLException {
+  public Integer call() {
     List<Map<String, @Nullable Object>> rows = rows();
-    ClickHouse server = ClickHouse.existing(shell);
-    new OptionNames(server, flags, columns)
-        .requireIn(TableName.parse(table), test -> rows.stream().map(Map::keySet).anyMatch(test));
-    try (CdcWriter cdc = server.writer().build()) {
+    try (CdcWriter cdc = ClickHouse.existing(shell).writer().build()) {
       TableAudit audit = cdc.audit(table, flags).columns(columns);
       List<Explanation> found = audit.explain(rows);
       List<MergeTest> tests = new ArrayList<>();

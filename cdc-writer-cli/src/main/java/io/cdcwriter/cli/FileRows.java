@@ -7,17 +7,17 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A source's rows, as a file of JSON lines. */
 record FileRows(Path path) implements SourceRows {
   /** Takes a file, or standard input for {@code -}. */
   static FileRows of(String file, Shell shell) throws IOException {
-    if (isRegular(file)) {
+    if (!file.equals("-") && Files.isRegularFile(Path.of(file))) {
       return new FileRows(Path.of(file));
     }
     // The source is read more than once, which a pipe cannot be.
@@ -30,20 +30,10 @@ record FileRows(Path path) implements SourceRows {
     return new FileRows(copy);
   }
 
-  static boolean isRegular(String file) {
-    return !file.equals("-") && Files.isRegularFile(Path.of(file));
-  }
-
-  /** Whether some row's field names pass the test, or there is no row to tell by. */
-  boolean anyRow(Predicate<Collection<String>> test) throws IOException {
-    try (Lines lines = new Lines(Files.newInputStream(path))) {
-      JsonLine line = lines.next();
-      boolean isEmpty = line == null;
-      while (line != null && !test.test(line.fields())) {
-        line = lines.next();
-      }
-      return isEmpty || line != null;
-    }
+  Set<String> fields() throws IOException {
+    Set<String> fields = new HashSet<>();
+    read(row -> fields.addAll(row.keySet()));
+    return fields;
   }
 
   /** A line that was passed over would make its row look deleted, so a bad one ends the work. */

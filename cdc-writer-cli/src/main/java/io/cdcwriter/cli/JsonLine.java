@@ -6,7 +6,6 @@ import io.cdcwriter.connect.internal.event.JsonReader;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One line of a file, which should hold a JSON object. */
@@ -70,15 +69,6 @@ final class JsonLine {
       return JsonReader.object(json);
     } catch (JsonReader.Unreadable e) {
       throw new Malformed(describe(e));
-    }
-  }
-
-  /** Returns the names in its object, and none if it is malformed. */
-  Set<String> fields() {
-    try {
-      return object().keySet();
-    } catch (Malformed e) {
-      return Set.of();
     }
   }
 

@@ -5,10 +5,6 @@ import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayDeque;
-import java.util.Collection;
-import java.util.Queue;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,16 +15,12 @@ final class Lines implements Closeable {
   /** A line takes several times its size in heap on its way to the server. */
   private static final long MAX_BYTES = Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 32);
 
-  private static final int MAX_AHEAD = 1 << 20;
-
-  private final Queue<JsonLine> ahead = new ArrayDeque<>();
   private final InputStream in;
   private final byte[] buffer = new byte[1 << 16];
   private int position;
   private int end;
   private boolean afterCarriageReturn;
   private long number;
-  private long bytesRead;
 
   Lines(InputStream in) {
     this.in = in;
@@ -41,27 +33,6 @@ final class Lines implements Closeable {
 
   /** Returns the next line that is not blank, or null at the end. */
   @Nullable JsonLine next() throws IOException {
-    return ahead.isEmpty() ? read() : ahead.remove();
-  }
-
-  /**
-   * Whether the field names of a coming line pass the test, or there is no line to tell by. A pipe
-   * can be read only once and need not end, so it also says so after a megabyte.
-   */
-  boolean anyAhead(Predicate<Collection<String>> test) throws IOException {
-    boolean found = ahead.stream().map(JsonLine::fields).anyMatch(test);
-    while (!found && bytesRead < MAX_AHEAD) {
-      JsonLine line = read();
-      if (line == null) {
-        return ahead.isEmpty();
-      }
-      ahead.add(line);
-      found = test.test(line.fields());
-    }
-    return true;
-  }
-
-  private @Nullable JsonLine read() throws IOException {
     while (hasMore()) {
       number++;
       JsonLine line = readLine();
@@ -89,7 +60,6 @@ final class Lines implements Closeable {
         break;
       }
     }
-    bytesRead += line.size();
     return new JsonLine(number, line.toByteArray());
   }
 

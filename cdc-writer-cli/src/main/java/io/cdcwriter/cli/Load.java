@@ -6,9 +6,7 @@ import io.cdcwriter.Change;
 import io.cdcwriter.Offsets;
 import io.cdcwriter.Stats;
 import io.cdcwriter.TableWriter;
-import io.cdcwriter.internal.sql.TableName;
 import java.io.IOException;
-import java.sql.SQLException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -61,20 +59,9 @@ final class Load implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, SQLException {
-    try (Lines lines = Lines.open(file, shell)) {
-      ClickHouse server = ClickHouse.existing(shell);
-      new OptionNames(server, flags)
-          .requireIn(
-              TableName.parse(table),
-              FileRows.isRegular(file) ? FileRows.of(file, shell)::anyRow : lines::anyAhead);
-      load(lines, server);
-    }
-    return bad.get() == 0 ? 0 : 1;
-  }
-
-  private void load(Lines lines, ClickHouse server) throws IOException {
-    try (CdcWriter cdc = writer(server)) {
+  public Integer call() throws IOException {
+    try (Lines lines = Lines.open(file, shell);
+        CdcWriter cdc = writer()) {
       TableWriter rows = cdc.table(table, flags);
       Offsets<Long> offsets = cdc.offsets();
       try (Progress progress = new Progress(shell)) {
@@ -89,6 +76,7 @@ final class Load implements Callable<Integer> {
       }
       summarize(cdc.stats());
     }
+    return bad.get() == 0 ? 0 : 1;
   }
 
   /** Tells where a load that failed can be taken up. */
@@ -100,8 +88,8 @@ final class Load implements Callable<Integer> {
     return failure instanceof CdcException ? settled + " Later lines may be stored." : settled;
   }
 
-  private CdcWriter writer(ClickHouse server) {
-    return server
+  private CdcWriter writer() {
+    return ClickHouse.existing(shell)
         .writer()
         .allowDdl(!noDdl)
         .listener(shell.notices())

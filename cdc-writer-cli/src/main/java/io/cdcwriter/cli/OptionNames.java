@@ -11,33 +11,29 @@ import io.cdcwriter.internal.sql.TableName;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /**
  * Refuses a name in an option that matches nothing. Were a mistyped {@code --exclude} passed over,
- * a repair or a load would copy the real values of a masked column.
+ * a repair would copy the real values of a masked column.
  */
 final class OptionNames {
-  /** A source is only asked about a name that is no column's. */
+  /** Gives the names of a source's fields. It is only asked for a name that is no column's. */
   interface SourceFields {
-    /** Whether the field names of some row pass the test. It may say so if it cannot tell. */
-    boolean anyRow(Predicate<Collection<String>> test) throws IOException, SQLException;
+    Collection<String> read() throws IOException, SQLException;
   }
 
   private final ClickHouse server;
   private final Map<String, List<String>> byOption;
-  private final Map<TableName, FieldColumns> tables = new HashMap<>();
 
-  OptionNames(ClickHouse server, TableFlags flags, String... columns) {
+  OptionNames(ClickHouse server, AuditFlags flags) {
     this.server = server;
-    byOption = flags.columnsByOption();
-    byOption.put("--columns", List.of(columns));
+    byOption = flags.options.columnsByOption();
+    byOption.put("--columns", List.of(flags.columns));
   }
 
   void requireIn(TableName table, SourceFields source) throws IOException, SQLException {
@@ -70,7 +66,7 @@ final class OptionNames {
       MirrorTable mirror = pair.mirror();
       if (mirror != null && name.startsWith(mirror.name().table() + ".")) {
         String column = name.substring(mirror.name().table().length() + 1);
-        if (matches(option, column, mirror.name(), test -> test.test(pair.sourceFields()))) {
+        if (matches(option, column, mirror.name(), pair::sourceFields)) {
           return true;
         }
       }
@@ -80,9 +76,9 @@ final class OptionNames {
 
   private boolean matches(String option, String name, TableName table, SourceFields source)
       throws IOException, SQLException {
-    FieldColumns fields = tables.computeIfAbsent(table, this::fields);
+    FieldColumns fields = fields(table);
     if (fields.columns().isEmpty()) {
-      return true; // The table is missing or hidden, which the command will say.
+      return true; // The table is missing or hidden, which its audit will say.
     }
     return switch (option) {
       case "--exclude" -> excludesAny(name, fields, source);
@@ -96,10 +92,8 @@ final class OptionNames {
       throws IOException, SQLException {
     TableConfig config = TableConfig.of(options -> options.exclude(name));
     return fields.names().stream().anyMatch(field -> config.excludes(field, field, fields.names()))
-        || source.anyRow(
-            row ->
-                Names.match(name, row).stream()
-                    .anyMatch(field -> field.equals(name) || fields.match(field).isEmpty()));
+        || Names.match(name, source.read()).stream()
+            .anyMatch(field -> field.equals(name) || fields.match(field).isEmpty());
   }
 
   /** Only the names and comments tell which column holds a field, so any type will do. */

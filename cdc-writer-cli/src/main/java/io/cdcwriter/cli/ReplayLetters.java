@@ -9,20 +9,15 @@ import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.TableWriter;
 import io.cdcwriter.clickhouse.DeadLetterFile;
 import io.cdcwriter.internal.sql.TableName;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.SQLException;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -63,18 +58,14 @@ final class ReplayLetters implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, SQLException {
+  public Integer call() {
     if (store.table == null && !flags.columnsByOption().values().stream().allMatch(List::isEmpty)) {
       throw new IllegalArgumentException("An option that names a column needs --table");
     }
     if (refusedFile != null && Files.exists(refusedFile)) {
       throw new IllegalArgumentException("--refused needs a new file, but this one exists");
     }
-    ClickHouse server = ClickHouse.existing(shell);
-    if (store.table != null) {
-      new OptionNames(server, flags).requireIn(TableName.parse(store.table), this::anyRow);
-    }
-    replay(server);
+    replay();
     if (output.isJson()) {
       Json.print(shell, new Result(read, refused.get(), failed));
     } else {
@@ -88,15 +79,8 @@ final class ReplayLetters implements Callable<Integer> {
     return !failed.isEmpty() ? Cli.FAILED : refused.get() == 0 ? 0 : 1;
   }
 
-  /** Without letters there is nothing to tell by, and nothing to write. */
-  private boolean anyRow(Predicate<Collection<String>> test) {
-    Set<Boolean> results = new HashSet<>();
-    store.read(shell, letter -> results.add(test.test(letter.change().row().keySet())));
-    return results.isEmpty() || results.contains(true);
-  }
-
-  private void replay(ClickHouse server) {
-    CdcWriter cdc = writer(server);
+  private void replay() {
+    CdcWriter cdc = writer();
     try (cdc;
         Progress progress = new Progress(shell)) {
       store.read(
@@ -120,9 +104,9 @@ final class ReplayLetters implements Callable<Integer> {
     }
   }
 
-  private CdcWriter writer(ClickHouse server) {
+  private CdcWriter writer() {
     DeadLetterSink keep = refusedFile == null ? letters -> {} : new DeadLetterFile(refusedFile);
-    return server
+    return ClickHouse.existing(shell)
         .writer()
         .listener(shell.notices())
         .badRowCeiling(1, 0) // Every one of them was bad once, and may still be.

@@ -80,22 +80,6 @@ class DeadLettersTest {
   }
 
   @Test
-  void aNameThatMatchesNothingReplaysNothing() {
-    Path file = directory.resolve("letters");
-    setAsideAndMend(builder -> builder.deadLetters(new DeadLetterFile(file)));
-    String from = "--from-file=" + file;
-
-    Run typo = Run.of("dead-letters", "replay", from, "--table", db.table("t"), "--exclude=nn");
-    assertThat(typo.err()).contains("--exclude nn matches no field");
-    assertThat(typo.exitCode()).isEqualTo(2);
-    assertThat(db.rows("SELECT * FROM t")).isEmpty();
-
-    db.execute("ALTER TABLE t DROP COLUMN n");
-    Run.of("dead-letters", "replay", from, "--table", db.table("t"), "--exclude=n");
-    assertThat(db.rows("SELECT * FROM t FINAL ORDER BY id")).containsExactly("1\t6", "2\t7");
-  }
-
-  @Test
   void eachChangeCountsOnceHoweverOftenItWasSavedOrIsReplayed() {
     db.execute(
         "CREATE TABLE t (n UInt8) ENGINE = MergeTree ORDER BY tuple() SETTINGS non_replicated_deduplication_window = 100");

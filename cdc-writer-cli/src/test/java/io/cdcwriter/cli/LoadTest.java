@@ -193,38 +193,6 @@ class LoadTest {
   }
 
   @Test
-  void aNameThatMatchesNothingLoadsNothing(@TempDir Path directory) throws IOException {
-    create("secret String");
-    String lines = "{\"id\":1,\"secret\":\"s\"}\nbad\n{\"id\":2,\"nick\":\"A\"}";
-    String file = Files.writeString(directory.resolve("rows"), lines).toString();
-
-    for (Run typo :
-        List.of(
-            load(lines, "--exclude=nick,secert"),
-            load(lines, "--exclude=nick", "--json=secert"),
-            Run.of("load", file, "--table", db.table("t"), "--version=1", "--exclude=nick,secert"),
-            Run.of("explain", "id=1", "--table", db.table("t"), "--exclude=secert"))) {
-      assertThat(typo.err()).contains(" secert matches no field");
-      assertThat(typo.exitCode()).isEqualTo(2);
-    }
-    assertThat(stored()).isEmpty();
-
-    assertThat(load("", "--exclude=nick").exitCode()).isZero();
-    assertThat(load(lines, "--exclude=nick,secret").err()).contains("line 2: ");
-    assertThat(stored()).containsExactly("1\t", "2\t");
-  }
-
-  @Test
-  void anExcludedFieldMayComeLaterThanAPipeIsReadAhead() {
-    create("name String");
-    String name = "n".repeat(1 << 20);
-
-    load("{\"id\":1,\"name\":\"" + name + "\"}\n{\"id\":2,\"nick\":\"A\"}", "--exclude=nick");
-
-    assertThat(stored()).containsExactly("1\t" + name, "2\t");
-  }
-
-  @Test
   void optionsSayHowToReadWhatWouldBeAGuess() {
     create("day Date, at DateTime64(6, 'UTC'), doc String");
     String line = "{\"id\":1,\"day\":\"03/04/2026\",\"at\":5,\"doc\":{\"a\":NaN,\"b\":\"NaN\"}}";
