@@ -40,8 +40,6 @@ final class Values {
   private static final int DECIMAL_DIGITS = 16;
   private static final long MAX_SECONDS = Long.MAX_VALUE / 1_000_000;
 
-  private static final long EMPTY_TEXT = ValueHashes.of("");
-
   private static final byte[] NO_BYTES = {};
   private static final long[] NO_NUMBERS = {};
   private static final @Nullable Object[] NO_OBJECTS = {};
@@ -291,30 +289,32 @@ final class Values {
 
   /**
    * Returns a field's seed for each tag, since values of different kinds may have the same bits.
-   * They are odd, so that a product with one loses no bit.
    */
   static long[] seeds(String name) {
     long[] seeds = new long[SHORT_TEXT + 1];
     long ofName = ValueHashes.of(name);
     Arrays.setAll(
         seeds,
-        tag -> ValueHashes.mix(ofName, tag == INT ? LONG : tag == SHORT_TEXT ? OBJECT : tag) | 1);
+        tag -> ValueHashes.mix(ofName, tag == INT ? LONG : tag == SHORT_TEXT ? OBJECT : tag));
     return seeds;
   }
 
   /** Takes the place of the first sum, which may lie before these values. */
   void addHashes(long[] seeds, int from, long[] sums) {
+    long ofNull = ValueHashes.fold(seeds[NULL], ValueHashes.of((Object) null));
     int to = Math.min(length, from + sums.length);
     // Runs of one kind keep the loops plain.
-    for (int cell = Math.max(0, from); cell < to; ) {
-      byte tag = tags[cell];
+    for (int start = Math.max(0, from), end; start < to; start = end) {
+      byte tag = tags[start];
+      end = tag == SHORT_TEXT ? endOfTexts(start, to) : endOfKind(start, to);
       if (tag == SHORT_TEXT) {
-        cell = addTextHashes(seeds, cell, endOfTexts(cell, to), sums, from);
+        addTextHashes(seeds[tag], ofNull, start, end, sums, from);
       } else if (tag > OBJECT) {
-        cell = addNumberHashes(seeds[tag], cell, endOfKind(cell, to), sums, from);
-      } else {
-        long hash = tag == OBJECT ? ValueHashes.of(objects[cell]) : EMPTY_TEXT;
-        sums[cell++ - from] += tag == ABSENT ? 0 : seeds[tag] * hash;
+        addNumberHashes(seeds[tag], start, end, sums, from);
+      } else if (tag != ABSENT) {
+        for (int cell = start; cell < end; cell++) {
+          sums[cell - from] += ValueHashes.fold(seeds[tag], ValueHashes.of(get(cell)));
+        }
       }
     }
   }
@@ -324,24 +324,20 @@ final class Values {
     return run < 0 ? to : start + run + 1;
   }
 
-  /** A NULL among the texts is an empty one with another seed. */
-  private int addTextHashes(long[] seeds, int start, int end, long[] sums, int first) {
-    long ofText = seeds[SHORT_TEXT];
-    long toNull = ofText ^ seeds[NULL];
+  private void addTextHashes(long seed, long ofNull, int start, int end, long[] sums, int first) {
     for (int cell = start; cell < end; cell++) {
-      long place = numbers[cell];
-      int at = ShortText.place(place);
-      long hash = ValueHashes.of(texts, at + 1, ShortText.end(texts, at));
-      sums[cell - first] += (ofText ^ (toNull & place >> 63)) * hash;
+      int at = (int) numbers[cell];
+      sums[cell - first] +=
+          at < 0
+              ? ofNull
+              : ValueHashes.fold(seed, ValueHashes.of(texts, at + 1, ShortText.end(texts, at)));
     }
-    return end;
   }
 
-  private int addNumberHashes(long seed, int start, int end, long[] sums, int first) {
+  private void addNumberHashes(long seed, int start, int end, long[] sums, int first) {
     for (int cell = start; cell < end; cell++) {
       sums[cell - first] += ValueHashes.fold(seed, numbers[cell]);
     }
-    return end;
   }
 
   boolean same(int cell, Values other, int otherCell) {

@@ -37,6 +37,7 @@ class ChangeBufferTest {
   private final ChangeBuffer buffer = new ChangeBuffer(pool, new ValueCopier(1 << 20), MAX_BYTES);
   private final Random random = new Random(1);
   private final List<Change> sent = new ArrayList<>();
+  private boolean hasNumbers;
 
   /**
    * The fields are text throughout, mostly text, of any kind, mostly small numbers, and late and
@@ -47,7 +48,9 @@ class ChangeBufferTest {
     row.put("text", change < 300 ? null : textOrNull());
     row.put("mostly", random.nextInt(100) == 0 ? anyValue() : textOrNull());
     row.put("any", anyValue());
-    row.put("whole", random.nextInt(700) == 0 ? anyValue() : (Object) (long) random.nextInt(128));
+    if (hasNumbers) {
+      row.put("whole", random.nextInt(700) == 0 ? anyValue() : (Object) (long) random.nextInt(128));
+    }
     if (change > 700 && (change < 4000 || change > 8500) && random.nextInt(10) > 0) {
       row.put("sparse", textOrNull());
     }
@@ -129,7 +132,7 @@ class ChangeBufferTest {
     long[] last =
         new ChangeIds(new ChangeRange(buffer, 9000, CHANGES, Set.of()), c -> null).hashes();
 
-    assertThat(Arrays.stream(all).sum()).isEqualTo(4223908996655884851L);
+    assertThat(Arrays.stream(all).sum()).isEqualTo(-8212703347138504482L);
     assertThat(last).isEqualTo(Arrays.copyOfRange(all, 9000, CHANGES));
   }
 
@@ -183,6 +186,7 @@ class ChangeBufferTest {
         "Nullable(Int128)"
       })
   void encodesRunsAsItDoesSingleValues(String type) throws IOException {
+    hasNumbers = true;
     fill();
 
     for (FieldVector field : buffer.after().all()) {

@@ -15,7 +15,6 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.util.Arrays;
 import java.util.Calendar;
 import java.util.Collection;
 import java.util.Date;
@@ -30,60 +29,41 @@ import org.jspecify.annotations.Nullable;
  * must not change. A value that a dead letter gives back has the hash that it had, in any zone.
  */
 public final class ValueHashes {
-  private static final long FIRST_FACTOR = 0x9E3779B97F4A7C15L;
-  private static final long SECOND_FACTOR = 0xD6E8FEB86659FD93L;
   private static final long NULL = 0x6E756C6CL;
-  private static final int BLOCK = 2 * Long.BYTES;
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-  /**
-   * Keeps so many bytes of a word. Looking it up spares a branch that texts make hard to predict.
-   */
-  private static final long[] MASKS = masks();
-
   private ValueHashes() {}
-
-  private static long[] masks() {
-    long[] masks = new long[2 * BLOCK];
-    for (int i = Long.BYTES + 1; i < masks.length; i++) {
-      masks[i] = masks[i - 1] << Byte.SIZE | 0xFF;
-    }
-    return masks;
-  }
 
   /** Each bit of either argument affects each bit of the result. */
   public static long mix(long hash, long next) {
-    long mixed = (hash * FIRST_FACTOR) ^ next;
-    mixed = (mixed ^ (mixed >>> 32)) * SECOND_FACTOR;
-    mixed = (mixed ^ (mixed >>> 32)) * SECOND_FACTOR;
+    long mixed = (hash * 0x9E3779B97F4A7C15L) ^ next;
+    mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
     return mixed ^ (mixed >>> 32);
   }
 
   /** Is quicker than {@link #mix}, and good enough for a part of what is mixed in the end. */
   public static long fold(long seed, long next) {
-    return product(seed ^ next, FIRST_FACTOR);
-  }
-
-  private static long product(long first, long second) {
-    return Math.multiplyHigh(first, second) ^ (first * second);
+    long factor = seed ^ next;
+    return Math.multiplyHigh(factor, 0x9E3779B97F4A7C15L) ^ (factor * 0x9E3779B97F4A7C15L);
   }
 
   public static long of(byte[] bytes, int from, int to) {
-    long hash = (to - from + 1L) * FIRST_FACTOR;
+    long hash = fold(NULL, (long) to - from);
     int at = from;
-    for (; to - at > BLOCK; at += BLOCK) {
-      hash = withBlock(hash, bytes, at, BLOCK);
+    for (; to - at >= Long.BYTES; at += Long.BYTES) {
+      hash = fold(hash, (long) WORDS.get(bytes, at));
     }
-    return bytes.length - at >= BLOCK
-        ? withBlock(hash, bytes, at, to - at)
-        : withBlock(hash, Arrays.copyOfRange(bytes, at, at + BLOCK), 0, to - at);
-  }
-
-  private static long withBlock(long hash, byte[] bytes, int at, int length) {
-    long first = (long) WORDS.get(bytes, at) & MASKS[Long.BYTES + length];
-    long second = (long) WORDS.get(bytes, at + Long.BYTES) & MASKS[length];
-    return product(first ^ SECOND_FACTOR, second ^ hash);
+    long rest = 0;
+    if (bytes.length - at >= Long.BYTES) {
+      rest = (long) WORDS.get(bytes, at) & ~(-1L << (Byte.SIZE * (to - at)));
+    } else {
+      for (int i = to - 1; i >= at; i--) {
+        rest = rest << Byte.SIZE | (bytes[i] & 0xFF);
+      }
+    }
+    return fold(hash, rest);
   }
 
   /** Takes a value as {@link ValueCopier} has copied it. */
@@ -97,9 +77,9 @@ public final class ValueHashes {
     } else if (value instanceof Boolean flag) {
       return mix(1, flag ? 1 : 0);
     } else if (value instanceof Long || value instanceof Integer || value instanceof Short) {
-      return mix(10, ((Number) value).longValue());
+      return ((Number) value).longValue();
     } else if (value instanceof Double || value instanceof Float) {
-      return mix(11, Double.doubleToLongBits(((Number) value).doubleValue()));
+      return Double.doubleToLongBits(((Number) value).doubleValue());
     } else if (value instanceof UUID id) {
       return mix(mix(2, id.getMostSignificantBits()), id.getLeastSignificantBits());
     } else if (value instanceof LocalDate day) {
