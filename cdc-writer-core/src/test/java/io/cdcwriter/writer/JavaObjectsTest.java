@@ -12,6 +12,8 @@ import java.io.File;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -103,7 +105,12 @@ class JavaObjectsTest extends WriterTestBase {
     private final String mName = "Ada";
     private final int xCoord = 4;
     private final LocalDate deleted = LocalDate.of(2024, 5, 6);
+    private final List<String> mTags = List.of("a");
     private String town = "Oslo";
+
+    public Collection<String> getTags() {
+      return Collections.unmodifiableCollection(mTags);
+    }
 
     public int getPrice() {
       return price * 2;
@@ -203,11 +210,11 @@ class JavaObjectsTest extends WriterTestBase {
 
   @Test
   void everyFieldIsStoredWhateverItsGetterIsCalled() {
-    createVersioned("name Nullable(String)");
+    createVersioned("name Nullable(String), tags Array(String)");
     write(writer(), Change.upsert(1, new Styles()));
 
-    assertThat(finalRows("id, _id, price, name, xCoord, deleted, city, address"))
-        .containsExactly("0 own 10 Ada 4 2024-05-06 Oslo in Oslo");
+    assertThat(finalRows("id, _id, price, name, xCoord, deleted, city, address, notEmpty(tags)"))
+        .containsExactly("0 own 10 Ada 4 2024-05-06 Oslo in Oslo 1");
   }
 
   @Test

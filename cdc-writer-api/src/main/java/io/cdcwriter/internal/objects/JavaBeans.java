@@ -122,7 +122,7 @@ public final class JavaBeans {
     return type == boolean.class || type == Boolean.class;
   }
 
-  /** As getName may show mName. A property that can be set may be kept under any name. */
+  /** As getName may show fName. A property that can be set may be kept under any name. */
   private static boolean mayShow(Class<?> type, Method getter, Field field) {
     String setter = getter.getName().replaceFirst("get|is", "set");
     return letters(field.getName()).endsWith(letters(property(getter)))
@@ -165,9 +165,9 @@ public final class JavaBeans {
             && all.stream().noneMatch(other -> other.getName().equals(property)));
   }
 
-  /** Kotlin keeps a lazy property in a field such as name$delegate. */
+  /** Android's style calls a field mName, and Kotlin keeps a lazy property in name$delegate. */
   private static String letters(String name) {
-    return name.replaceAll("_|\\$delegate$", "").toLowerCase(Locale.ROOT);
+    return name.replaceAll("^m(?=\\p{Lu})|_|\\$delegate$", "").toLowerCase(Locale.ROOT);
   }
 
   private void put(String name, AccessibleObject member) {
