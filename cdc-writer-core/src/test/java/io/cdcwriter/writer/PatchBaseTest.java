@@ -221,6 +221,21 @@ class PatchBaseTest extends WriterTestBase {
   }
 
   @Test
+  void aKeyThatTheOldTypeCouldNotHoldHasNoOldLetter() {
+    db.execute("CREATE TABLE t (k Int32, " + REST + " ORDER BY k");
+    long large = 3_000_000_000L;
+    write("batch", upsert(1, "k", 1, "s", "one", "n", 1), upsert(3, "k", 1, "s", "bad", "n", 999));
+    writer().editor(t(), options -> {}).changeTypes(List.of(new SourceSchema.Field("k", "Int64")));
+
+    write(
+        "restart",
+        upsert(2, "k", large, "s", "large", "n", 1),
+        Change.patch(4, row("k", large, "n", 2)));
+
+    assertThat(finalRows("s, n")).containsExactlyInAnyOrder("one 1", "large 2");
+  }
+
+  @Test
   void aKeyThatWasRoundedSinceMayBeAnyKey() {
     db.execute("CREATE TABLE t (k Int64, " + REST + " ORDER BY k");
     long odd = (1L << 53) + 1;

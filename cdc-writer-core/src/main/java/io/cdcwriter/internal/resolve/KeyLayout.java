@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,13 +59,31 @@ record KeyLayout(List<String> key, List<String> types, List<String> others) {
     return key.equals(other.key) && types.equals(other.types);
   }
 
-  /** Returns what gives the digests that a key of today may have had; none if that is unknown. */
+  /** Returns what gives the digests that a key of today may have had, or else {@link #anyKey}. */
   Function<Key, List<UUID>> digests(Binding now) {
     List<ColumnType> parsed = types.stream().map(ColumnType::parse).toList();
     List<List<Slot>> matches = matches(now, parsed);
     Schema schema = now.schema();
-    return today ->
-        matches.stream().flatMap(slots -> digest(today, slots, parsed, schema).stream()).toList();
+    // An integer that the old type cannot hold was no key then.
+    List<UUID> otherwise =
+        matches.size() == 1 && onlyIntegersChanged(matches.get(0), parsed)
+            ? List.of()
+            : List.of(anyKey());
+    return today -> {
+      List<UUID> known =
+          matches.stream().flatMap(slots -> digest(today, slots, parsed, schema).stream()).toList();
+      return known.isEmpty() ? otherwise : known;
+    };
+  }
+
+  private static boolean onlyIntegersChanged(List<Slot> slots, List<ColumnType> types) {
+    return IntStream.range(0, slots.size())
+        .allMatch(
+            i -> {
+              ColumnType now = slots.get(i).column().type();
+              return now.text().equals(types.get(i).text())
+                  || (types.get(i).isInteger() && !now.isFloat());
+            });
   }
 
   private static Optional<UUID> digest(

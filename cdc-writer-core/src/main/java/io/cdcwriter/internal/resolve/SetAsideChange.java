@@ -78,8 +78,9 @@ public record SetAsideChange(
         .toList();
   }
 
+  /** A layout has no parts, so that its copies are one. */
   public SetAsideChange withParts(String others) {
-    return new SetAsideChange(key, version, columns, wholeRow, others);
+    return key.equals(LAYOUTS) ? this : new SetAsideChange(key, version, columns, wholeRow, others);
   }
 
   private static Optional<BigDecimal> version(Binding binding, Change change) {

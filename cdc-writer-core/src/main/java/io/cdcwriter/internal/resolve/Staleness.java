@@ -110,12 +110,10 @@ final class Staleness {
 
     private void addFormerKeys(KeyLayout layout, Binding binding, Stream<Key> keys) {
       Function<Key, List<UUID>> digests = layout.digests(binding);
-      List<UUID> any = List.of(layout.anyKey());
-      anyKeys.addAll(any);
+      anyKeys.add(layout.anyKey());
       keys.forEach(
           key -> {
-            List<UUID> known = digests.apply(key);
-            for (UUID former : known.isEmpty() ? any : known) {
+            for (UUID former : digests.apply(key)) {
               if (!former.equals(key.digest())) {
                 formerKeys.computeIfAbsent(key.digest(), own -> new HashSet<>()).add(former);
               }

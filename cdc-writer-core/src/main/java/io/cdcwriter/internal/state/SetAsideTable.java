@@ -105,10 +105,8 @@ public final class SetAsideTable {
     attempt("write", () -> ddl.server().execute(insert));
   }
 
-  /** A layout has no parts, so that its copies merge into one. */
   private static String version(SetAsideChange change) {
-    String parts = change.key().equals(SetAsideChange.LAYOUTS) ? "" : change.parts();
-    return (change.version().toPlainString() + " " + parts).strip();
+    return (change.version().toPlainString() + " " + change.parts()).strip();
   }
 
   private String insertInto() {
