@@ -2,6 +2,7 @@ package io.cdcwriter.writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
@@ -11,9 +12,11 @@ import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Reply;
 import io.cdcwriter.testkit.Request;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
@@ -32,6 +35,10 @@ class BacklogTest extends ExactlyOnceTestBase {
   @BeforeEach
   void createTable() {
     createAppendOnly("n UInt8, at DateTime DEFAULT now()");
+    // A writer first makes sure that such queries are logged.
+    write(writer(), upsert(1, "id", 0, "n", 1).withPosition("earlier", 1));
+    db.execute("SYSTEM FLUSH LOGS", "TRUNCATE TABLE t", "TRUNCATE TABLE _cdc_writer_receipts");
+    proxy.forgetRequests();
   }
 
   private static Change event(long version) {
@@ -41,7 +48,13 @@ class BacklogTest extends ExactlyOnceTestBase {
   /** Holds back the first receipt until all the changes are in the queue. */
   private CdcWriter backlog(FaultProxy via, LongFunction<Change> change) {
     CompletableFuture<Boolean> queued = new CompletableFuture<>();
-    CdcWriter cdc = open(builder().url(via.url()).batchRows(BATCH).deadLetters(letters::addAll));
+    CdcWriter cdc =
+        open(
+            builder()
+                .url(via.url())
+                .batchRows(BATCH)
+                .retryFor(Duration.ofSeconds(1))
+                .deadLetters(letters::addAll));
     TableWriter table = cdc.table(t());
     via.once(purpose("receipts"), Fault.runBefore(queued::join));
     LongStream.rangeClosed(1, CHANGES).mapToObj(change).forEach(table::write);
@@ -83,6 +96,42 @@ class BacklogTest extends ExactlyOnceTestBase {
     assertThat(states()).containsExactly("STORED");
     replay(BacklogTest::event);
     assertThat(missingOrDoubled()).isEmpty();
+  }
+
+  @Test
+  void withoutAQueryLogEachIsAnnouncedAlone() {
+    denyQueryLog();
+
+    backlog(proxy, BacklogTest::event).flush();
+
+    assertThat(
+            select("SELECT count() FROM _cdc_writer_receipts WHERE notEmpty(hashes) GROUP BY at"))
+        .containsOnly("1");
+  }
+
+  @Test
+  void noReceiptStaysOpenAfterAnOutage() {
+    AtomicInteger inserts = new AtomicInteger();
+    proxy.always(
+        FaultProxy.inserts(),
+        exchange -> {
+          if (inserts.incrementAndGet() == 5) {
+            // By then the next batch is encoded.
+            LockSupport.parkNanos(Duration.ofMillis(300).toNanos());
+            proxy.heal();
+            proxy.always(FaultProxy.any(), Fault.reset());
+          }
+          (inserts.get() < 5 ? Fault.none() : Fault.reset()).apply(exchange);
+        });
+    CdcWriter cdc = backlog(proxy, BacklogTest::event);
+    await("the stop", () -> catchThrowable(cdc::flush) instanceof TableStoppedException);
+
+    proxy.heal();
+    cdc.table(t()).resume();
+    cdc.flush();
+
+    assertThat(missingOrDoubled()).isEmpty();
+    assertThat(states()).isSubsetOf("STORED", "WITHDRAWN");
   }
 
   @Test
@@ -138,9 +187,7 @@ class BacklogTest extends ExactlyOnceTestBase {
       assertThatThrownBy(backlog(dying, BacklogTest::event)::flush)
           .isInstanceOf(TableStoppedException.class);
     }
-    proxy.always(
-        FaultProxy.sqlContains("system.query_log"),
-        Fault.beforeCommit(Reply.error(497, "Not enough privileges")));
+    denyQueryLog();
 
     replay(BacklogTest::event);
 

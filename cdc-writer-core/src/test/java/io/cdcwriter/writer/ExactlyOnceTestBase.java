@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
+import io.cdcwriter.testkit.Fault;
+import io.cdcwriter.testkit.FaultProxy;
+import io.cdcwriter.testkit.Reply;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
@@ -22,6 +25,12 @@ abstract class ExactlyOnceTestBase extends WriterTestBase {
         "CREATE TABLE totals (copies UInt64, total Int64) ENGINE = SummingMergeTree ORDER BY tuple()"
             + WINDOW,
         "CREATE MATERIALIZED VIEW summing TO totals AS SELECT count() AS copies, sum(n) AS total FROM t");
+  }
+
+  void denyQueryLog() {
+    proxy.always(
+        FaultProxy.sqlContains("system.query_log"),
+        Fault.beforeCommit(Reply.error(497, "Not enough privileges")));
   }
 
   static Change[] changes(long first, long last, LongFunction<Change> change) {

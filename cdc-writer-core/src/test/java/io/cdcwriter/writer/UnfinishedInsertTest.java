@@ -30,6 +30,11 @@ class UnfinishedInsertTest extends ExactlyOnceTestBase {
   /** Has a writer die as its insert meets this fault. It can store nothing afterwards. */
   private void dieDuring(Fault fault, Change... changes) {
     dying = FaultProxy.to(db.url());
+    dieAt(fault);
+    stopOn(open(builder().url(dying.url())), changes);
+  }
+
+  private void dieAt(Fault fault) {
     dying.once(
         FaultProxy.inserts(),
         exchange -> {
@@ -37,13 +42,6 @@ class UnfinishedInsertTest extends ExactlyOnceTestBase {
               FaultProxy.any(), Fault.beforeCommit(Reply.error(516, "Authentication failed")));
           fault.apply(exchange);
         });
-    stopOn(open(builder().url(dying.url())), changes);
-  }
-
-  private void denyQueryLog() {
-    proxy.always(
-        FaultProxy.sqlContains("system.query_log"),
-        Fault.beforeCommit(Reply.error(497, "Not enough privileges")));
   }
 
   private static Change[] equalRows(long first, long last) {
@@ -94,6 +92,44 @@ class UnfinishedInsertTest extends ExactlyOnceTestBase {
     write(writer(), equalRows(2, 2));
 
     assertThat(totals()).isEqualTo("3 12");
+  }
+
+  @Test
+  void norIsGrowthThatCameAfterTheTableWasCounted() {
+    createAppendOnly("n Int64");
+    dying = FaultProxy.to(db.url());
+    CdcWriter first = open(builder().url(dying.url()));
+    write(first, equalRows(1, 1));
+    write(writer(), upsert(1, "id", 7, "n", 10).withPosition("other", 1));
+    dieAt(Fault.reset());
+    stopOn(first, equalRows(2, 2));
+    denyQueryLog();
+    write(writer(), equalRows(2, 2));
+
+    assertThat(rows("id", "t")).containsExactly("1", "1", "7");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, insert", "false, insert", "true, receipts"})
+  void aBatchThatIsEncodedAgainKeepsTheEarlierToken(boolean landed, String refused) {
+    createAppendOnly("n Int64");
+    dieDuring(landed ? Fault.lostReply() : Fault.reset(), events(1, 10));
+    db.execute("INSERT INTO t VALUES (11, 11)");
+    if (landed) {
+      denyQueryLog();
+    }
+    CdcWriter next = writer();
+    proxy.once(
+        purpose(refused).and(Request::isInsert),
+        refused.equals("insert")
+            ? Fault.beforeCommit(Reply.error(497, "Not enough privileges"))
+            : Fault.afterCommit(Reply.error(516, "Authentication failed")));
+    stopOn(next, events(1, 10));
+
+    next.table(t()).resume();
+    next.flush(Duration.ofSeconds(20));
+
+    assertThat(rows("id", "t")).isEqualTo(ids(1, 11));
   }
 
   @Test

@@ -2,18 +2,20 @@ package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.receipt.Receipt.State;
 import io.cdcwriter.internal.schema.Schema;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Guesses that batches which wait will each become one insert of all their changes. Their receipts
- * can then share one request, which at full speed is half of what a receipt costs. No I/O.
+ * can then share one request, which at full speed is half of what a receipt costs.
  */
 final class ExpectedInserts {
   /** Hashing more of them at once would take longer than the insert that it runs beside. */
@@ -22,10 +24,17 @@ final class ExpectedInserts {
   /** The hashes are outside the memory budget, and a larger batch is worth a request. */
   private static final int MAX_CHANGES = 200_000;
 
+  private static final long LOG_INTERVAL = TimeUnit.SECONDS.toNanos(10);
+
+  private final Services services;
   private final OwnReceipts own;
   private final Queue<Announcement> guesses = new ArrayDeque<>();
+  private boolean hasLog;
+  private long nextLookAtLog;
 
-  ExpectedInserts(OwnReceipts own) {
+  ExpectedInserts(Services services, OwnReceipts own) {
+    this.services = services;
+    nextLookAtLog = services.clock().nanos();
     this.own = own;
   }
 
@@ -49,9 +58,10 @@ final class ExpectedInserts {
 
   /** Takes the ranges that wait behind an insert. */
   void guess(Announcement first, List<ChangeRange> following, Schema schema, ReplaySearch search) {
-    // A crash then leaves more receipts open, which the table's size must be able to prove.
-    boolean provable = own.knowsSize() && schema.views().isEmpty();
-    if (provable && first.isWhole() && search.holdsLease(first.listed())) {
+    if (!following.isEmpty()
+        && first.isWhole()
+        && search.holdsLease(first.listed())
+        && isProvable(schema)) {
       following.stream()
           .skip(guesses.size())
           .limit(GUESSES_AT_ONCE)
@@ -61,6 +71,22 @@ final class ExpectedInserts {
           .takeWhile(next -> next.isWhole() && !search.isNeeded(Span.of(next.listed())))
           .forEach(guesses::add);
     }
+  }
+
+  /**
+   * A crash leaves more receipts open. The query log has to prove them, and the table's size if the
+   * server has crashed too.
+   */
+  private boolean isProvable(Schema schema) {
+    if (!own.knowsSize() || !schema.views().isEmpty()) {
+      return false;
+    }
+    long now = services.clock().nanos();
+    if (now - nextLookAtLog >= 0) {
+      hasLog = QueryLog.isKept(services);
+      nextLookAtLog = now + LOG_INTERVAL;
+    }
+    return hasLog;
   }
 
   List<Announcement> startingWith(Announcement first) {

@@ -78,8 +78,11 @@ final class OwnReceipts {
     try {
       write(entries);
     } catch (RuntimeException e) {
-      // They may be stored, and the changes may get other ids.
-      entries.forEach(entry -> add(entry.receipt().mark(State.WITHDRAWN)));
+      // They may be stored, and only the first is sure to be announced again.
+      entries.stream()
+          .map(Receipt.Entry::receipt)
+          .filter(receipt -> !receipt.id().equals(inserts.get(0).id()))
+          .forEach(receipt -> add(receipt.mark(State.WITHDRAWN)));
       throw e;
     }
     synchronized (this) {
@@ -96,6 +99,10 @@ final class OwnReceipts {
     return rows >= 0;
   }
 
+  synchronized boolean isCountDue() {
+    return services.clock().nanos() - nextCount >= 0;
+  }
+
   synchronized void forgetSize() {
     rows = -1;
     nextCount = services.clock().nanos();
@@ -107,7 +114,7 @@ final class OwnReceipts {
     boolean due;
     synchronized (this) {
       known = rows;
-      due = open.isEmpty() && now - nextCount >= 0;
+      due = open.isEmpty() && isCountDue();
     }
     if (due) {
       known = count(new TableContents(services, schema), known);
@@ -139,15 +146,19 @@ final class OwnReceipts {
     clearedAt.put(insert, time);
   }
 
-  /** Whether an insert that was announced ahead has yet to be sent. */
+  /** Whether an insert that was announced ahead is about to be sent. */
   synchronized boolean awaitsSending() {
-    return !clearedAt.isEmpty();
+    return clearedAt.values().stream().anyMatch(this::isFresh);
   }
 
   /** Whether an insert may be sent with no further request. That holds for one attempt. */
   synchronized boolean takeClearance(UUID insert) {
     Long time = clearedAt.remove(insert);
-    return time != null && services.clock().nanos() - time < FRESH;
+    return time != null && isFresh(time);
+  }
+
+  private boolean isFresh(long time) {
+    return services.clock().nanos() - time < FRESH;
   }
 
   private synchronized List<Receipt.Entry> marks(UUID insert, State state) {
@@ -166,6 +177,14 @@ final class OwnReceipts {
       open.remove(insert);
       clearedAt.remove(insert);
     }
+  }
+
+  /** Gives an id back to the run that it was borrowed from, whose insert may yet be stored. */
+  synchronized void restore(List<Receipt> original) {
+    UUID insert = original.get(0).id();
+    mark(insert, State.WITHDRAWN);
+    pending.removeIf(entry -> entry.receipt().id().equals(insert));
+    original.forEach(receipt -> pending.add(receipt.mark(receipt.state())));
   }
 
   synchronized void withdrawAll() {

@@ -60,6 +60,21 @@ record QueryLog(boolean finished, boolean failed, boolean running, boolean cover
     return new QueryLog(any(rows, 0), any(rows, 1), any(rows, 2), any(rows, 3), lags);
   }
 
+  /** Whether this user can see recent queries of a writer in the log. It never fails. */
+  static boolean isKept(Services services) {
+    String sql =
+        """
+        SELECT 1 FROM system.query_log
+        WHERE event_date >= yesterday() AND event_time > now() - 600 AND user = currentUser()
+          AND log_comment = 'cdc-writer receipts' LIMIT 1\
+        """;
+    try {
+      return !services.server().select(Statement.of("query-log", sql)).isEmpty();
+    } catch (ServerFault fault) {
+      return false;
+    }
+  }
+
   /** Whether a server has started anew in this time, which its log would not show. */
   static boolean restartedWithin(Services services, Duration time) {
     return any(ask(services, "SELECT uptime() <= " + time.toSeconds()).orElse(List.of()), 0);

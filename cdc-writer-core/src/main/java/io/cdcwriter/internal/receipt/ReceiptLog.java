@@ -148,24 +148,28 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
 
   /**
    * Returns the sizes that the table can have if a receipt's insert is stored. Its run may have
-   * stored later ones too, and so may other runs. It is empty while one of theirs is open.
+   * stored later ones too, and so may other runs. It is empty while one of theirs is open, and if
+   * they wrote shortly before, since the count that the receipt builds on may lack their rows.
    */
   Set<Long> sizesWith(Found open) {
     String sql =
         """
-        WITH sumIf(size, NOT own AND outcome = 'STORED') AS others
-        SELECT arrayJoin(arrayMap(rows -> rows + others, groupArrayIf(after, own AND listed AND after >= %s))) FROM (
-          SELECT argMax(run, at) = toUUID('%s') AS own, %s AS outcome, max(changes) AS size,
-            max(rows_after) AS after, max(hashes.size0) > 0 AS listed
-          %s AND at >= fromUnixTimestamp64Micro(%s) GROUP BY id HAVING NOT %s)
-        HAVING countIf(NOT own AND outcome IN ('SENDING', 'INTERRUPTED')) = 0\
+        WITH fromUnixTimestamp64Micro(%1$s) AS announced, toUUID('%2$s') AS its_run,
+          (SELECT min(at) %3$s AND run = toUUID('%2$s') AND state = 'SENDING') AS started,
+          sumIf(size, NOT own AND outcome = 'STORED' AND latest >= announced) AS others
+        SELECT arrayJoin(arrayMap(rows -> rows + others, groupArrayIf(after, own AND later AND after >= %4$s))) FROM (
+          SELECT argMax(run, at) = its_run AS own, %5$s AS outcome, max(changes) AS size, max(at) AS latest,
+            max(rows_after) AS after, max(hashes.size0 > 0 AND at >= announced) AS later
+          %3$s AND at >= announced - INTERVAL 1 MINUTE GROUP BY id HAVING NOT %6$s)
+        HAVING countIf(NOT own AND outcome != 'SKIPPED'
+          AND if(latest >= announced, outcome != 'STORED', latest > started)) = 0\
         """
             .formatted(
-                open.receipt().rowsAfter(),
-                open.receipt().run(),
-                STATE,
-                from(),
                 ChronoUnit.MICROS.between(Instant.EPOCH, open.firstAt()),
+                open.receipt().run(),
+                from(),
+                open.receipt().rowsAfter(),
+                STATE,
                 IS_VOID);
     Set<Long> sizes = new HashSet<>();
     receipts.select(query(sql), true, row -> sizes.add(row.number(0)));

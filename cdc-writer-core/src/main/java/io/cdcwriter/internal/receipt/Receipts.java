@@ -60,6 +60,10 @@ public final class Receipts {
   private volatile boolean lastIsAnnounced;
 
   private List<Unproven> unproven = List.of();
+
+  /** The one of them whose id an insert has taken, until that is stored. */
+  private @Nullable Unproven borrowed;
+
   private long prunedAt;
 
   public Receipts(Services services, ReceiptTable table, TableName target, TableEvents events) {
@@ -68,7 +72,7 @@ public final class Receipts {
     this.events = events;
     doubts = new Doubts(target, events);
     own = new OwnReceipts(services, table);
-    expected = new ExpectedInserts(own);
+    expected = new ExpectedInserts(services, own);
     prunedAt = services.clock().nanos() - PRUNE_INTERVAL;
   }
 
@@ -91,6 +95,10 @@ public final class Receipts {
   /** Gives a range its ids, and leaves out the changes that another run has stored. */
   public void identify(RowEncoder encoder, UUID run) {
     unproven = List.of();
+    if (borrowed != null) {
+      own.restore(borrowed.receipts());
+      borrowed = null;
+    }
     // An insert that was announced and is not stored by now is being encoded again.
     own.withdrawAll();
     expected.withdraw();
@@ -98,6 +106,10 @@ public final class Receipts {
       return;
     }
     ReplaySearch current = searchOf(encoder.binding().schema(), run);
+    if (current != search) {
+      // What others stored before a run's first receipt is taken to be in its count.
+      own.forgetSize();
+    }
     search = current;
     ChangeRange range = encoder.range();
     boolean ofLetters = LetterRuns.startsWithLetter(range);
@@ -211,7 +223,8 @@ public final class Receipts {
     }
     expected.guess(first, following, schema, current);
     // A receipt gives the table's size with all earlier inserts, so it must not overtake theirs.
-    if (lastIsAnnounced && !own.isOpen(first.id())) {
+    // And the table can be counted only between two inserts.
+    if (lastIsAnnounced && !own.isOpen(first.id()) && !own.isCountDue()) {
       List<Announcement> all = expected.startingWith(first);
       long startedAt = services.clock().nanos();
       try {
@@ -241,7 +254,8 @@ public final class Receipts {
         }
       }
     }
-    unproven = List.of();
+    unproven = unproven.stream().filter(earlier -> earlier.id().equals(insert)).toList();
+    borrowed = unproven.isEmpty() ? null : unproven.get(0);
     ChangeIds ids = range.ids();
     boolean announced =
         own.takeClearance(insert)
@@ -291,6 +305,8 @@ public final class Receipts {
 
   public void stored(Insert insert) {
     lastIsAnnounced = false;
+    unproven = List.of();
+    borrowed = null;
     own.mark(insert.id(), State.STORED);
   }
 
@@ -304,11 +320,10 @@ public final class Receipts {
     own.mark(insert.id(), State.WITHDRAWN);
   }
 
-  /** Comes when the table stops, after which no later receipt takes the states along. */
+  /** Comes when the table stops, as what waits is then encoded again. It does no I/O. */
   public void stopped() {
     own.withdrawUnsent();
     expected.withdraw();
-    save();
   }
 
   /** Notes a range's replayed changes, so that an equal change which follows is taken as new. */

@@ -91,14 +91,21 @@ final class CommandRunner {
         report.accept(new Event.Delivered());
       }
       case STOP -> {
-        schema.confirmIfCurrent(report);
-        receipts.stopped();
+        if (task.unsettled()) {
+          schema.confirmIfCurrent(report);
+        }
+        receipts.save();
       }
       default -> {
         receipts.save();
         schema.check(task, report);
       }
     }
+  }
+
+  /** Comes before a stop's command, and also if that is left out. */
+  void stopping() {
+    receipts.stopped();
   }
 
   /** Comes when the writer has closed. */

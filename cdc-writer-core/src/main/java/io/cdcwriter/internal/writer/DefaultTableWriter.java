@@ -225,7 +225,10 @@ final class DefaultTableWriter implements TableWriter {
     try {
       boolean serverIsAway =
           stop != null && stop.getCause() instanceof CdcException e && e.isRetriable();
-      if (task.command() != Command.STOP || (task.unsettled() && !serverIsAway)) {
+      if (task.command() == Command.STOP) {
+        runner.stopping();
+      }
+      if (task.command() != Command.STOP || !serverIsAway) {
         runner.run(task, event -> report(task, event));
       }
     } catch (Throwable e) {
