@@ -250,6 +250,32 @@ class PatchBaseTest extends WriterTestBase {
     assertThat(letters.get(1).reason()).contains("key has changed");
   }
 
+  @Test
+  void aKeyThatWasNamedSinceHoldsBackOnlyTheRowsThatHaveLetters() {
+    db.execute("CREATE TABLE t (x UInt8, a Int32, b Int32, " + REST + " ORDER BY (a, b, x)");
+    List<Change> rows = new ArrayList<>();
+    List<Change> patches = new ArrayList<>();
+    for (int a = 1; a <= 4; a++) {
+      rows.add(upsert(a, "a", a, "b", 5 - a, "x", 1, "s", "old", "n", 1));
+      patches.add(Change.patch(10 + a, row("a", a, "b", 5 - a, "n", 2)));
+    }
+    rows.add(upsert(5, "a", 1, "b", 4, "x", 1, "s", "new", "n", 999));
+    // The stored rows of these two do not lead to their letters.
+    rows.add(upsert(6, "a", 2, "b", 3, "x", 2, "s", "moved", "n", 999));
+    rows.add(upsert(7, "a", 3, "b", 2, "x", 999, "s", "bad x", "n", 1));
+    write("batch", rows.toArray(Change[]::new));
+
+    CdcWriter keyed = writerWithSink();
+    keyed.table(t(), options -> options.key("a", "b"));
+    write(keyed, patches.toArray(Change[]::new));
+    assertThat(finalRows("a, s, n")).containsExactly("1 old 1", "2 old 1", "3 old 1", "4 old 2");
+    assertThat(letters.get(3).reason()).contains("lacks an earlier change");
+
+    db.execute("ALTER TABLE t MODIFY COLUMN n UInt16");
+    write(keyed, letters.stream().map(DeadLetter::change).toArray(Change[]::new));
+    assertThat(finalRows("a, s, n")).containsExactly("1 new 2", "2 moved 2", "3 old 1", "4 old 2");
+  }
+
   /** The last value says whether the new key still tells which row the letter is of. */
   @ParameterizedTest
   @CsvSource(
@@ -260,14 +286,16 @@ class PatchBaseTest extends WriterTestBase {
           b Decimal(9, 1), a Int32, c Int32          | b, a, c    | b, a    | true
           y String, x String, c Int32                | b, a, c    | y, x    | true
           x Int32, a Int32, b Decimal(9, 1), c Int32 | 1, a, b, c | x, a, b | true
-          a Int32, b Decimal(9, 1), c Int32          | a, b, c    | a       | false
+          a Int32, b Decimal(9, 1), c Int32          | a, b, c    | a       | true
+          a Int32, b Decimal(9, 1), c Int32          | a, b, c    | c       | false
           b Decimal(9, 1), c Int32                   | b, c       | b, c    | false
           a Int32, b Int32, c Int32                  | a, b, c    | a, b    | false
           """)
   void aPatchAfterARebuildWithAnotherKeyIsRefusedIfItsRowMayBeStale(
       String columns, String values, String key, boolean told) {
     db.execute("CREATE TABLE t (a Int32, b Decimal(9, 1), c Int32, " + REST + " ORDER BY (a, b)");
-    CdcWriter cdc = open(builder().allowDdl(!key.equals("y, x")).deadLetters(letters::addAll));
+    boolean inMemory = List.of("y, x", "a").contains(key);
+    CdcWriter cdc = open(builder().allowDdl(!inMemory).deadLetters(letters::addAll));
     write(
         cdc,
         upsert(1, "a", 1, "b", "2.5", "c", 3, "s", "old", "n", 1),
@@ -286,7 +314,7 @@ class PatchBaseTest extends WriterTestBase {
       names.forEach(name -> fields.put(name, stored.split(" ", -1)[names.indexOf(name)]));
       patches.add(Change.patch(4, fields));
     }
-    write(key.equals("y, x") ? cdc : writerWithSink(), patches.toArray(Change[]::new));
+    write(inMemory ? cdc : writerWithSink(), patches.toArray(Change[]::new));
 
     assertThat(finalRows("s, n"))
         .containsExactlyInAnyOrder("old 1", told ? "other 2" : "other 1", "later 2");

@@ -2,7 +2,6 @@ package io.cdcwriter.internal.resolve;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.Utf8;
@@ -12,9 +11,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -62,33 +59,24 @@ final class Key {
     return keys.key().stream().sorted(Comparator.comparingInt(Slot::index)).toList();
   }
 
+  List<@Nullable Object> valuesInTableOrder() {
+    List<@Nullable Object> ordered = new ArrayList<>();
+    inTableOrder(keys).forEach(slot -> ordered.add(value(slot)));
+    return ordered;
+  }
+
   UUID digest() {
     if (digest == null) {
-      List<@Nullable Object> ordered = new ArrayList<>();
-      inTableOrder(keys).forEach(slot -> ordered.add(value(slot)));
-      digest = digest(ordered);
+      digest = digest(valuesInTableOrder());
     }
     return digest;
   }
 
   /** Names a key's values in 128 bits. Users store these, so their form must not change. */
-  static UUID digest(List<@Nullable Object> values) {
+  static UUID digest(List<?> values) {
     StringBuilder text = new StringBuilder();
     values.forEach(value -> append(value, text));
     return UUID.nameUUIDFromBytes(text.toString().getBytes(UTF_8));
-  }
-
-  /** Returns nothing if the row lacks its key, or the table cannot hold it. */
-  static Optional<UUID> digestOf(Binding binding, Map<String, ? extends @Nullable Object> row) {
-    List<@Nullable Object> values = new ArrayList<>();
-    for (Slot slot : binding.keys().key()) {
-      List<@Nullable Object> stored = SetAsideChange.stored(binding, slot, row);
-      if (stored.isEmpty()) {
-        return Optional.empty();
-      }
-      values.addAll(stored);
-    }
-    return Optional.of(new Key(binding.keys(), values.toArray()).digest());
   }
 
   private static void append(@Nullable Object value, StringBuilder text) {

@@ -1,17 +1,16 @@
 package io.cdcwriter.internal.resolve;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.StorageType;
+import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,11 +24,11 @@ import org.jspecify.annotations.Nullable;
  * @param types their types
  * @param others the columns outside the key
  */
-record KeyLayout(List<String> key, List<String> types, List<String> others) {
+public record KeyLayout(List<String> key, List<String> types, List<String> others) {
   /** The ways to order four columns. */
   private static final int MAX_MATCHES = 24;
 
-  static KeyLayout of(Binding binding) {
+  public static KeyLayout of(Binding binding) {
     List<Slot> key = Key.inTableOrder(binding.keys());
     List<String> names = key.stream().map(Slot::name).toList();
     return new KeyLayout(
@@ -38,7 +37,7 @@ record KeyLayout(List<String> key, List<String> types, List<String> others) {
         binding.schema().columns().keySet().stream().filter(n -> !names.contains(n)).toList());
   }
 
-  static KeyLayout parse(List<String> texts) {
+  public static KeyLayout parse(List<String> texts) {
     int size = texts.indexOf("") / 2;
     return new KeyLayout(
         texts.subList(0, size),
@@ -46,73 +45,95 @@ record KeyLayout(List<String> key, List<String> types, List<String> others) {
         texts.subList(2 * size + 1, texts.size()));
   }
 
-  List<String> texts() {
+  public List<String> texts() {
     return Stream.of(key, types, List.of(""), others).flatMap(List::stream).toList();
   }
 
-  /** Stands for any key of this layout. */
-  UUID anyKey() {
-    return UUID.nameUUIDFromBytes(texts().toString().getBytes(UTF_8));
+  /** Takes each key column's one value, or none if that is unknown. */
+  KeyDigest digest(Stream<List<?>> values) {
+    return new KeyDigest(
+        Stream.concat(Stream.of(List.of(key, types)), values)
+            .map(value -> value.isEmpty() ? "" : Key.digest(value).toString())
+            .toList());
+  }
+
+  KeyDigest digest(Key own) {
+    return digest(own.valuesInTableOrder().stream().map(Collections::singletonList));
   }
 
   boolean hasKeyOf(KeyLayout other) {
     return key.equals(other.key) && types.equals(other.types);
   }
 
-  /** Returns what gives the digests that a key of today may have had, or else {@link #anyKey}. */
-  Function<Key, List<UUID>> digests(Binding now) {
+  /** Returns what gives the digests that a key of today may have had. */
+  Function<Key, List<KeyDigest>> digests(Binding now) {
+    if (hasKeyOf(of(now))) {
+      return today -> List.of(digest(today));
+    }
     List<ColumnType> parsed = types.stream().map(ColumnType::parse).toList();
-    List<List<Slot>> matches = matches(now, parsed);
-    Schema schema = now.schema();
+    List<List<Column>> matches = matches(now, parsed);
     // An integer that the old type cannot hold was no key then.
-    List<UUID> otherwise =
+    List<KeyDigest> otherwise =
         matches.size() == 1 && onlyIntegersChanged(matches.get(0), parsed)
             ? List.of()
-            : List.of(anyKey());
+            : List.of(digest(key.stream().map(column -> List.of())));
     return today -> {
-      List<UUID> known =
-          matches.stream().flatMap(slots -> digest(today, slots, parsed, schema).stream()).toList();
+      List<KeyDigest> known =
+          matches.stream().flatMap(match -> digest(today, match, parsed, now).stream()).toList();
       return known.isEmpty() ? otherwise : known;
     };
   }
 
-  private static boolean onlyIntegersChanged(List<Slot> slots, List<ColumnType> types) {
-    return IntStream.range(0, slots.size())
+  private static boolean onlyIntegersChanged(List<Column> match, List<ColumnType> types) {
+    return IntStream.range(0, match.size())
         .allMatch(
             i -> {
-              ColumnType now = slots.get(i).column().type();
+              ColumnType now = match.get(i).type();
               return now.text().equals(types.get(i).text())
                   || (types.get(i).isInteger() && !now.isFloat());
             });
   }
 
-  private static Optional<UUID> digest(
-      Key today, List<Slot> slots, List<ColumnType> types, Schema schema) {
+  private Optional<KeyDigest> digest(
+      Key today, List<Column> match, List<ColumnType> parsed, Binding now) {
+    Schema schema = now.schema();
     ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
-    List<@Nullable Object> values = new ArrayList<>();
-    for (int i = 0; i < slots.size(); i++) {
-      Object value = today.value(slots.get(i));
-      if (slots.get(i).column().type().text().equals(types.get(i).text())) {
-        values.add(value);
-      } else if (!mayBeRounded(value, types.get(i))) {
-        values.addAll(SetAsideChange.stored(value, types.get(i), rules, schema));
+    List<List<?>> values = new ArrayList<>();
+    for (int i = 0; i < match.size(); i++) {
+      Slot slot = now.slot(match.get(i).name());
+      if (slot == null || !now.keys().key().contains(slot)) {
+        // Not the stored row's value, which the letter may have been about to change.
+        values.add(List.of());
+      } else if (slot.column().type().text().equals(types.get(i))) {
+        values.add(Collections.singletonList(today.value(slot)));
+      } else {
+        values.add(SetAsideChange.stored(today.value(slot), parsed.get(i), rules, schema));
+        if (values.get(i).isEmpty() || mayBeRounded(today.value(slot), parsed.get(i))) {
+          return Optional.empty();
+        }
       }
     }
-    return values.size() == slots.size() ? Optional.of(Key.digest(values)) : Optional.empty();
+    return Optional.of(digest(values.stream()));
   }
 
-  /** Returns each way in which today's key columns may continue these. */
-  private List<List<Slot>> matches(Binding now, List<ColumnType> parsed) {
-    List<Slot> today = Key.inTableOrder(now.keys());
-    List<List<Slot>> matches = List.of(List.of());
+  /**
+   * Returns each way in which today's key, and the columns that have left it, continue this key.
+   */
+  private List<List<Column>> matches(Binding now, List<ColumnType> parsed) {
+    List<String> keyToday = of(now).key;
+    List<Column> today =
+        now.schema().columns().values().stream()
+            .filter(column -> keyToday.contains(column.name()) || key.contains(column.name()))
+            .toList();
+    List<List<Column>> matches = List.of(List.of());
     for (int i = 0; i < key.size() && matches.size() <= MAX_MATCHES; i++) {
-      List<List<Slot>> longer = new ArrayList<>();
-      for (Slot slot : successors(i, today, now.schema())) {
-        if (keepsValues(parsed.get(i), slot.column().type())) {
+      List<List<Column>> longer = new ArrayList<>();
+      for (Column next : successors(i, today)) {
+        if (keepsValues(parsed.get(i), next.type())) {
           matches.stream()
-              .filter(match -> !match.contains(slot))
+              .filter(match -> !match.contains(next))
               .forEach(
-                  match -> longer.add(Stream.concat(match.stream(), Stream.of(slot)).toList()));
+                  match -> longer.add(Stream.concat(match.stream(), Stream.of(next)).toList()));
         }
       }
       matches = longer;
@@ -121,14 +142,13 @@ record KeyLayout(List<String> key, List<String> types, List<String> others) {
   }
 
   /** Columns that have changed places look just like columns that have exchanged their names. */
-  private List<Slot> successors(int column, List<Slot> today, Schema schema) {
-    List<String> names = today.stream().map(Slot::name).toList();
-    int place = names.indexOf(key.get(column));
-    if (place == column || names.stream().filter(key::contains).toList().equals(key)) {
+  private List<Column> successors(int index, List<Column> today) {
+    List<String> names = today.stream().map(Column::name).toList();
+    int place = names.indexOf(key.get(index));
+    if (place == index || names.stream().filter(key::contains).toList().equals(key)) {
       return List.of(today.get(place));
     }
-    boolean hasLeftKey = place < 0 && schema.columns().containsKey(key.get(column));
-    return today.stream().filter(slot -> !hasLeftKey && !others.contains(slot.name())).toList();
+    return today.stream().filter(column -> !others.contains(column.name())).toList();
   }
 
   /** Another conversion may have rounded the key, and would lead back to a different one. */

@@ -16,48 +16,30 @@ import io.cdcwriter.internal.codec.value.ValueCopier;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Schema;
 import java.math.BigDecimal;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A change that its key's stored row lacks, without its values.
  *
- * @param key a digest of the key, or what stands for any key of a {@link KeyLayout}
  * @param columns those that it would have set, or else {@link #ALL}
  * @param wholeRow it was an upsert or an update, which comes before a patch of the same version
  * @param parts marks what the table held at the time; empty if that is not known
  */
 public record SetAsideChange(
-    UUID key, BigDecimal version, List<String> columns, boolean wholeRow, String parts) {
+    KeyDigest key, BigDecimal version, List<String> columns, boolean wholeRow, String parts) {
   public static final List<String> ALL = List.of("*");
-
-  /** The key of the entries that are no changes. Their columns describe a {@link KeyLayout}. */
-  public static final UUID LAYOUTS = new UUID(0, 1);
-
-  /** Returns what to record of a bad change, so that it is found even once the key has changed. */
-  public static List<SetAsideChange> of(Binding binding, int index) {
-    List<SetAsideChange> entries = new ArrayList<>(byKey(binding, index));
-    if (!entries.isEmpty()) {
-      SetAsideChange own = entries.get(0);
-      KeyLayout layout = KeyLayout.of(binding);
-      entries.add(new SetAsideChange(layout.anyKey(), own.version, own.columns, own.wholeRow, ""));
-      entries.add(new SetAsideChange(LAYOUTS, BigDecimal.ZERO, layout.texts(), false, ""));
-    }
-    return entries;
-  }
 
   /**
    * Returns one for each key that a bad change names. It is read as the source sent it, since a
    * buffer may have refused to copy it.
    */
-  static List<SetAsideChange> byKey(Binding binding, int index) {
+  public static List<SetAsideChange> of(Binding binding, int index) {
     Change change = binding.buffer().change(index);
     Optional<BigDecimal> version = version(binding, change);
     if (version.isEmpty()) {
@@ -65,22 +47,24 @@ public record SetAsideChange(
     }
     Operation operation = change.operation();
     boolean wholeRow = operation == Operation.UPSERT || operation == Operation.UPDATE;
-    List<Optional<UUID>> keys =
+    KeyLayout layout = KeyLayout.of(binding);
+    List<Slot> slots = Key.inTableOrder(binding.keys());
+    List<KeyDigest> keys =
         Stream.concat(Stream.ofNullable(change.before()), Stream.of(change.row()))
-            .map(row -> Key.digestOf(binding, row))
+            .map(row -> layout.digest(slots.stream().map(slot -> stored(binding, slot, row))))
             .distinct()
             .toList();
     List<String> columns =
         operation == Operation.PATCH && keys.size() == 1 ? columns(binding, change) : ALL;
+    // The good columns of a bad key may yet become the whole key.
     return keys.stream()
-        .flatMap(Optional::stream)
+        .filter(key -> key.knownColumns() > 0 || slots.isEmpty())
         .map(key -> new SetAsideChange(key, version.get(), columns, wholeRow, ""))
         .toList();
   }
 
-  /** A layout has no parts, so that its copies are one. */
   public SetAsideChange withParts(String others) {
-    return key.equals(LAYOUTS) ? this : new SetAsideChange(key, version, columns, wholeRow, others);
+    return new SetAsideChange(key, version, columns, wholeRow, others);
   }
 
   private static Optional<BigDecimal> version(Binding binding, Change change) {
@@ -110,26 +94,25 @@ public record SetAsideChange(
   }
 
   /** Returns the one value that the column would hold for the row, or none if it is bad. */
-  static List<@Nullable Object> stored(
+  private static List<?> stored(
       Binding binding, Slot slot, Map<String, ? extends @Nullable Object> row) {
     for (String field : row.keySet()) {
       if (slotOf(binding, field) == slot) {
         return stored(row.get(field), slot.column().type(), slot.rules(), binding.schema());
       }
     }
-    return new ArrayList<>();
+    return List.of();
   }
 
-  static List<@Nullable Object> stored(
-      @Nullable Object value, ColumnType type, ValueRules rules, Schema schema) {
+  static List<?> stored(@Nullable Object value, ColumnType type, ValueRules rules, Schema schema) {
     if (!type.supported()) {
-      return new ArrayList<>();
+      return List.of();
     }
     ColumnEncoder data = ColumnEncoder.create(type, rules, 1, new ArrayPool(0));
     try {
       data.append(new ValueCopier(Limits.COLUMN_BYTES).copy(value));
     } catch (BadValueException e) {
-      return new ArrayList<>();
+      return List.of();
     }
     return NativeReader.decode(new NativeBlock.Column("key", type, data), 1, schema.serverZone());
   }

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.resolve;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import io.cdcwriter.internal.bind.Binding;
@@ -16,8 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.UUID;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -39,7 +38,7 @@ final class Staleness {
   static final class Earlier {
     /** Changes that no version of the batch tells apart. The latest stands for all. */
     private record Kind(
-        UUID key,
+        KeyDigest key,
         @Nullable BigDecimal floor,
         boolean ties,
         boolean wholeRow,
@@ -48,10 +47,12 @@ final class Staleness {
     private final PatchMemory memory;
     private final ByKey changes = new ByKey();
 
-    /** What else a key's changes may be recorded under, since the table's key has changed. */
-    private final Map<UUID, Set<UUID>> formerKeys = new HashMap<>();
+    /** What a key's changes may be recorded under, as the table's key may have changed. */
+    private final Map<Key, List<KeyDigest>> digests = new HashMap<>();
 
-    private final Set<UUID> anyKeys = new HashSet<>();
+    /** Those that may just as well be of another row. */
+    private final Set<SetAsideChange> ambiguous = new HashSet<>();
+
     private final Map<String, Boolean> emptied = new HashMap<>();
 
     Earlier(PatchMemory memory) {
@@ -72,77 +73,73 @@ final class Staleness {
      * @param ranks the versions of the batch's changes and stored rows
      */
     void read(Binding binding, Supplier<Stream<Key>> keys, Supplier<Stream<BigDecimal>> ranks) {
+      KeyLayout now = KeyLayout.of(binding);
+      List<Function<Key, List<KeyDigest>>> layouts =
+          memory.keyLayouts().stream()
+              .map(layout -> layout.hasKeyOf(now) ? now : layout)
+              .distinct()
+              .map(layout -> layout.digests(binding))
+              .toList();
+      if (layouts.isEmpty()) {
+        return;
+      }
+      keys.get()
+          .forEach(
+              key ->
+                  digests.put(
+                      key, layouts.stream().flatMap(of -> of.apply(key).stream()).toList()));
       NavigableSet<BigDecimal> versions = new TreeSet<>();
       Set<Kind> kinds = new HashSet<>();
-      Set<KeyLayout> layouts = new HashSet<>();
-      Consumer<SetAsideChange> keep =
-          change -> {
-            if (change.key().equals(SetAsideChange.LAYOUTS)) {
-              // One that stands in for forgotten changes comes for every key that is asked for.
-              if (!change.columns().equals(SetAsideChange.ALL)) {
-                layouts.add(KeyLayout.parse(change.columns()));
-              }
-              return;
-            }
-            if (versions.isEmpty()) {
-              ranks.get().forEach(versions::add);
-            }
-            BigDecimal floor = versions.floor(change.version());
-            boolean ties = versions.contains(change.version());
-            if (kinds.add(
-                new Kind(change.key(), floor, ties, change.wholeRow(), change.columns()))) {
-              changes.add(change);
-            }
-          };
-      memory.readSetAside(
-          () ->
-              Stream.concat(Stream.of(SetAsideChange.LAYOUTS), keys.get().map(Key::digest))
-                  .collect(toSet()),
-          keep);
-      layouts.stream()
-          .filter(layout -> !layout.hasKeyOf(KeyLayout.of(binding)))
-          .forEach(layout -> addFormerKeys(layout, binding, keys.get()));
-      if (!formerKeys.isEmpty()) {
+      Map<List<Integer>, Set<KeyDigest>> asked =
+          digests.values().stream()
+              .flatMap(List::stream)
+              .collect(groupingBy(KeyDigest::unknown, toSet()));
+      for (Map.Entry<List<Integer>, Set<KeyDigest>> group : asked.entrySet()) {
+        List<Integer> unknown = group.getKey();
         memory.readSetAside(
-            () -> formerKeys.values().stream().flatMap(Set::stream).collect(toSet()), keep);
+            group.getValue(),
+            unknown,
+            change -> {
+              if (versions.isEmpty()) {
+                ranks.get().forEach(versions::add);
+              }
+              KeyDigest key = change.key().without(unknown);
+              BigDecimal floor = versions.floor(change.version());
+              boolean ties = versions.contains(change.version());
+              if (kinds.add(new Kind(key, floor, ties, change.wholeRow(), change.columns()))) {
+                changes.add(key, change);
+                if (!unknown.isEmpty() && key.knownColumns() < now.key().size()) {
+                  ambiguous.add(change);
+                }
+              }
+            });
       }
     }
 
-    private void addFormerKeys(KeyLayout layout, Binding binding, Stream<Key> keys) {
-      Function<Key, List<UUID>> digests = layout.digests(binding);
-      anyKeys.add(layout.anyKey());
-      keys.forEach(
-          key -> {
-            for (UUID former : digests.apply(key)) {
-              if (!former.equals(key.digest())) {
-                formerKeys.computeIfAbsent(key.digest(), own -> new HashSet<>()).add(former);
-              }
-            }
-          });
-    }
-
-    private Stream<SetAsideChange> between(UUID key, BigDecimal after, BigDecimal upTo) {
-      return Stream.concat(Stream.of(key), formerKeys.getOrDefault(key, Set.of()).stream())
+    private Stream<SetAsideChange> between(Key key, BigDecimal after, BigDecimal upTo) {
+      return digests.getOrDefault(key, List.of()).stream()
           .flatMap(name -> changes.of(name).subMap(after, false, upTo, true).values().stream())
           .flatMap(List::stream);
     }
   }
 
   private static final class ByKey {
-    private final Map<UUID, NavigableMap<BigDecimal, List<SetAsideChange>>> all = new HashMap<>();
+    private final Map<KeyDigest, NavigableMap<BigDecimal, List<SetAsideChange>>> all =
+        new HashMap<>();
 
-    void add(SetAsideChange change) {
-      all.computeIfAbsent(change.key(), key -> new TreeMap<>())
+    void add(KeyDigest key, SetAsideChange change) {
+      all.computeIfAbsent(key, absent -> new TreeMap<>())
           .computeIfAbsent(change.version(), version -> new ArrayList<>(1))
           .add(change);
     }
 
-    NavigableMap<BigDecimal, List<SetAsideChange>> of(UUID key) {
+    NavigableMap<BigDecimal, List<SetAsideChange>> of(KeyDigest key) {
       return all.getOrDefault(key, Collections.emptyNavigableMap());
     }
   }
 
   private final Binding binding;
+  private final KeyLayout layout;
   private final Earlier earlier;
 
   /** Their order is known, so they count also where versions tie. */
@@ -151,17 +148,18 @@ final class Staleness {
   Staleness(Binding binding, Earlier earlier) {
     this.binding = binding;
     this.earlier = earlier;
+    layout = KeyLayout.of(binding);
   }
 
   void setAside(int change) {
-    SetAsideChange.byKey(binding, change).forEach(inBatch::add);
+    SetAsideChange.of(binding, change).forEach(entry -> inBatch.add(entry.key(), entry));
   }
 
   /** Notes that a key gets a new row. */
   void written(Position position, @Nullable Object version) {
     if (!inBatch.all.isEmpty()) {
       inBatch.all.computeIfPresent(
-          position.key().digest(),
+          layout.digest(position.key()),
           (key, changes) -> {
             changes.headMap(History.rank(version), true).clear();
             return changes;
@@ -190,7 +188,7 @@ final class Staleness {
         .findFirst()
         .map(
             change ->
-                earlier.anyKeys.contains(change.key())
+                earlier.ambiguous.contains(change)
                     ? "the table's key has changed since a change became a dead letter, and the stored row may lack that change."
                         + " Have the source send the whole row, or pause it, truncate _cdc_writer_state_set_aside and replay the database's letters in order"
                     : "the stored row lacks an earlier change of its key, which became a dead letter. Replay the"
@@ -206,12 +204,13 @@ final class Staleness {
     if (isEmpty() || from.compareTo(to) > 0) {
       return Stream.empty();
     }
-    UUID key = edit.from().key().digest();
+    Key key = edit.from().key();
     // At the edit's own version, a patch may be the letter of the edit itself.
     return Stream.concat(
         earlier
             .between(key, from, to)
             .filter(change -> change.wholeRow() || change.version().compareTo(to) < 0),
-        inBatch.of(key).subMap(from, true, to, true).values().stream().flatMap(List::stream));
+        inBatch.of(layout.digest(key)).subMap(from, true, to, true).values().stream()
+            .flatMap(List::stream));
   }
 }

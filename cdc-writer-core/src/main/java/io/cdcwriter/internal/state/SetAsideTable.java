@@ -6,6 +6,8 @@ import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.codec.column.Blocks;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.memory.ArrayPool;
+import io.cdcwriter.internal.resolve.KeyDigest;
+import io.cdcwriter.internal.resolve.KeyLayout;
 import io.cdcwriter.internal.resolve.SetAsideChange;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.ConsistentReads;
@@ -17,20 +19,23 @@ import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigDecimal;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A database's record of which changes were set aside, since a dead-letter sink cannot be asked. It
  * is a table of its own, because each row of the state table has every table read its truncates
  * again. Users store it, so its form must not change. Each call is one attempt.
  *
- * <p>An entry's {@code version} may go on with a space and its {@link PartMarks}.
+ * <p>An entry's {@code version} may go on with a space and its {@link PartMarks}. An entry with an
+ * empty {@code key} is no change. Its {@code columns} give a {@link KeyLayout}, or are empty where
+ * a new table shows that it has started clean.
  *
  * <p>Entries are never pruned. One stops holding patches back once all the parts that it marks are
  * gone. That does not show if the table had no part, is in an Ordinary database, or numbers its
@@ -40,10 +45,6 @@ public final class SetAsideTable {
   private static final String NAME = Catalog.STATE_TABLE + "_set_aside";
 
   private static final String PURPOSE = "set-aside";
-
-  /** An entry of no key, by which a new table shows that it has started clean. */
-  private static final SetAsideChange CLAIM =
-      new SetAsideChange(new UUID(0, 0), BigDecimal.ZERO, List.of(), false, "");
 
   private final TableName name;
   private final Ddl ddl;
@@ -80,7 +81,7 @@ public final class SetAsideTable {
         name,
         name.database(),
         placement ->
-            "(owner String, key UUID, version String, columns Array(String), whole_row UInt8,"
+            "(owner String, key Array(String), version String, columns Array(String), whole_row UInt8,"
                 + " table_name String, stored_at DateTime64(6) DEFAULT now64(6)) ENGINE = "
                 + placement.engineForAllShards("ReplacingMergeTree", id)
                 + " ORDER BY (owner, key, version, columns, whole_row, table_name)",
@@ -88,25 +89,32 @@ public final class SetAsideTable {
     seen = true;
   }
 
-  public void add(Schema schema, Collection<SetAsideChange> changes) {
-    String owner = schema.stateId();
-    String values =
-        changes.stream()
-            .map(
-                change ->
-                    "(%s, [%s], %s, %s)"
-                        .formatted(
-                            Sql.texts(List.of(owner, change.key().toString(), version(change))),
-                            Sql.texts(change.columns()),
-                            change.wholeRow() ? "1" : "0",
-                            Sql.text(schema.name().table())))
-            .collect(Collectors.joining(", "));
-    Statement insert = Statement.of(PURPOSE, insertInto() + " VALUES " + values);
-    attempt("write", () -> ddl.server().execute(insert));
+  public void add(Schema schema, KeyLayout layout, Collection<SetAsideChange> changes) {
+    Stream<String> entries = changes.stream().map(change -> values(schema, change));
+    insert(
+        Stream.concat(Stream.of(keyless(schema, layout.texts())), entries)
+            .collect(Collectors.joining(", ")));
   }
 
-  private static String version(SetAsideChange change) {
-    return (change.version().toPlainString() + " " + change.parts()).strip();
+  private static String keyless(Schema schema, List<String> columns) {
+    return values(
+        schema, new SetAsideChange(new KeyDigest(List.of()), BigDecimal.ZERO, columns, false, ""));
+  }
+
+  private static String values(Schema schema, SetAsideChange change) {
+    return "(%s, [%s], %s, [%s], %s, %s)"
+        .formatted(
+            Sql.text(schema.stateId()),
+            Sql.texts(change.key().parts()),
+            Sql.text((change.version().toPlainString() + " " + change.parts()).strip()),
+            Sql.texts(change.columns()),
+            change.wholeRow() ? "1" : "0",
+            Sql.text(schema.name().table()));
+  }
+
+  private void insert(String values) {
+    Statement insert = Statement.of(PURPOSE, insertInto() + " VALUES " + values);
+    attempt("write", () -> ddl.server().execute(insert));
   }
 
   private String insertInto() {
@@ -141,13 +149,12 @@ public final class SetAsideTable {
                   Sql.text(last.get(0).text(0)));
       reads.execute(Statement.of(PURPOSE, copy));
     } else {
-      add(schema, List.of(CLAIM));
+      insert(keyless(schema, List.of()));
     }
   }
 
   /** Whether a table that has just taken a name has rows, as a rebuilt one does, or may have. */
   public boolean continues(Schema schema) {
-
     try {
       return ConsistentReads.hasRow(ddl.server(), schema, PURPOSE, "");
     } catch (Stop | ServerFault failure) {
@@ -185,34 +192,52 @@ public final class SetAsideTable {
     }
   }
 
-  /** Hands over the entries of these keys, latest first. */
-  public void read(Schema schema, Supplier<Set<UUID>> keys, Consumer<SetAsideChange> changes) {
-    Optional<String> engine = engine();
-    if (engine.isEmpty()) {
-      return;
-    }
+  public Set<KeyLayout> keyLayouts(Schema schema) {
     String sql =
-        "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND key IN (SELECT key FROM %s) ORDER BY stored_at DESC"
-            .formatted(name.sql(), Sql.text(schema.stateId()), Statement.BATCH);
-    Statement query = Statement.of(PURPOSE, sql).withBatch(block(keys.get()));
-    ConsistentReads reads = new ConsistentReads(ddl.server(), name, engine.get());
-    attempt("read", () -> reads.select(query, row -> changes.accept(parse(row))));
+        "SELECT DISTINCT columns FROM %s WHERE owner = %s AND key = [] AND notEmpty(columns)";
+    Set<KeyLayout> layouts = new HashSet<>();
+    select(
+        Statement.of(PURPOSE, sql.formatted(name.sql(), Sql.text(schema.stateId()))),
+        row -> layouts.add(KeyLayout.parse(row.texts(0))));
+    return layouts;
+  }
+
+  /** Hands over, latest first, the entries that have these keys but for the unknown parts. */
+  public void read(
+      Schema schema, Set<KeyDigest> keys, List<Integer> unknown, Consumer<SetAsideChange> changes) {
+    // Only the bare column can use the index.
+    String key =
+        unknown.isEmpty()
+            ? "key"
+            : "arrayMap((part, i) -> if(has(%s, i - 1), '', part), key, arrayEnumerate(key))"
+                .formatted(unknown);
+    String sql =
+        "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND %s IN (SELECT key FROM %s) ORDER BY stored_at DESC"
+            .formatted(name.sql(), Sql.text(schema.stateId()), key, Statement.BATCH);
+    select(Statement.of(PURPOSE, sql).withBatch(block(keys)), row -> changes.accept(parse(row)));
+  }
+
+  private void select(Statement query, Consumer<Row> rows) {
+    engine()
+        .map(engine -> new ConsistentReads(ddl.server(), name, engine))
+        .ifPresent(reads -> attempt("read", () -> reads.select(query, rows)));
   }
 
   private static SetAsideChange parse(Row row) {
     String[] version = row.text(1).split(" ", 2);
     return new SetAsideChange(
-        UUID.fromString(row.text(0)),
+        new KeyDigest(row.texts(0)),
         new BigDecimal(version[0]),
         row.texts(2),
         row.number(3) == 1,
         version.length > 1 ? version[1] : "");
   }
 
-  private static NativeBlock block(Set<UUID> keys) {
-    List<UUID> all = List.copyOf(keys);
+  private static NativeBlock block(Set<KeyDigest> keys) {
+    List<List<String>> all = keys.stream().map(KeyDigest::parts).toList();
     return new NativeBlock(
-        all.size(), List.of(Blocks.column("key", "UUID", all.size(), all::get, new ArrayPool(0))));
+        all.size(),
+        List.of(Blocks.column("key", "Array(String)", all.size(), all::get, new ArrayPool(0))));
   }
 
   private void attempt(String verb, Runnable request) {

@@ -7,6 +7,8 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.resolve.KeyDigest;
+import io.cdcwriter.internal.resolve.KeyLayout;
 import io.cdcwriter.internal.resolve.PatchMemory;
 import io.cdcwriter.internal.resolve.PatchOrder;
 import io.cdcwriter.internal.resolve.RecentPatches;
@@ -19,13 +21,12 @@ import java.lang.ref.SoftReference;
 import java.math.BigDecimal;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,8 @@ final class TableMemory {
   /** The changes that the table could not take, oldest first. */
   private final Set<SetAsideChange> unrecorded = new LinkedHashSet<>();
 
+  private final Set<KeyLayout> unrecordedLayouts = new HashSet<>();
+
   /** The highest version of those that had to be dropped. Any key may lack that change. */
   private @Nullable BigDecimal forgotten;
 
@@ -69,23 +72,28 @@ final class TableMemory {
     RecentPatches recent = recentPatches();
     return new PatchMemory() {
       @Override
-      public void readSetAside(Supplier<Set<UUID>> keys, Consumer<SetAsideChange> changes) {
-        if (!unrecorded.isEmpty()) {
-          Set<UUID> asked = keys.get();
-          Deque<SetAsideChange> own = new ArrayDeque<>();
-          unrecorded.stream().filter(change -> asked.contains(change.key())).forEach(own::push);
-          own.forEach(changes);
-        }
-        denial(() -> table.read(schema, keys, changes))
+      public Set<KeyLayout> keyLayouts() {
+        Set<KeyLayout> layouts = new HashSet<>(unrecordedLayouts);
+        denial(() -> layouts.addAll(table.keyLayouts(schema)))
             .ifPresent(refusal -> doWithoutTable(schema, refusal));
-        BigDecimal version = forgotten;
-        if (version != null) {
-          keys.get()
-              .forEach(
-                  key ->
-                      changes.accept(
-                          new SetAsideChange(
-                              key, version, SetAsideChange.ALL, true, forgottenParts)));
+        return layouts;
+      }
+
+      @Override
+      public void readSetAside(
+          Set<KeyDigest> keys, List<Integer> unknown, Consumer<SetAsideChange> changes) {
+        Deque<SetAsideChange> own = new ArrayDeque<>();
+        unrecorded.stream()
+            .filter(change -> keys.contains(change.key().without(unknown)))
+            .forEach(own::push);
+        own.forEach(changes);
+        denial(() -> table.read(schema, keys, unknown, changes))
+            .ifPresent(refusal -> doWithoutTable(schema, refusal));
+        if (forgotten != null) {
+          for (KeyDigest key : keys) {
+            changes.accept(
+                new SetAsideChange(key, forgotten, SetAsideChange.ALL, true, forgottenParts));
+          }
         }
       }
 
@@ -121,6 +129,7 @@ final class TableMemory {
       forgottenParts = table.parts(schema);
       List<SetAsideChange> kept = continues ? List.copyOf(unrecorded) : List.of();
       forgotten = continues ? forgotten : null;
+      unrecordedLayouts.removeIf(layout -> !continues);
       unrecorded.clear();
       kept.forEach(change -> unrecorded.add(change.withParts(forgottenParts)));
     }
@@ -154,7 +163,8 @@ final class TableMemory {
     for (int change : changes) {
       SetAsideChange.of(binding, change).forEach(entry -> bad.add(entry.withParts(parts)));
     }
-    if (!bad.isEmpty() && !record(schema, bad)) {
+    if (!bad.isEmpty() && !record(binding, bad)) {
+      unrecordedLayouts.add(KeyLayout.of(binding));
       bad.forEach(this::remember);
     }
     if (recentPatches().add(encoder, order)) {
@@ -163,7 +173,8 @@ final class TableMemory {
   }
 
   /** Returns whether this writer will find them in the table. */
-  private boolean record(Schema schema, Set<SetAsideChange> changes) {
+  private boolean record(Binding binding, Set<SetAsideChange> changes) {
+    Schema schema = binding.schema();
     try {
       if (!table.exists()) {
         if (!mayCreate) {
@@ -171,8 +182,8 @@ final class TableMemory {
         }
         table.create();
       }
-      table.add(schema, changes);
-      table.read(schema, () -> Set.of(changes.iterator().next().key()), change -> {});
+      table.add(schema, KeyLayout.of(binding), changes);
+      table.keyLayouts(schema);
       return true;
     } catch (Stop | ServerFault refusal) {
       SetAsideTable.requireLasting(refusal);
@@ -214,12 +225,7 @@ final class TableMemory {
   private void remember(SetAsideChange change) {
     unrecorded.add(change);
     if (unrecorded.size() > limit) {
-      // The others cannot be found after a change of the key without its layouts.
-      SetAsideChange oldest =
-          unrecorded.stream()
-              .filter(kept -> !kept.key().equals(SetAsideChange.LAYOUTS))
-              .findFirst()
-              .orElse(change);
+      SetAsideChange oldest = unrecorded.iterator().next();
       unrecorded.remove(oldest);
       forgotten = forgotten == null ? oldest.version() : forgotten.max(oldest.version());
       forgottenParts = oldest.parts();
