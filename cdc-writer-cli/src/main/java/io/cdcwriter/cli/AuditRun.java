@@ -194,10 +194,6 @@ final class AuditRun {
     if (report.status() == Status.FAILED) {
       String message = String.valueOf(report.message());
       shell.tell(message.contains(String.valueOf(report.table())) ? message : prefix + message);
-      if (message.contains("exclude it") || message.contains("exclude the field")) {
-        String field = flags.database == null ? "FIELD" : "TABLE.FIELD";
-        shell.tell("If the writer or its connector leaves that field out, add --exclude " + field);
-      }
     }
   }
 }

@@ -11,6 +11,7 @@ import io.cdcwriter.internal.sql.TableName;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +30,7 @@ final class OptionNames {
 
   private final ClickHouse server;
   private final Map<String, List<String>> byOption;
+  private final Map<TableName, FieldColumns> tables = new HashMap<>();
 
   OptionNames(ClickHouse server, AuditFlags flags) {
     this.server = server;
@@ -76,7 +78,7 @@ final class OptionNames {
 
   private boolean matches(String option, String name, TableName table, SourceFields source)
       throws IOException, SQLException {
-    FieldColumns fields = fields(table);
+    FieldColumns fields = tables.computeIfAbsent(table, this::fields);
     if (fields.columns().isEmpty()) {
       return true; // The table is missing or hidden, which its audit will say.
     }

@@ -7,6 +7,7 @@ import io.cdcwriter.audit.SourceRows;
 import io.cdcwriter.audit.TableAudit;
 import io.cdcwriter.cli.TableReport.Repaired;
 import io.cdcwriter.cli.TableReport.Status;
+import io.cdcwriter.internal.audit.verify.UnmatchedField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +23,17 @@ record TableJob(String table, @Nullable String source, TableAudit audit, SourceR
     try {
       return repair == null ? verify() : repair(repair);
     } catch (RuntimeException e) {
-      return new TableReport(table, source, Status.FAILED, Cli.describe(e), null, null, null);
+      return failed(e, null);
     }
+  }
+
+  private TableReport failed(RuntimeException failure, @Nullable Comparison found) {
+    String hint =
+        failure.getCause() instanceof UnmatchedField
+            ? "\nIf the writer or its connector leaves that field out, add --exclude FIELD, or TABLE.FIELD with --database"
+            : "";
+    return new TableReport(
+        table, source, Status.FAILED, Cli.describe(failure) + hint, found, null, null);
   }
 
   private TableReport verify() {
@@ -38,10 +48,7 @@ record TableJob(String table, @Nullable String source, TableAudit audit, SourceR
     } catch (CdcException refusal) {
       // A table that cannot be repaired, such as an append-only one, may well need no repair.
       TableReport verified = verify();
-      return verified.status() == Status.EQUAL
-          ? verified
-          : new TableReport(
-              table, source, Status.FAILED, Cli.describe(refusal), verified.found(), null, null);
+      return verified.status() == Status.EQUAL ? verified : failed(refusal, verified.found());
     }
     Comparison found = result.found();
     Repaired done = new Repaired(result);

@@ -30,7 +30,8 @@ final class ValueWriter {
     this.json = json;
   }
 
-  void write(@Nullable Object value) throws IOException {
+  void write(@Nullable Object given) throws IOException {
+    Object value = given instanceof Enum<?> constant ? ProtobufEnums.read(constant) : given;
     if (value == null) {
       json.writeNull();
     } else if (value instanceof CharSequence text) {
@@ -41,9 +42,6 @@ final class ValueWriter {
       named("unstored", unstored.partsOf(value).get(0), unstored.partsOf(value).get(1));
     } else if (value instanceof Unreadable unreadable) {
       describe(unreadable.original());
-    } else if (value instanceof Enum<?> constant
-        && !constant.equals(ProtobufEnums.read(constant))) {
-      write(ProtobufEnums.read(constant));
     } else if (value instanceof Enum<?> constant) {
       named("enum", constant.getDeclaringClass().getName(), constant.name());
     } else {

@@ -3,6 +3,7 @@ package io.cdcwriter.internal.guard;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine;
+import io.cdcwriter.internal.sql.Sql;
 import java.util.Optional;
 import java.util.Set;
 
@@ -47,6 +48,11 @@ public record OtherLayout(String writer, Optional<String> version, String marker
     return column != null
         && column.isStored()
         && column.type().text().matches("U?Int(8|16|32|64)|Bool");
+  }
+
+  /** Returns a condition that a row is not deleted. */
+  public String live() {
+    return Sql.name(marker) + (isSign ? " != -1" : " = 0");
   }
 
   public boolean collapses() {

@@ -234,9 +234,7 @@ final class TakeOver implements CopyPlan {
   }
 
   private String liveRows() {
-    return "%s FINAL WHERE %s %s"
-        .formatted(
-            table.name().sql(), Sql.name(layout.marker()), layout.isSign() ? "!= -1" : "= 0");
+    return table.name().sql() + " FINAL WHERE " + layout.live();
   }
 
   @Override

@@ -3,13 +3,12 @@ package io.cdcwriter.internal.audit.table;
 import io.cdcwriter.internal.guard.OtherLayout;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
-import io.cdcwriter.internal.sql.Sql;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The column by which another writer marks deleted rows that FINAL still shows. */
-public record DeleteMarker(Column column, boolean isSign) {
+public record DeleteMarker(Column column, OtherLayout layout) {
 
   /** A column that the source sends is an ordinary one, whatever its name. */
   public static Optional<DeleteMarker> of(Schema schema, Set<Column> sent) {
@@ -19,21 +18,16 @@ public record DeleteMarker(Column column, boolean isSign) {
             layout ->
                 Optional.ofNullable(schema.columns().get(layout.marker()))
                     .filter(column -> !sent.contains(column))
-                    .map(column -> new DeleteMarker(column, layout.isSign())));
-  }
-
-  /** Returns a condition that a row is not deleted. */
-  public String live() {
-    return Sql.name(column.name()) + (isSign ? " != -1" : " = 0");
+                    .map(column -> new DeleteMarker(column, layout)));
   }
 
   public long liveValue() {
-    return isSign ? 1 : 0;
+    return layout.isSign() ? 1 : 0;
   }
 
   public boolean isDeleted(@Nullable Object value) {
     return value instanceof Number number
-        ? (isSign ? number.longValue() == -1 : number.longValue() != 0)
+        ? (layout.isSign() ? number.longValue() == -1 : number.longValue() != 0)
         : Boolean.TRUE.equals(value);
   }
 }

@@ -65,7 +65,7 @@ public record ComparedColumns(
 
   /** Returns a condition that a visible row is not deleted. */
   String live() {
-    return marker.map(DeleteMarker::live).orElse("1");
+    return marker.map(other -> other.layout().live()).orElse("1");
   }
 
   /** Returns a row's value in the one spelling that all equal values have. */

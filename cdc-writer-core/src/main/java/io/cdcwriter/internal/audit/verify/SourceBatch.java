@@ -160,16 +160,15 @@ public final class SourceBatch {
       return;
     }
     if (action instanceof ColumnAction.Halt halt) {
-      throw new CdcException(halt.reason());
+      throw new UnmatchedField(halt.reason());
     }
     if (action instanceof ColumnAction.Refuse refusal) {
-      throw new CdcException(refusal.reason());
+      throw new UnmatchedField(refusal.reason());
     }
     if (action instanceof ColumnAction.Add) {
-      throw new CdcException(
-          "the source's field "
-              + Sql.name(field)
-              + " has no column. Add it, or exclude the field.");
+      throw new UnmatchedField(
+          "the source's field %s has no column. Add it, or exclude the field."
+              .formatted(Sql.name(field)));
     }
   }
 
