@@ -10,9 +10,7 @@ import io.cdcwriter.internal.bind.ColumnAction.Widen;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
@@ -150,9 +148,8 @@ public final class Alterer {
     if (add.constantDefault() == null || Field.NULL.equals(add.constantDefault())) {
       return Optional.empty();
     }
-    ValueRules rules = ValueRules.strict(plan.schema().serverZone(), plan.schema().serverVersion());
     ColumnType type = add.wanted().type();
-    ColumnEncoder value = ColumnEncoder.create(type, rules, 1, new ArrayPool(0));
+    ColumnEncoder value = ColumnEncoder.create(type, plan.schema().strictRules(), 1);
     try {
       value.append(add.constantDefault());
     } catch (BadValueException e) {

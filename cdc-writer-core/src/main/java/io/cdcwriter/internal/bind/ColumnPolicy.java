@@ -19,7 +19,6 @@ import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.ServerTypes;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.sql.Sql;
@@ -248,7 +247,7 @@ record ColumnPolicy(
   private boolean holds(ColumnType type, Object value) {
     try {
       ValueRules rules = ValueRules.strict(ZoneOffset.UTC, types.version());
-      ColumnEncoder.create(type, rules, 1, new ArrayPool(0)).append(value);
+      ColumnEncoder.create(type, rules, 1).append(value);
       return true;
     } catch (BadValueException | IllegalArgumentException unfitOrUnsupported) {
       return false;

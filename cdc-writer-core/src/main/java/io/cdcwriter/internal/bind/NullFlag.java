@@ -6,7 +6,6 @@ import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.text.ValueRules.Fallback;
 import io.cdcwriter.internal.codec.type.ColumnType;
-import io.cdcwriter.internal.memory.ArrayPool;
 
 /** Whether each value of an array, map or tuple column stands for something other than NULL. */
 record NullFlag(Cells values, ColumnType type, ValueRules rules) implements Cells {
@@ -22,7 +21,7 @@ record NullFlag(Cells values, ColumnType type, ValueRules rules) implements Cell
         return values.get(change) != null;
       }
       // A table option may put NULL in place of a bad value.
-      ColumnEncoder trial = ColumnEncoder.create(type, rules, 1, new ArrayPool(0));
+      ColumnEncoder trial = ColumnEncoder.create(type, rules, 1);
       values.encode(change, trial);
       return !trial.hasFlaggedNull();
     } catch (BadValueException e) {

@@ -13,7 +13,6 @@ import io.cdcwriter.internal.codec.Names;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ServerTypes;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.FieldColumns;
@@ -156,8 +155,7 @@ public record Plan(
       FieldVector field,
       ChangeRange range) {
     ValueRules rules = config.rules(schema, fields).apply(column);
-    ColumnEncoder trial =
-        ColumnEncoder.create(column.type(), rules, range.size(), new ArrayPool(0));
+    ColumnEncoder trial = ColumnEncoder.create(column.type(), rules, range.size());
     String name = fields.nameOf(column);
     return range.first(change -> field.has(change) && !field.fits(change, trial)) >= 0
         || (trial.hasRounded()

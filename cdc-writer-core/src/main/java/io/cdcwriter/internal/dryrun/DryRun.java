@@ -2,9 +2,7 @@ package io.cdcwriter.internal.dryrun;
 
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.dryrun.Probes.Probe;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -137,7 +135,6 @@ public final class DryRun {
   }
 
   private Optional<ServerFault> obstacle(Map<String, Column> table, Supplier<Casts> casts) {
-    ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
     List<NativeBlock.Column> columns =
         table.values().stream()
             .filter(column -> column.isWritable() && column.type().supported())
@@ -146,7 +143,7 @@ public final class DryRun {
                     new NativeBlock.Column(
                         column.name(),
                         column.type(),
-                        ColumnEncoder.create(column.type(), rules, 0, new ArrayPool(0))))
+                        ColumnEncoder.create(column.type(), schema.strictRules(), 0)))
             .toList();
     try {
       return columns.isEmpty()
@@ -166,13 +163,13 @@ public final class DryRun {
 
   private Outcome run(NativeBlock rows, Casts casts) {
     NativeBlock block = only(rows, Probes.columnsRead(schema.root(), casts));
-    return run(Probes.of(schema.root(), casts, Statement.BATCH, names(block), false), block);
+    return run(Probes.of(schema.root(), casts, Statement.BATCH, block.names(), false), block);
   }
 
   /** Returns the reason for a row that was rejected, naming the constraint or the view. */
   public String explain(NativeBlock row, ServerFault rejection) {
     NativeBlock block = only(row, columnsRead());
-    for (Probe probe : singleProbes(names(block))) {
+    for (Probe probe : singleProbes(block.names())) {
       ServerFault fault = run(List.of(probe), block).rejection();
       if (fault != null) {
         return probe.explain(fault);
@@ -202,7 +199,7 @@ public final class DryRun {
 
   /** Returns a hash for each row, in order, of those expressions that involve no secret. */
   public List<Long> hashes(NativeBlock rows, String expressions) {
-    Unknowns unknowns = Unknowns.NONE.in(schema.storage(), names(rows));
+    Unknowns unknowns = Unknowns.NONE.in(schema.storage(), rows.names());
     String known =
         Fragment.of(expressions).split().stream()
             .map(Fragment::toString)
@@ -215,7 +212,7 @@ public final class DryRun {
   public List<Long> numbers(NativeBlock rows, String expression) {
     Definition table = schema.storage();
     NativeBlock block = only(rows, table.inputsOf(expression));
-    String stored = Probes.stored(table, names(block), table.columnsIn(expression));
+    String stored = Probes.stored(table, block.names(), table.columnsIn(expression));
     Statement query =
         computing("dry-run", "SELECT " + expression + " FROM " + stored)
             .with(IN_ORDER)
@@ -296,9 +293,5 @@ public final class DryRun {
         block.columns().stream().filter(column -> names.contains(column.name())).toList();
     return new NativeBlock(
         block.rows(), columns.isEmpty() ? block.columns().subList(0, 1) : columns);
-  }
-
-  private static List<String> names(NativeBlock block) {
-    return block.columns().stream().map(NativeBlock.Column::name).toList();
   }
 }

@@ -4,11 +4,9 @@ import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
-import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
@@ -132,13 +130,8 @@ public final class SparseDefaults {
 
   /** The server stores some values that it would be wrong to take from a source. */
   private boolean canSend(Column column, List<@Nullable Object> values) {
-    ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
-    ColumnEncoder out = ColumnEncoder.create(column.type(), rules, values.size(), new ArrayPool(0));
     try {
-      for (Object value : values) {
-        out.append(value);
-      }
-      return out.changedValues() == 0;
+      return ColumnEncoder.of(column.type(), schema.strictRules(), values).changedValues() == 0;
     } catch (BadValueException e) {
       return false;
     }

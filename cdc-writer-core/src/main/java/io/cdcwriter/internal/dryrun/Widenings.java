@@ -5,7 +5,6 @@ import io.cdcwriter.internal.bind.Plan;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.buffer.FieldVector;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Expressions;
@@ -103,8 +102,7 @@ public final class Widenings {
       Plan plan, ChangeRange range, FieldVector field, ColumnAction.Widen widen, String harm) {
     Column column = widen.column();
     ColumnEncoder trial =
-        ColumnEncoder.create(
-            column.type(), plan.rules().apply(column), range.size(), new ArrayPool(0));
+        ColumnEncoder.create(column.type(), plan.rules().apply(column), range.size());
     range.refuseAll(
         change -> field.has(change) && !field.fits(change, trial),
         "column %s is too narrow as %s, and widening it to %s %s%s"

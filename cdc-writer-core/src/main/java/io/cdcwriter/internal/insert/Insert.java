@@ -21,6 +21,6 @@ public record Insert(UUID id, Rows rows, NativeBlock block, long bytes, boolean 
   }
 
   public List<String> columns() {
-    return block.columns().stream().map(NativeBlock.Column::name).toList();
+    return block.names();
   }
 }

@@ -2,7 +2,6 @@ package io.cdcwriter.internal.resolve;
 
 import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
-import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.schema.Column;
@@ -97,7 +96,6 @@ public record KeyLayout(List<String> key, List<String> types, List<String> other
   private Optional<KeyDigest> digest(
       Key today, List<Column> match, List<ColumnType> parsed, Binding now) {
     Schema schema = now.schema();
-    ValueRules rules = ValueRules.strict(schema.serverZone(), schema.serverVersion());
     List<List<?>> values = new ArrayList<>();
     for (int i = 0; i < match.size(); i++) {
       Slot slot = now.slot(match.get(i).name());
@@ -107,7 +105,8 @@ public record KeyLayout(List<String> key, List<String> types, List<String> other
       } else if (slot.column().type().text().equals(types.get(i))) {
         values.add(Collections.singletonList(today.value(slot)));
       } else {
-        values.add(SetAsideChange.stored(today.value(slot), parsed.get(i), rules, schema));
+        values.add(
+            SetAsideChange.stored(today.value(slot), parsed.get(i), schema.strictRules(), schema));
         if (values.get(i).isEmpty() || mayBeRounded(today.value(slot), parsed.get(i))) {
           return Optional.empty();
         }

@@ -13,7 +13,6 @@ import io.cdcwriter.internal.codec.column.NativeReader;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.codec.value.ValueCopier;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Schema;
 import java.math.BigDecimal;
 import java.util.List;
@@ -108,7 +107,7 @@ public record SetAsideChange(
     if (!type.supported()) {
       return List.of();
     }
-    ColumnEncoder data = ColumnEncoder.create(type, rules, 1, new ArrayPool(0));
+    ColumnEncoder data = ColumnEncoder.create(type, rules, 1);
     try {
       data.append(new ValueCopier(Limits.COLUMN_BYTES).copy(value));
     } catch (BadValueException e) {

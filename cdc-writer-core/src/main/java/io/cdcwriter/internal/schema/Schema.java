@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.schema;
 
+import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import java.time.ZoneId;
@@ -34,6 +35,11 @@ public record Schema(
 
   Schema withVersion(long version) {
     return new Schema(version, root, serverZone, serverVersion, fingerprints);
+  }
+
+  /** Returns the rules for values to which no table option applies. */
+  public ValueRules strictRules() {
+    return ValueRules.strict(serverZone, serverVersion);
   }
 
   public TableName name() {

@@ -83,8 +83,7 @@ final class Endpoint implements AutoCloseable {
     if (reconnects.getAndSet(false)) {
       request.httpHeader("Connection", "close");
     }
-    String columns =
-        " (" + Sql.names(block.columns().stream().map(NativeBlock.Column::name).toList()) + ")";
+    String columns = " (" + Sql.names(block.names()) + ")";
     // client-v2 puts the statement in the URL, which proxies limit. The server reads the body as
     // the next line, so a comment sign lets the statement go on there.
     boolean inUrl = URLEncoder.encode(columns, UTF_8).length() <= MAX_COLUMNS_IN_URL;

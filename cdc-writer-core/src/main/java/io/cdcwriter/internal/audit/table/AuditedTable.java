@@ -9,7 +9,6 @@ import io.cdcwriter.internal.codec.column.NativeReader;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.dryrun.DryRun;
-import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
@@ -171,11 +170,11 @@ public record AuditedTable(
 
   /** Encodes values that were decoded, to which the table's options no longer apply. */
   public NativeBlock block(List<Column> columns, List<? extends List<@Nullable Object>> rows) {
-    ValueRules strict = ValueRules.strict(schema.serverZone(), schema.serverVersion());
     List<NativeBlock.Column> encoded = new ArrayList<>();
     for (Column column : columns) {
       int index = encoded.size();
-      encoded.add(encode(column, strict, rows.stream().map(row -> row.get(index)).toList()));
+      encoded.add(
+          encode(column, schema.strictRules(), rows.stream().map(row -> row.get(index)).toList()));
     }
     return new NativeBlock(rows.size(), encoded);
   }
@@ -191,15 +190,12 @@ public record AuditedTable(
   }
 
   private static NativeBlock.Column encode(Column column, ValueRules rules, List<?> values) {
-    ColumnEncoder out = ColumnEncoder.create(column.type(), rules, values.size(), new ArrayPool(0));
     try {
-      for (Object value : values) {
-        out.append(value);
-      }
+      ColumnEncoder data = ColumnEncoder.of(column.type(), rules, values);
+      return new NativeBlock.Column(column.name(), column.type(), data);
     } catch (BadValueException e) {
       throw new CdcException(reason(column, e));
     }
-    return new NativeBlock.Column(column.name(), column.type(), out);
   }
 
   public static String reason(Column column, BadValueException cause) {

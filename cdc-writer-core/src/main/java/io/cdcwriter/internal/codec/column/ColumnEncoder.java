@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,20 @@ public final class ColumnEncoder {
       throw new IllegalArgumentException("Values of type " + type + " cannot be written");
     }
     return new ColumnEncoder(type, new EncodeContext(rules, pool), expectedRows);
+  }
+
+  /** Returns an empty column whose arrays come from no shared pool. */
+  public static ColumnEncoder create(ColumnType type, ValueRules rules, int expectedRows) {
+    return create(type, rules, expectedRows, new ArrayPool(0));
+  }
+
+  public static ColumnEncoder of(ColumnType type, ValueRules rules, List<?> values)
+      throws BadValueException {
+    ColumnEncoder column = create(type, rules, values.size());
+    for (Object value : values) {
+      column.append(value);
+    }
+    return column;
   }
 
   public void append(@Nullable Object value) throws BadValueException {

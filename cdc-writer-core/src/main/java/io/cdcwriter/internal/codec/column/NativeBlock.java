@@ -14,6 +14,10 @@ public record NativeBlock(int rows, List<Column> columns) {
     columns = List.copyOf(columns);
   }
 
+  public List<String> names() {
+    return columns.stream().map(Column::name).toList();
+  }
+
   /** Returns the number of bytes that {@link #writeTo} writes. */
   public long size() {
     long size = Wire.varIntSize(columns.size()) + (long) Wire.varIntSize(rows);
