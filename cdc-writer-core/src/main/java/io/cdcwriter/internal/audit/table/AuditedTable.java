@@ -164,10 +164,6 @@ public record AuditedTable(
     return retry().call(() -> server().select(statement(sql)));
   }
 
-  public List<Row> select(String sql, NativeBlock batch) {
-    return retry().call(() -> server().select(statement(sql, batch)));
-  }
-
   /** Encodes values that were decoded, to which the table's options no longer apply. */
   public NativeBlock block(List<Column> columns, List<? extends List<@Nullable Object>> rows) {
     List<NativeBlock.Column> encoded = new ArrayList<>();
