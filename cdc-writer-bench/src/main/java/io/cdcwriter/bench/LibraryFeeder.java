@@ -28,6 +28,8 @@ final class LibraryFeeder implements Feeder, CdcListener {
   enum Input {
     MAP,
     OLD_IMAGE,
+    /** Maps with positions in four streams, as a Kafka consumer polls them. */
+    POSITIONS,
     RECORD,
     TYPED
   }
@@ -80,6 +82,7 @@ final class LibraryFeeder implements Feeder, CdcListener {
     producers =
         switch (use.input()) {
           case MAP -> shared(maps(data.maps(fields.size())));
+          case POSITIONS -> shared(positioned(data.maps(fields.size())));
           case OLD_IMAGE ->
               shared(updates(data.oldImages(fields.size()), data.maps(fields.size())));
           case RECORD -> shared(records(data.arrays().stream().map(LibraryFeeder::order).toList()));
@@ -123,6 +126,12 @@ final class LibraryFeeder implements Feeder, CdcListener {
             changes.isPatch(row)
                 ? Change.patch(version, rows.get(row))
                 : Change.upsert(version, rows.get(row)));
+  }
+
+  private Producer positioned(List<Map<String, @Nullable Object>> rows) {
+    List<String> streams = List.of("orders-0", "orders-1", "orders-2", "orders-3");
+    return (row, version) ->
+        send(row, Change.upsert(rows.get(row)).withPosition(streams.get(row / 500 % 4), version));
   }
 
   private Producer updates(

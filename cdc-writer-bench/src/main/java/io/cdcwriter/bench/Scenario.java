@@ -71,11 +71,12 @@ record Scenario(
         scale(),
         largeTable("large-patches", Changes.PATCHES_RECENT, REPLACING, REPLACING_10X),
         largeTable("large-key", Changes.NEW_BESIDE_STORED, SORTED_BY_MORE, SORTED_BY_MORE_10X),
-        exactlyOnce("once-10", 10, APPEND_ONLY, 20),
-        exactlyOnce("once-merging", 10, Layout.APPEND_ONLY_MERGING, 20),
-        exactlyOnce("once-burst", 10, APPEND_ONLY, 2),
-        exactlyOnce("once-100", 100, APPEND_ONLY, 2),
-        exactlyOnce("once-view", 10, WITH_VIEW, 4),
+        exactlyOnce("once-10", 10, APPEND_ONLY, Input.MAP, 20),
+        exactlyOnce("once-positions", 10, APPEND_ONLY, Input.POSITIONS, 20),
+        exactlyOnce("once-merging", 10, Layout.APPEND_ONLY_MERGING, Input.MAP, 20),
+        exactlyOnce("once-burst", 10, APPEND_ONLY, Input.MAP, 2),
+        exactlyOnce("once-100", 100, APPEND_ONLY, Input.MAP, 2),
+        exactlyOnce("once-view", 10, WITH_VIEW, Input.MAP, 4),
         verify());
   }
 
@@ -142,11 +143,12 @@ record Scenario(
     return new Scenario(name, 10, changes, contenders, Set.of(LARGE, ASCENDING));
   }
 
-  private static Scenario exactlyOnce(String name, int width, Layout layout, int passes) {
+  private static Scenario exactlyOnce(
+      String name, int width, Layout layout, Input input, int passes) {
     List<Contender> contenders =
         List.of(
-            library("map-no-receipts", layout, new Use(Input.MAP, 1, passes, false, false)),
-            library("map", layout, new Use(Input.MAP, 1, passes, false, true)));
+            library("map-no-receipts", layout, new Use(input, 1, passes, false, false)),
+            library("map", layout, new Use(input, 1, passes, false, true)));
     return new Scenario(name, width, Changes.NEW, contenders, Set.of(LARGE, MORE_ROUNDS));
   }
 
