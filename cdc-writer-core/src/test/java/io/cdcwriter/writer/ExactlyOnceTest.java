@@ -271,7 +271,7 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
     assertThat(
             select(
                 "SELECT stream, hashes FROM _cdc_writer_receipts WHERE notEmpty(hashes) ORDER BY first_position"))
-        .containsExactly("-2126677365127114475 [7472597798226376313]", "0 [-2108763614880124380]");
+        .containsExactly("-7279836336304578031 [-2907802880340474137]", "0 [-8979362609542872857]");
   }
 
   @Test

@@ -8,8 +8,10 @@ import io.cdcwriter.Version;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.value.ValueCopier;
+import io.cdcwriter.internal.codec.value.ValueHashes;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.sql.Sql;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -290,11 +292,24 @@ public final class ChangeBuffer {
     return hasVersion(change) ? new Version(high(change), lowBits[change]) : null;
   }
 
-  long low(int change) {
-    return lowBits[change];
+  boolean versionsRise(int from, int to) {
+    int change = from + 1;
+    while (change < to && compareVersions(change, change - 1) >= 0) {
+      change++;
+    }
+    return versioned == size && change >= to;
   }
 
-  long high(int change) {
+  void mixVersions(int from, long[] hashes) {
+    long[] ofOperations = Arrays.stream(OPERATIONS).mapToLong(ValueHashes::of).toArray();
+    for (int i = 0; i < hashes.length; i++) {
+      int change = from + i;
+      long hash = hashes[i] + ofOperations[flags[change] & OPERATION_MASK];
+      hashes[i] = ChangeIds.with(hash, high(change), lowBits[change]);
+    }
+  }
+
+  private long high(int change) {
     return (flags[change] & HAS_HIGH_BITS) != 0 ? highBits[change] : 0;
   }
 

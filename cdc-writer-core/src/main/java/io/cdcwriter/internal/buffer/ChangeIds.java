@@ -1,7 +1,6 @@
 package io.cdcwriter.internal.buffer;
 
 import io.cdcwriter.Change.Occurrence;
-import io.cdcwriter.Change.Operation;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.codec.value.ValueHashes;
 import java.util.Arrays;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +25,7 @@ public final class ChangeIds {
   private final IntFunction<@Nullable Version> inRow;
   private final long[] hashes;
   private final long[] streams;
-  private boolean rising;
+  private final List<Span.Listed> all;
 
   /**
    * Hashes a range.
@@ -38,21 +38,22 @@ public final class ChangeIds {
     from = range.from();
     streams = buffer.hasStreams() ? streams(range) : new long[0];
     hashes = ofValues(range);
-    rising = streams.length == 0 && buffer.versioned() == buffer.size();
-    Operation operation = null;
-    long ofOperation = 0;
-    for (int change = from; change < range.to(); change++) {
-      if (buffer.operation(change) != operation) {
-        operation = buffer.operation(change);
-        ofOperation = ValueHashes.of(operation.name());
+    buffer.mixVersions(from, hashes);
+    for (int i = 0; i < streams.length; i++) {
+      Version position = streams[i] == UNNAMED ? null : buffer.position(from + i);
+      if (position != null) {
+        hashes[i] = with(hashes[i] + streams[i], position.high(), position.low());
       }
-      rising &= change == from || buffer.compareVersions(change, change - 1) >= 0;
-      long hash =
-          with(hashes[change - from] + ofOperation, buffer.high(change), buffer.low(change));
-      Version position = stream(change) == UNNAMED ? null : buffer.position(change);
-      hashes[change - from] =
-          position == null ? hash : with(hash + stream(change), position.high(), position.low());
     }
+    all =
+        streams.length == 0 && buffer.versionsRise(from, range.to())
+            ? List.of(new Span.Listed(between(from, range.to() - 1), true, hashes))
+            : Span.list(this, IntStream.range(from, range.to()).toArray());
+  }
+
+  private Span between(int first, int last) {
+    return new Span(
+        UNNAMED, Objects.requireNonNull(position(first)), Objects.requireNonNull(position(last)));
   }
 
   /** Returns a hash of each change's values alone. */
@@ -81,28 +82,27 @@ public final class ChangeIds {
   private static long[] streams(ChangeRange range) {
     Map<String, Long> byName = new HashMap<>();
     long[] streams = new long[range.size()];
+    String previous = null;
     for (int i = 0; i < streams.length; i++) {
       String name = range.buffer().stream(range.from() + i);
-      streams[i] =
-          name == null ? UNNAMED : byName.computeIfAbsent(name, text -> ValueHashes.of(text) | 1);
+      if (name != null) {
+        streams[i] =
+            name.equals(previous)
+                ? streams[i - 1]
+                : byName.computeIfAbsent(name, text -> ValueHashes.of(text) | 1);
+      }
+      previous = name;
     }
     return streams;
   }
 
-  private static long with(long hash, long high, long low) {
+  static long with(long hash, long high, long low) {
     return ValueHashes.mix(ValueHashes.fold(hash, high), low);
   }
 
-  /**
-   * Whether so many are all the changes, and those are of no named stream and have rising versions.
-   */
-  public boolean areAllAndRise(int count) {
-    return rising && count == hashes.length;
-  }
-
-  /** The array is not a copy. */
-  public long[] hashes() {
-    return hashes;
+  /** Lists the changes that their range still includes. */
+  public List<Span.Listed> list(ChangeRange range) {
+    return range.remaining() == hashes.length ? all : Span.list(this, range.included());
   }
 
   public long hash(int change) {

@@ -67,7 +67,7 @@ final class Values {
     empty.tags = length == 0 ? NO_BYTES : buffer.grow(NO_BYTES, length - 1);
     empty.numbers = numbers.length == 0 ? NO_NUMBERS : buffer.grow(NO_NUMBERS, length - 1);
     empty.objects = objects.length == 0 ? NO_OBJECTS : buffer.grow(NO_OBJECTS, length - 1);
-    empty.texts = textsSize == 0 ? NO_BYTES : buffer.grow(NO_BYTES, textsSize - 1);
+    empty.texts = textsSize == 0 ? NO_BYTES : buffer.grow(NO_BYTES, textsSize + ValueHashes.STEP);
     return empty;
   }
 
@@ -139,8 +139,10 @@ final class Values {
   }
 
   private byte[] textRoom(int characters) {
-    if (textsSize + characters >= texts.length) {
-      texts = buffer.grow(texts, textsSize + characters);
+    // Hashing reads past the end of a text.
+    int last = textsSize + characters + ValueHashes.STEP;
+    if (last >= texts.length) {
+      texts = buffer.grow(texts, last);
     }
     return texts;
   }
@@ -295,20 +297,21 @@ final class Values {
     long ofName = ValueHashes.of(name);
     Arrays.setAll(
         seeds,
-        tag -> ValueHashes.mix(ofName, tag == INT ? LONG : tag == SHORT_TEXT ? OBJECT : tag));
+        tag ->
+            ValueHashes.mix(
+                ofName, tag == INT ? LONG : tag == SHORT_TEXT || tag == NULL ? OBJECT : tag));
     return seeds;
   }
 
   /** Takes the place of the first sum, which may lie before these values. */
   void addHashes(long[] seeds, int from, long[] sums) {
-    long ofNull = ValueHashes.fold(seeds[NULL], ValueHashes.of((Object) null));
     int to = Math.min(length, from + sums.length);
     // Runs of one kind keep the loops plain.
     for (int start = Math.max(0, from), end; start < to; start = end) {
       byte tag = tags[start];
       end = tag == SHORT_TEXT ? endOfTexts(start, to) : endOfKind(start, to);
       if (tag == SHORT_TEXT) {
-        addTextHashes(seeds[tag], ofNull, start, end, sums, from);
+        addTextHashes(seeds[tag], start, end, sums, from);
       } else if (tag > OBJECT) {
         addNumberHashes(seeds[tag], start, end, sums, from);
       } else if (tag != ABSENT) {
@@ -324,13 +327,12 @@ final class Values {
     return run < 0 ? to : start + run + 1;
   }
 
-  private void addTextHashes(long seed, long ofNull, int start, int end, long[] sums, int first) {
+  private void addTextHashes(long seed, int start, int end, long[] sums, int first) {
     for (int cell = start; cell < end; cell++) {
-      int at = (int) numbers[cell];
-      sums[cell - first] +=
-          at < 0
-              ? ofNull
-              : ValueHashes.fold(seed, ValueHashes.of(texts, at + 1, ShortText.end(texts, at)));
+      int at = ShortText.place(numbers[cell]);
+      long hash = ValueHashes.ofPadded(texts, at + 1, texts[at]);
+      // A NULL is kept as an empty text, and its hash is the complement of that one's.
+      sums[cell - first] += ValueHashes.fold(seed, hash ^ (numbers[cell] >> 63));
     }
   }
 

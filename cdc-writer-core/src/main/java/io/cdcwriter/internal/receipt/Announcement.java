@@ -2,6 +2,7 @@ package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.receipt.Receipt.State;
@@ -24,14 +25,14 @@ record Announcement(
     long changes =
         rows.hasDerivedRows() ? Arrays.stream(rows.changes()).distinct().count() : rows.size();
     boolean hasAll = inserts.size() == 1 && !rows.hasDerivedRows() && changes == range.remaining();
-    List<Span.Listed> listed = hasAll ? Span.list(ids, range) : Span.list(ids, endingIn(inserts));
+    List<Span.Listed> listed = hasAll ? ids.list(range) : Span.list(ids, endingIn(inserts));
     return new Announcement(inserts.get(0).id(), range, ids, listed, changes, rows.size());
   }
 
   /** Describes a range that is not encoded yet, as if it will be one insert of its own rows. */
   static Announcement expected(ChangeRange range) {
     ChangeIds ids = new ChangeIds(range, change -> null);
-    List<Span.Listed> listed = Span.list(ids, range);
+    List<Span.Listed> listed = ids.list(range);
     return new Announcement(UUID.randomUUID(), range, ids, listed, range.size(), range.size());
   }
 

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.CdcException;
 import io.cdcwriter.Finding;
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.sql.TableName;
 import java.util.List;

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.receipt.Receipt.State;
 import io.cdcwriter.internal.schema.Schema;
@@ -42,18 +43,13 @@ final class ExpectedInserts {
     return next(range).map(Announcement::ids);
   }
 
-  /**
-   * Takes the next batch's first insert, and returns it or the guess that stands for it. After a
-   * wrong guess it returns null, since the table has to be counted again once no insert is open.
-   */
+  /** Takes the next batch's first insert, and returns it or the guess that stands for it. */
   @Nullable Announcement confirm(@Nullable Announcement actual) {
-    if (guesses.isEmpty()) {
-      return actual;
-    } else if (actual != null && actual.isWhole() && next(actual.range()).isPresent()) {
+    if (actual != null && actual.isWhole() && next(actual.range()).isPresent()) {
       return guesses.remove();
     }
     withdraw();
-    return null;
+    return actual;
   }
 
   /** Takes the ranges that wait behind an insert. */

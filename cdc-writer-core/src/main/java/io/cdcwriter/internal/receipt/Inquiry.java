@@ -8,6 +8,7 @@ import io.cdcwriter.internal.schema.Schema;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.BitSet;
+import java.util.Set;
 
 /** Gathers the evidence on an open receipt. Each call is one attempt. */
 record Inquiry(Services services, ReceiptLog log, RowEncoder encoder) {
@@ -53,6 +54,7 @@ record Inquiry(Services services, ReceiptLog log, RowEncoder encoder) {
 
   /** Rows without a version may equal earlier ones, so the table's size has to add up. */
   private boolean hasGrownBy(Found open, TableContents contents) {
-    return open.receipt().rowsAfter() > 0 && log.sizesWith(open).contains(contents.rows(true));
+    Set<Long> sizes = open.receipt().rowsAfter() > 0 ? log.sizesWith(open) : Set.of();
+    return !sizes.isEmpty() && sizes.contains(contents.rows(true));
   }
 }

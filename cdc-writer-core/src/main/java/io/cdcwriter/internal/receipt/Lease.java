@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.receipt;
 
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.receipt.Receipt.Found;
 import java.time.Duration;
 import java.time.Instant;

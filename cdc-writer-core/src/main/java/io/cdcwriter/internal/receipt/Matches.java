@@ -3,6 +3,7 @@ package io.cdcwriter.internal.receipt;
 import io.cdcwriter.Change.Occurrence;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.buffer.ChangeIds;
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.receipt.Receipt.Found;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -1,5 +1,6 @@
 package io.cdcwriter.internal.receipt;
 
+import io.cdcwriter.internal.buffer.Span;
 import java.time.Instant;
 import java.util.UUID;
 

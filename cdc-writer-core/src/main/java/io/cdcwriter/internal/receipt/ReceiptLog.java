@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.Version;
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.codec.column.Blocks;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.memory.ArrayPool;

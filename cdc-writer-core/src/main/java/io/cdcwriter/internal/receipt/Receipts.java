@@ -7,25 +7,23 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.buffer.ChangeIds;
 import io.cdcwriter.internal.buffer.ChangeRange;
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.TableEvents;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.Outcome;
 import io.cdcwriter.internal.receipt.Receipt.State;
-import io.cdcwriter.internal.receipt.ReplaySearch.Unproven;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.ServerFault;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +46,7 @@ public final class Receipts {
 
   private final OwnReceipts own;
   private final ExpectedInserts expected;
+  private final UnprovenInserts unproven;
   private volatile @Nullable ReplaySearch search;
 
   /** The latest search that was not for letters. What it has learnt must outlast their replay. */
@@ -59,11 +58,6 @@ public final class Receipts {
   /** Whether the insert that is being sent has its receipt, and is the last of its batch. */
   private volatile boolean lastIsAnnounced;
 
-  private List<Unproven> unproven = List.of();
-
-  /** The one of them whose id an insert has taken, until that is stored. */
-  private @Nullable Unproven borrowed;
-
   private long prunedAt;
 
   public Receipts(Services services, ReceiptTable table, TableName target, TableEvents events) {
@@ -73,6 +67,7 @@ public final class Receipts {
     doubts = new Doubts(target, events);
     own = new OwnReceipts(services, table);
     expected = new ExpectedInserts(services, own);
+    unproven = new UnprovenInserts(own, doubts);
     prunedAt = services.clock().nanos() - PRUNE_INTERVAL;
   }
 
@@ -89,16 +84,12 @@ public final class Receipts {
     ChangeIds ids =
         expected.idsOf(range).orElseGet(() -> new ChangeIds(range, RowVersions.of(encoder)));
     range.identify(ids, new int[0]);
-    return current.hasGivenUp() || !current.isNeeded(Span.of(Span.list(ids, range)));
+    return current.hasGivenUp() || !current.isNeeded(Span.of(ids.list(range)));
   }
 
   /** Gives a range its ids, and leaves out the changes that another run has stored. */
   public void identify(RowEncoder encoder, UUID run) {
-    unproven = List.of();
-    if (borrowed != null) {
-      own.restore(borrowed.receipts());
-      borrowed = null;
-    }
+    unproven.reset();
     // An insert that was announced and is not stored by now is being encoded again.
     own.withdrawAll();
     expected.withdraw();
@@ -115,8 +106,7 @@ public final class Receipts {
     boolean ofLetters = LetterRuns.startsWithLetter(range);
     ofSource = ofLetters ? ofSource : current;
     ChangeIds ids = new ChangeIds(range, RowVersions.of(encoder));
-    int[] changes = range.included();
-    List<Span.Listed> listed = Span.list(ids, range);
+    List<Span.Listed> listed = ids.list(range);
     range.identify(ids, new int[0]);
     if (current.hasGivenUp()) {
       doubts.versionsOverlap();
@@ -128,12 +118,12 @@ public final class Receipts {
                 current.search(
                     encoder,
                     ids,
-                    changes,
+                    range.included(),
                     listed,
                     ofLetters ? new Occurrences(run) : lettersOf(run));
             range.identify(ids, result.replayed().stream().toArray());
             result.proven().forEach(receipt -> own.add(receipt.mark(State.STORED)));
-            unproven = result.unproven();
+            unproven.found(result.unproven());
             if (result.doubted()) {
               doubts.otherSource();
             }
@@ -175,13 +165,7 @@ public final class Receipts {
    * Returns where to cut a range, so that an unproven insert's changes are a batch of their own.
    */
   public OptionalInt cut(ChangeRange range) {
-    int[] included = unproven.isEmpty() ? new int[0] : range.included();
-    return unproven.stream()
-        .filter(insert -> insert.whole() && included.length > 0)
-        .map(Unproven::changes)
-        .flatMapToInt(changes -> IntStream.of(changes.nextSetBit(0), changes.length()))
-        .filter(at -> included[0] < at && at <= included[included.length - 1])
-        .min();
+    return unproven.cut(range);
   }
 
   /** Whether the batch may have to go as one insert, to get {@link #withEarlierToken}. */
@@ -194,14 +178,7 @@ public final class Receipts {
    * decide.
    */
   public List<Insert> withEarlierToken(List<Insert> inserts) {
-    for (Unproven earlier : unproven) {
-      if (earlier.whole()
-          && inserts.size() == 1
-          && Arrays.equals(Announcement.endingIn(inserts), earlier.changes().stream().toArray())) {
-        return List.of(inserts.get(0).withId(earlier.id()));
-      }
-    }
-    return inserts;
+    return unproven.withEarlierToken(inserts);
   }
 
   /**
@@ -228,7 +205,7 @@ public final class Receipts {
       List<Announcement> all = expected.startingWith(first);
       long startedAt = services.clock().nanos();
       try {
-        int unrivalled = announce(schema, all, true);
+        int unrivalled = storeReceipts(schema, all, true);
         all.subList(0, unrivalled).forEach(insert -> own.clear(insert.id(), startedAt));
       } catch (CdcException e) {
         // They are announced again in their turn, where a fault can be dealt with.
@@ -246,27 +223,18 @@ public final class Receipts {
   public synchronized boolean announce(
       Schema schema, ChangeRange range, List<Insert> inserts, boolean mayYield) {
     UUID insert = inserts.get(0).id();
-    for (Unproven earlier : unproven) {
-      if (!earlier.id().equals(insert)) {
-        earlier.receipts().forEach(receipt -> own.add(receipt.mark(State.WITHDRAWN)));
-        if (!earlier.absent()) {
-          doubts.unprovenInsert(earlier.receipts());
-        }
-      }
-    }
-    unproven = unproven.stream().filter(earlier -> earlier.id().equals(insert)).toList();
-    borrowed = unproven.isEmpty() ? null : unproven.get(0);
+    unproven.replaceWith(insert);
     ChangeIds ids = range.ids();
     boolean announced =
         own.takeClearance(insert)
             || ids == null
-            || announce(schema, List.of(Announcement.of(range, ids, inserts)), mayYield) == 1;
+            || storeReceipts(schema, List.of(Announcement.of(range, ids, inserts)), mayYield) == 1;
     lastIsAnnounced = announced && inserts.size() == 1;
     return announced;
   }
 
   /** Returns how many of the inserts come before the first that has a rival. */
-  private int announce(Schema schema, List<Announcement> inserts, boolean asks) {
+  private int storeReceipts(Schema schema, List<Announcement> inserts, boolean asks) {
     ReplaySearch current = search;
     AtomicInteger unrivalled = new AtomicInteger(inserts.size());
     if (current != null && !denied && !inserts.get(0).listed().isEmpty()) {
@@ -305,8 +273,7 @@ public final class Receipts {
 
   public void stored(Insert insert) {
     lastIsAnnounced = false;
-    unproven = List.of();
-    borrowed = null;
+    unproven.clear();
     own.mark(insert.id(), State.STORED);
   }
 
@@ -330,7 +297,7 @@ public final class Receipts {
   public void delivered(ChangeRange range) {
     ChangeIds ids = range.ids();
     ReplaySearch current = search;
-    unproven = List.of();
+    unproven.clear();
     letters.saved(range);
     if (ids == null || current == null || denied) {
       return;

@@ -2,6 +2,7 @@ package io.cdcwriter.internal.receipt;
 
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.buffer.ChangeIds;
+import io.cdcwriter.internal.buffer.Span;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.receipt.Receipt.Found;

@@ -187,8 +187,16 @@ final class BatchQueue {
             && next != null
             && next.batch.state().command() == Command.ENCODE_AHEAD
             && !isWaiting(next, now)
-        ? start(next, Command.ENCODE_AHEAD, now)
+        ? start(new Task(next, next.batch, Command.ENCODE_AHEAD, now, first != head, after(next)))
         : null;
+  }
+
+  private static List<Batch> after(Entry entry) {
+    return Stream.iterate(entry.next, Objects::nonNull, next -> next.next)
+        .map(next -> next.batch)
+        .takeWhile(batch -> batch.state().command() == Command.ENCODE_AHEAD)
+        .limit(MAX_FOLLOWING)
+        .toList();
   }
 
   /** The schema stays as it is until such a batch is acknowledged. */
@@ -203,13 +211,10 @@ final class BatchQueue {
   }
 
   private Task start(Entry entry, Command command, long notBefore) {
-    List<Batch> following =
-        Stream.iterate(entry.next, Objects::nonNull, next -> next.next)
-            .map(next -> next.batch)
-            .takeWhile(batch -> batch.state().command() == Command.ENCODE_AHEAD)
-            .limit(command == Command.ENCODE_AHEAD ? MAX_FOLLOWING : 0)
-            .toList();
-    Task task = new Task(entry, entry.batch, command, notBefore, first != head, following);
+    return start(new Task(entry, entry.batch, command, notBefore, first != head, List.of()));
+  }
+
+  private Task start(Task task) {
     running.add(task);
     return task;
   }

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -128,12 +129,13 @@ class ChangeBufferTest {
   void hashesChangesAsStoredReceiptsHaveThem() {
     fill();
 
-    long[] all = new ChangeIds(new ChangeRange(buffer, 0, CHANGES, Set.of()), c -> null).hashes();
-    long[] last =
-        new ChangeIds(new ChangeRange(buffer, 9000, CHANGES, Set.of()), c -> null).hashes();
+    ChangeIds all = new ChangeIds(new ChangeRange(buffer, 0, CHANGES, Set.of()), c -> null);
+    ChangeIds last = new ChangeIds(new ChangeRange(buffer, 9000, CHANGES, Set.of()), c -> null);
 
-    assertThat(Arrays.stream(all).sum()).isEqualTo(-8212703347138504482L);
-    assertThat(last).isEqualTo(Arrays.copyOfRange(all, 9000, CHANGES));
+    assertThat(IntStream.range(0, CHANGES).mapToLong(all::hash).sum())
+        .isEqualTo(-8143859936971832860L);
+    assertThat(IntStream.range(9000, CHANGES).mapToLong(last::hash).toArray())
+        .isEqualTo(IntStream.range(9000, CHANGES).mapToLong(all::hash).toArray());
   }
 
   @Test

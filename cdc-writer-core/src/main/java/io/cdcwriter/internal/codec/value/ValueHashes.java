@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.Calendar;
 import java.util.Collection;
 import java.util.Date;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,41 +31,75 @@ import org.jspecify.annotations.Nullable;
  * must not change. A value that a dead letter gives back has the hash that it had, in any zone.
  */
 public final class ValueHashes {
-  private static final long NULL = 0x6E756C6CL;
+  /** How many bytes are hashed at once. */
+  public static final int STEP = 2 * Long.BYTES;
+
+  private static final long FACTOR = 0x9E3779B97F4A7C15L;
+  private static final long OTHER_FACTOR = 0xD6E8FEB86659FD93L;
+
+  /**
+   * Each keeps a word's bytes that lie before an end, counted from the start of the word before.
+   */
+  private static final long[] MASKS =
+      LongStream.rangeClosed(-Long.BYTES, STEP)
+          .map(bytes -> bytes >= Long.BYTES ? -1 : ~(-1L << Byte.SIZE * Math.max(0, bytes)))
+          .toArray();
+
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long NULL = ~of("");
 
   private ValueHashes() {}
 
   /** Each bit of either argument affects each bit of the result. */
   public static long mix(long hash, long next) {
-    long mixed = (hash * 0x9E3779B97F4A7C15L) ^ next;
-    mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
-    mixed = (mixed ^ (mixed >>> 32)) * 0xD6E8FEB86659FD93L;
+    long mixed = (hash * FACTOR) ^ next;
+    mixed = (mixed ^ (mixed >>> 32)) * OTHER_FACTOR;
+    mixed = (mixed ^ (mixed >>> 32)) * OTHER_FACTOR;
     return mixed ^ (mixed >>> 32);
   }
 
   /** Is quicker than {@link #mix}, and good enough for a part of what is mixed in the end. */
   public static long fold(long seed, long next) {
-    long factor = seed ^ next;
-    return Math.multiplyHigh(factor, 0x9E3779B97F4A7C15L) ^ (factor * 0x9E3779B97F4A7C15L);
+    return product(seed ^ next, FACTOR);
+  }
+
+  private static long product(long left, long right) {
+    return Math.multiplyHigh(left, right) ^ (left * right);
   }
 
   public static long of(byte[] bytes, int from, int to) {
-    long hash = fold(NULL, (long) to - from);
-    int at = from;
-    for (; to - at >= Long.BYTES; at += Long.BYTES) {
-      hash = fold(hash, (long) WORDS.get(bytes, at));
+    return bytes.length - from < STEP
+        ? ofPadded(Arrays.copyOfRange(bytes, from, from + STEP), 0, to - from)
+        : ofPadded(bytes, from, to - from);
+  }
+
+  /** Reads at least a {@link #STEP}, so that no branch depends on the length of a short text. */
+  public static long ofPadded(byte[] bytes, int from, int length) {
+    long hash = FACTOR + length;
+    if (length <= STEP) {
+      long first = word(bytes, from) & MASKS[length + Long.BYTES];
+      return step(hash, first, word(bytes, from + Long.BYTES) & MASKS[length]);
     }
-    long rest = 0;
-    if (bytes.length - at >= Long.BYTES) {
-      rest = (long) WORDS.get(bytes, at) & ~(-1L << (Byte.SIZE * (to - at)));
-    } else {
-      for (int i = to - 1; i >= at; i--) {
-        rest = rest << Byte.SIZE | (bytes[i] & 0xFF);
-      }
+    // The last step may overlap another, and so needs no mask.
+    int last = from + length - STEP;
+    hash = step(step(hash, bytes, from), bytes, last);
+    for (int at = from + STEP; at < last; at += STEP) {
+      hash = step(hash, bytes, at);
     }
-    return fold(hash, rest);
+    return hash;
+  }
+
+  private static long step(long hash, byte[] bytes, int at) {
+    return step(hash, word(bytes, at), word(bytes, at + Long.BYTES));
+  }
+
+  private static long step(long hash, long first, long second) {
+    return product(first ^ OTHER_FACTOR, second ^ hash);
+  }
+
+  private static long word(byte[] bytes, int at) {
+    return (long) WORDS.get(bytes, at);
   }
 
   /** Takes a value as {@link ValueCopier} has copied it. */

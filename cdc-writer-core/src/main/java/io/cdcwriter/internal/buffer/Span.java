@@ -1,8 +1,6 @@
-package io.cdcwriter.internal.receipt;
+package io.cdcwriter.internal.buffer;
 
 import io.cdcwriter.Version;
-import io.cdcwriter.internal.buffer.ChangeIds;
-import io.cdcwriter.internal.buffer.ChangeRange;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +12,7 @@ import java.util.Objects;
  *
  * @param stream a hash of its name
  */
-record Span(long stream, Version first, Version last) {
+public record Span(long stream, Version first, Version last) {
 
   /**
    * Some changes of one stream.
@@ -22,20 +20,10 @@ record Span(long stream, Version first, Version last) {
    * @param rising whether no position is below the one before it
    */
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  record Listed(Span span, boolean rising, long[] hashes) {}
-
-  /** Lists the changes that a range includes. */
-  static List<Listed> list(ChangeIds ids, ChangeRange range) {
-    if (!ids.areAllAndRise(range.remaining())) {
-      return list(ids, range.included());
-    }
-    Version first = Objects.requireNonNull(ids.position(range.from()));
-    Version last = Objects.requireNonNull(ids.position(range.to() - 1));
-    return List.of(new Listed(new Span(ChangeIds.UNNAMED, first, last), true, ids.hashes()));
-  }
+  public record Listed(Span span, boolean rising, long[] hashes) {}
 
   /** Sorts changes by their streams, and leaves out those that have no position. */
-  static List<Listed> list(ChangeIds ids, int[] changes) {
+  public static List<Listed> list(ChangeIds ids, int[] changes) {
     Map<Long, Collector> byStream = new LinkedHashMap<>();
     Collector collector = null;
     for (int change : changes) {
@@ -52,7 +40,7 @@ record Span(long stream, Version first, Version last) {
     return byStream.values().stream().map(Collector::result).toList();
   }
 
-  static List<Span> of(List<Listed> changes) {
+  public static List<Span> of(List<Listed> changes) {
     return changes.stream().map(Listed::span).toList();
   }
 
