@@ -7,8 +7,10 @@ import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
@@ -103,6 +105,31 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
     write(writer(), changes(4, 10, change));
 
     assertThat(totals()).isEqualTo("10 55");
+  }
+
+  @Test
+  void aVersionInTheRowHasOnePositionHoweverItIsSpelt() {
+    String at = "2026-01-01T00:00:00.123Z";
+    Map<String, List<Object>> spellings =
+        Map.of(
+            "UInt64", List.of(7L, 7, "7", BigDecimal.valueOf(7)),
+            "DateTime64(3)", List.of(Instant.parse(at), at, OffsetDateTime.parse(at)));
+    spellings.forEach(
+        (type, values) -> {
+          db.execute(
+              "DROP TABLE IF EXISTS summing",
+              "DROP TABLE IF EXISTS totals",
+              "CREATE OR REPLACE TABLE t (id UInt64, n Int64, v %s) ENGINE = ReplacingMergeTree(v) ORDER BY id"
+                  .formatted(type));
+          createTotals();
+          CdcWriter cdc = writer();
+          values.forEach(value -> write(cdc, Change.upsert(row("id", 1, "n", 1, "v", value))));
+        });
+
+    assertThat(
+            select(
+                "SELECT first_position, count() FROM _cdc_writer_receipts WHERE notEmpty(hashes) GROUP BY 1 ORDER BY 1"))
+        .containsExactly("7 4", "1767225600123000000 3");
   }
 
   @Test

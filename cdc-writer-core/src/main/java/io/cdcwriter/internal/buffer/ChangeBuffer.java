@@ -31,7 +31,6 @@ public final class ChangeBuffer {
   /** From this size on, G1 may give an object whole regions, which can double what it takes. */
   private static final int HUMONGOUS = 512 * 1024;
 
-  private static final int POSITION_BYTES = 32;
   private static final int OCCURRENCE_BYTES = 56;
   private static final Operation[] OPERATIONS = Operation.values();
   private static final int OPERATION_MASK = 7;
@@ -49,10 +48,13 @@ public final class ChangeBuffer {
   private byte[] flags = {};
   private long[] lowBits = {};
   private long[] highBits = {};
+
+  /** The high and the low bits of each. */
+  private long[] positions = {};
+
   private @Nullable Object[] schemas = {};
   private @Nullable Object[] origins = {};
   private @Nullable Object[] streams = {};
-  private @Nullable Object[] positions = {};
   private @Nullable Object[] occurrences = {};
   private int size;
   private int versioned;
@@ -114,12 +116,14 @@ public final class ChangeBuffer {
     }
     if (change.stream() != null) {
       streams = size < streams.length ? streams : grow(streams, size);
-      positions = size < positions.length ? positions : grow(positions, size);
+      positions = 2 * size < positions.length ? positions : grow(positions, 2 * size + 1);
       // Callers may build the name anew for each change.
       boolean repeats = size > 0 && change.stream().equals(streams[size - 1]);
       streams[size] = repeats ? streams[size - 1] : change.stream();
-      positions[size] = change.position();
-      bytes += POSITION_BYTES + (repeats ? 0 : change.stream().length());
+      Version position = Objects.requireNonNull(change.position());
+      positions[2 * size] = position.high();
+      positions[2 * size + 1] = position.low();
+      bytes += repeats ? 0 : change.stream().length();
     }
     if (change.occurrence() != null) {
       occurrences = size < occurrences.length ? occurrences : grow(occurrences, size);
@@ -292,14 +296,6 @@ public final class ChangeBuffer {
     return hasVersion(change) ? new Version(high(change), lowBits[change]) : null;
   }
 
-  boolean versionsRise(int from, int to) {
-    int change = from + 1;
-    while (change < to && compareVersions(change, change - 1) >= 0) {
-      change++;
-    }
-    return versioned == size && change >= to;
-  }
-
   void mixVersions(int from, long[] hashes) {
     long[] ofOperations = Arrays.stream(OPERATIONS).mapToLong(ValueHashes::of).toArray();
     for (int i = 0; i < hashes.length; i++) {
@@ -340,9 +336,9 @@ public final class ChangeBuffer {
     return change < streams.length ? (String) streams[change] : null;
   }
 
-  /** Returns the change's place in its stream, which is its version unless it names a stream. */
-  @Nullable Version position(int change) {
-    return stream(change) != null ? (Version) positions[change] : version(change);
+  /** Takes a change that names its stream. */
+  Version positionInStream(int change) {
+    return new Version(positions[2 * change], positions[2 * change + 1]);
   }
 
   public @Nullable SourceSchema schema(int change) {
@@ -375,10 +371,7 @@ public final class ChangeBuffer {
     Occurrence occurrence = occurrence(index);
     Change change = schema == null ? bare : bare.withSchema(schema);
     change = origin == null ? change : change.withOrigin(origin);
-    change =
-        stream == null
-            ? change
-            : change.withPosition(stream, Objects.requireNonNull(position(index)));
+    change = stream == null ? change : change.withPosition(stream, positionInStream(index));
     return occurrence == null ? change : change.withOccurrence(occurrence);
   }
 
@@ -397,10 +390,10 @@ public final class ChangeBuffer {
     flags = new byte[0];
     lowBits = new long[0];
     highBits = lowBits;
+    positions = lowBits;
     schemas = new Object[0];
     origins = schemas;
     streams = schemas;
-    positions = schemas;
     occurrences = schemas;
   }
 }

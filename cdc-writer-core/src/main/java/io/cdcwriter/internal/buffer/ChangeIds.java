@@ -5,6 +5,7 @@ import io.cdcwriter.Version;
 import io.cdcwriter.internal.codec.value.ValueHashes;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,24 +37,13 @@ public final class ChangeIds {
     this.inRow = inRow;
     buffer = range.buffer();
     from = range.from();
-    streams = buffer.hasStreams() ? streams(range) : new long[0];
     hashes = ofValues(range);
     buffer.mixVersions(from, hashes);
-    for (int i = 0; i < streams.length; i++) {
-      Version position = streams[i] == UNNAMED ? null : buffer.position(from + i);
-      if (position != null) {
-        hashes[i] = with(hashes[i] + streams[i], position.high(), position.low());
-      }
-    }
-    all =
-        streams.length == 0 && buffer.versionsRise(from, range.to())
-            ? List.of(new Span.Listed(between(from, range.to() - 1), true, hashes))
-            : Span.list(this, IntStream.range(from, range.to()).toArray());
-  }
-
-  private Span between(int first, int last) {
-    return new Span(
-        UNNAMED, Objects.requireNonNull(position(first)), Objects.requireNonNull(position(last)));
+    streams = new long[buffer.hasStreams() ? range.size() : 0];
+    mixPositions();
+    Map<Long, Collector> byStream = new LinkedHashMap<>();
+    collect(from, range.to(), byStream);
+    all = byStream.values().stream().map(Collector::result).toList();
   }
 
   /** Returns a hash of each change's values alone. */
@@ -79,21 +69,21 @@ public final class ChangeIds {
     return hashes;
   }
 
-  private static long[] streams(ChangeRange range) {
+  private void mixPositions() {
     Map<String, Long> byName = new HashMap<>();
-    long[] streams = new long[range.size()];
     String previous = null;
     for (int i = 0; i < streams.length; i++) {
-      String name = range.buffer().stream(range.from() + i);
+      String name = buffer.stream(from + i);
       if (name != null) {
         streams[i] =
             name.equals(previous)
                 ? streams[i - 1]
                 : byName.computeIfAbsent(name, text -> ValueHashes.of(text) | 1);
+        Version position = buffer.positionInStream(from + i);
+        hashes[i] = with(hashes[i] + streams[i], position.high(), position.low());
       }
       previous = name;
     }
-    return streams;
   }
 
   static long with(long hash, long high, long low) {
@@ -102,7 +92,48 @@ public final class ChangeIds {
 
   /** Lists the changes that their range still includes. */
   public List<Span.Listed> list(ChangeRange range) {
-    return range.remaining() == hashes.length ? all : Span.list(this, range.included());
+    return range.remaining() == hashes.length ? all : list(range.included());
+  }
+
+  /** Sorts changes by their streams, and leaves out those that have no position. */
+  public List<Span.Listed> list(int[] changes) {
+    Map<Long, Collector> byStream = new LinkedHashMap<>();
+    for (int start = 0, end = 1; start < changes.length; end++) {
+      if (end == changes.length || changes[end] != changes[end - 1] + 1) {
+        collect(changes[start], changes[end - 1] + 1, byStream);
+        start = end;
+      }
+    }
+    return byStream.values().stream().map(Collector::result).toList();
+  }
+
+  /** Most changes rise within a stream, so only the ends of such runs need a closer look. */
+  private void collect(int first, int to, Map<Long, Collector> byStream) {
+    for (int start = first, end; start < to; start = end) {
+      end = start + 1;
+      Version position = position(start);
+      if (position != null) {
+        while (end < to && risesAt(end)) {
+          end++;
+        }
+        byStream
+            .computeIfAbsent(stream(start), stream -> new Collector(stream, position))
+            .add(start, end);
+      }
+    }
+  }
+
+  private boolean risesAt(int change) {
+    int before = change - 1;
+    if (stream(change) != stream(before)) {
+      return false;
+    } else if (stream(change) != UNNAMED) {
+      return buffer.positionInStream(change).compareTo(buffer.positionInStream(before)) >= 0;
+    } else if (buffer.hasVersion(change) && buffer.hasVersion(before)) {
+      return buffer.compareVersions(change, before) >= 0;
+    }
+    Version position = position(change);
+    return position != null && position.compareTo(Objects.requireNonNull(position(before))) >= 0;
   }
 
   public long hash(int change) {
@@ -119,21 +150,55 @@ public final class ChangeIds {
     return buffer.occurrence(change);
   }
 
-  public boolean hasPosition(int change) {
-    return buffer.hasVersion(change) || position(change) != null;
-  }
-
-  /** Compares the positions of two changes of one stream. */
-  public int compare(int first, int second) {
-    return stream(first) == UNNAMED && buffer.hasVersion(first) && buffer.hasVersion(second)
-        ? buffer.compareVersions(first, second)
-        : Objects.requireNonNull(position(first))
-            .compareTo(Objects.requireNonNull(position(second)));
-  }
-
   /** Returns null for a change that has neither a position nor a version. */
   public @Nullable Version position(int change) {
-    Version position = buffer.position(change);
-    return position != null ? position : inRow.apply(change);
+    if (stream(change) != UNNAMED) {
+      return buffer.positionInStream(change);
+    }
+    return buffer.hasVersion(change) ? buffer.version(change) : inRow.apply(change);
+  }
+
+  private final class Collector {
+    private final long stream;
+
+    /** The start and the end of each run. */
+    private final IntStream.Builder runs = IntStream.builder();
+
+    private Version lowest;
+    private Version highest;
+    private boolean rising = true;
+    private int size;
+
+    Collector(long stream, Version first) {
+      this.stream = stream;
+      lowest = first;
+      highest = first;
+    }
+
+    void add(int start, int end) {
+      Version first = Objects.requireNonNull(position(start));
+      Version last = Objects.requireNonNull(position(end - 1));
+      rising &= first.compareTo(highest) >= 0;
+      lowest = first.compareTo(lowest) < 0 ? first : lowest;
+      highest = last.compareTo(highest) > 0 ? last : highest;
+      runs.add(start).add(end);
+      size += end - start;
+    }
+
+    Span.Listed result() {
+      return new Span.Listed(
+          new Span(stream, lowest, highest), rising, size == hashes.length ? hashes : copy());
+    }
+
+    private long[] copy() {
+      long[] own = new long[size];
+      int[] bounds = runs.build().toArray();
+      for (int i = 0, at = 0; i < bounds.length; i += 2) {
+        int length = bounds[i + 1] - bounds[i];
+        System.arraycopy(hashes, bounds[i] - from, own, at, length);
+        at += length;
+      }
+      return own;
+    }
   }
 }

@@ -25,7 +25,7 @@ record Announcement(
     long changes =
         rows.hasDerivedRows() ? Arrays.stream(rows.changes()).distinct().count() : rows.size();
     boolean hasAll = inserts.size() == 1 && !rows.hasDerivedRows() && changes == range.remaining();
-    List<Span.Listed> listed = hasAll ? ids.list(range) : Span.list(ids, endingIn(inserts));
+    List<Span.Listed> listed = hasAll ? ids.list(range) : ids.list(endingIn(inserts));
     return new Announcement(inserts.get(0).id(), range, ids, listed, changes, rows.size());
   }
 

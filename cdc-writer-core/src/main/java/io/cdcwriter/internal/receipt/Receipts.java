@@ -315,7 +315,7 @@ public final class Receipts {
     }
     ReceiptLog log = current.log();
     UUID id = UUID.randomUUID();
-    for (Span.Listed some : Span.list(ids, range.replayed())) {
+    for (Span.Listed some : ids.list(range.replayed())) {
       Receipt receipt =
           new Receipt(
               log.table(), log.name(), some.span(), id, log.run(), State.SKIPPED, false, 0, 0);
