@@ -30,6 +30,8 @@ final class LibraryFeeder implements Feeder, CdcListener {
     OLD_IMAGE,
     /** Maps with positions in four streams, as a Kafka consumer polls them. */
     POSITIONS,
+    /** Maps that hold their versions, and so serve for one pass only. */
+    VERSION_FIELD,
     RECORD,
     TYPED
   }
@@ -83,6 +85,7 @@ final class LibraryFeeder implements Feeder, CdcListener {
         switch (use.input()) {
           case MAP -> shared(maps(data.maps(fields.size())));
           case POSITIONS -> shared(positioned(data.maps(fields.size())));
+          case VERSION_FIELD -> shared(withVersionField(data.maps(all.size())));
           case OLD_IMAGE ->
               shared(updates(data.oldImages(fields.size()), data.maps(fields.size())));
           case RECORD -> shared(records(data.arrays().stream().map(LibraryFeeder::order).toList()));
@@ -132,6 +135,10 @@ final class LibraryFeeder implements Feeder, CdcListener {
     List<String> streams = List.of("orders-0", "orders-1", "orders-2", "orders-3");
     return (row, version) ->
         send(row, Change.upsert(rows.get(row)).withPosition(streams.get(row / 500 % 4), version));
+  }
+
+  private Producer withVersionField(List<Map<String, @Nullable Object>> rows) {
+    return (row, version) -> send(row, Change.upsert(rows.get(row)));
   }
 
   private Producer updates(

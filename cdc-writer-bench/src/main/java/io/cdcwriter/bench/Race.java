@@ -19,6 +19,11 @@ final class Race {
   private static final double MIB = 1 << 20;
   private static final Duration LATENCY = Duration.ofMillis(20);
 
+  /**
+   * A virtual machine returns free pages to its host after two seconds, and they come back slowly.
+   */
+  private static final Duration PAUSE = Duration.ofMillis(3000);
+
   private record Entry(Contender contender, Tables tables, Feeder feeder, Result result) {}
 
   private final Scenario scenario;
@@ -95,6 +100,9 @@ final class Race {
       entry.tables().reset();
     }
     entry.feeder().prepare();
+    if (scenario.has(Trait.PAUSES)) {
+      Thread.sleep(PAUSE.toMillis());
+    }
     Meter meter = new Meter();
     entry.feeder().write();
     meter.stop((long) passes * data.source().rows(), result);

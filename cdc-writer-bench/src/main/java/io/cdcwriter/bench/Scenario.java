@@ -43,6 +43,8 @@ record Scenario(
     MEMORY,
     /** Three times the rounds, for a difference that is smaller than a round's noise. */
     MORE_ROUNDS,
+    /** Each sample waits until the machine has taken back the memory that the last one freed. */
+    PAUSES,
     /** It says nothing of a small size, so it runs only at the largest. */
     LARGE,
     /** Nothing is written. There are 2.5 times the rows, a third of the rounds, and no warm-up. */
@@ -77,6 +79,7 @@ record Scenario(
         exactlyOnce("once-burst", 10, APPEND_ONLY, Input.MAP, 2),
         exactlyOnce("once-100", 100, APPEND_ONLY, Input.MAP, 2),
         exactlyOnce("once-view", 10, WITH_VIEW, Input.MAP, 4),
+        exactlyOnce("once-field", 10, WITH_VIEW, Input.VERSION_FIELD, 1),
         verify());
   }
 
@@ -149,7 +152,8 @@ record Scenario(
         List.of(
             library("map-no-receipts", layout, new Use(input, 1, passes, false, false)),
             library("map", layout, new Use(input, 1, passes, false, true)));
-    return new Scenario(name, width, Changes.NEW, contenders, Set.of(LARGE, MORE_ROUNDS));
+    return new Scenario(
+        name, width, Changes.NEW, contenders, Set.of(LARGE, MORE_ROUNDS, Trait.PAUSES));
   }
 
   private static Scenario verify() {
