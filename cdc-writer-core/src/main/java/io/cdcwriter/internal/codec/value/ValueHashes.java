@@ -42,7 +42,7 @@ public final class ValueHashes {
    */
   private static final long[] MASKS =
       LongStream.rangeClosed(-Long.BYTES, STEP)
-          .map(bytes -> bytes >= Long.BYTES ? -1 : ~(-1L << Byte.SIZE * Math.max(0, bytes)))
+          .map(bytes -> bytes >= Long.BYTES ? -1 : ~(-1L << (Byte.SIZE * Math.max(0, bytes))))
           .toArray();
 
   private static final VarHandle WORDS =
