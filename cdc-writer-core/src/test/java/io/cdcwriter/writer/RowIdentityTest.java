@@ -112,6 +112,35 @@ class RowIdentityTest extends WriterTestBase {
     assertThat(finalRows("id")).containsExactly("3");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          false | ORDER BY (id, at)
+          true  | ORDER BY (toDate(at), id)
+          false | PARTITION BY toYYYYMM(at) ORDER BY id
+          """)
+  void aRowThatItsVersionPlacesLeavesNoTwin(boolean oneBatch, String keys) {
+    db.execute(
+        "CREATE TABLE t (id UInt64, s String, at DateTime, _del UInt8) ENGINE = ReplacingMergeTree(at, _del) "
+            + keys);
+    CdcWriter cdc = writer();
+    cdc.table(t(), options -> options.key("id"));
+    Change[] log = {
+      Change.upsert(row("id", 1, "s", "old", "at", "2026-01-01 00:00:00")),
+      Change.upsert(row("id", 2, "s", "deleted", "at", "2026-01-01 00:00:00")),
+      Change.upsert(row("id", 1, "s", "new", "at", "2026-02-01 00:00:00")),
+      Change.delete(row("id", 2, "at", "2026-03-01 00:00:00")),
+      Change.upsert(row("id", 2, "s", "late", "at", "2026-02-01 00:00:00"))
+    };
+
+    write(cdc, oneBatch, log);
+    write(cdc, log[0], log[1]);
+
+    assertThat(partitionRows("id, s")).containsExactly("1 new").isEqualTo(finalRows("id, s"));
+  }
+
   @Test
   void aDeleteRemovesTheTwinsThatAreStoredAlready() {
     createVersioned("day Date", BY_MONTH);

@@ -87,6 +87,22 @@ class ViewTargetsTest extends WriterTestBase {
     assertThat(rows("id, s", "o FINAL WHERE NOT gone")).containsExactly("1 new");
   }
 
+  @ParameterizedTest
+  @CsvSource({"ORDER BY id, 2", "ORDER BY id, 1", "PARTITION BY s ORDER BY id, 2"})
+  void aRowThatMovesInTheSourceStaysInItsCopy(String keys, long version) {
+    createVersioned("s String, at DateTime", "ORDER BY (s, id)");
+    createTarget("(ver, gone) " + keys, "SELECT id, s, at, $ FROM t");
+    CdcWriter cdc = writer();
+    cdc.table(t(), options -> options.key("id"));
+    write(cdc, upsert(1, "id", 1, "s", "b"), upsert(1, "id", 2, "s", "b"));
+
+    write(cdc, Change.patch(version, row("id", 1, "s", "c")), upsert(version, "id", 2, "s", "a"));
+
+    assertThat(rows("id, s", "o FINAL"))
+        .containsExactly("1 c", "2 a")
+        .isEqualTo(finalRows("id, s"));
+  }
+
   @Test
   void aHistoryIsSound() {
     createVersioned("s String");

@@ -41,7 +41,7 @@ public final class DerivedRow {
     return lineage;
   }
 
-  /** Whether this tombstone may be stored only once the row before it is. */
+  /** Whether it may be stored only once the row before it is. */
   boolean followsRow() {
     return followsRow;
   }

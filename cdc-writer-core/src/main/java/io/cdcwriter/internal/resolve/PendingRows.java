@@ -103,6 +103,16 @@ final class PendingRows {
     }
     rows.add(edit.change(), derived);
     afterRow.forEach(tombstone -> rows.add(edit.change(), tombstone));
+    if (derived != null
+        && !afterRow.isEmpty()
+        && history.isAt(edit.version())
+        && tombstones.hasCopy()) {
+      // Its tombstone had no lower version to take, and in the copy the later of the two wins.
+      DerivedRow again = new DerivedRow(binding.slots().size(), derived.kind(), derived.lineage());
+      again.copy(derived, binding.slots());
+      again.followRow();
+      rows.add(edit.change(), again);
+    }
     afterRow.clear();
     replaced += history.isPending() ? 1 : 0;
     history.replaceWith(row);
@@ -179,9 +189,15 @@ final class PendingRows {
 
   private DerivedRow addTombstone(
       Edit edit, Known old, @Nullable Position to, Collection<Slot> kept, DerivedRow.Kind kind) {
-    DerivedRow tombstone =
-        tombstones.of(edit, old.position(), Objects.requireNonNull(old.values()).get(), kept, kind);
-    if (to != null) {
+    DerivedRow values = Objects.requireNonNull(old.values()).get();
+    boolean atOldVersion = tombstones.needsOldVersion(edit, old);
+    if (atOldVersion && (to == null || !old.position().key().equals(to.key()))) {
+      // No new row of this key tells a late change that it is late.
+      rows.add(edit.change(), tombstones.of(edit, old.position(), values, kept, kind));
+    }
+    Edit dated = atOldVersion ? edit.withVersion(old.version()) : edit;
+    DerivedRow tombstone = tombstones.of(dated, old.position(), values, kept, kind);
+    if (to != null && !atOldVersion) {
       tombstones.keepBelow(edit, tombstone, old, to);
     }
     if (to != null

@@ -11,11 +11,14 @@ import io.cdcwriter.internal.encode.ChangeValidator;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Target;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,18 +26,50 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A tombstone takes its change's version, so that it beats every older row whenever that
  * arrives. But if a row moves to another partition and keeps its sorting key, a tombstone of the
- * same version can beat the new row under FINAL. That one takes the version before.
+ * same version can beat the new row under FINAL. That one takes the version before. So does that of
+ * any move, if a view's target may hold both rows under one key.
  */
 final class Tombstones {
   private record Undecided(Edit edit, DerivedRow tombstone, Position from, Position to) {}
 
   private final Binding binding;
   private final Keys keys;
+  private final boolean hasCopy;
   private final List<Undecided> undecided = new ArrayList<>();
 
   Tombstones(Binding binding) {
     this.binding = binding;
     keys = binding.keys();
+    hasCopy =
+        binding.schema().views().stream()
+            .flatMap(view -> Stream.ofNullable(view.target()))
+            .flatMap(Target::withShards)
+            .map(Target::definition)
+            .anyMatch(Tombstones::keepsLatest);
+  }
+
+  /** With its version in its key, a table is a history, whose older rows have to stay. */
+  private static boolean keepsLatest(Definition table) {
+    return table.engine().versionColumn().stream()
+        .anyMatch(version -> !table.sortingColumns().contains(version));
+  }
+
+  /** Whether the version places a row, so that only a tombstone of its own version lands on it. */
+  boolean needsOldVersion(Edit edit, History.Known old) {
+    Slot version = binding.version();
+    return version != null
+        && isOlder(old, edit)
+        && keys.position().contains(version)
+        && !keys.key().contains(version);
+  }
+
+  private static boolean isOlder(History.Known old, Edit edit) {
+    return old.version() != null && edit.version() != null && !old.version().equals(edit.version());
+  }
+
+  /** Whether a view's target may hold a key's rows in one place, wherever the table has them. */
+  boolean hasCopy() {
+    return hasCopy;
   }
 
   /** Returns a tombstone at the change's version. */
@@ -60,6 +95,10 @@ final class Tombstones {
   /** Lowers the version of a moved row's tombstone, if it could otherwise hide the new row. */
   void keepBelow(Edit edit, DerivedRow tombstone, History.Known old, Position to) {
     Position from = old.position();
+    if (hasCopy && from.key().equals(to.key()) && isOlder(old, edit)) {
+      lower(edit, tombstone, old.version());
+      return;
+    }
     // Within a partition the later row wins a tie, but a patch's tombstone comes after its row.
     boolean losesTie =
         edit.operation() != Operation.PATCH
