@@ -235,6 +235,26 @@ class PatchBaseTest extends WriterTestBase {
     assertThat(finalRows("s, n")).containsExactlyInAnyOrder("one 1", "large 2");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "Enum8('a' = 1) | Enum8('a' = 1, 'b' = 2) | b",
+        "Decimal(9, 1) | Decimal(18, 2) | 2.55"
+      })
+  void lettersWhoseKeysDidNotFitHoldNoPatchBackOnceReplayed(String type, String wider, String k) {
+    db.execute("CREATE TABLE t (id UInt8, k %s, %s ORDER BY (id, k)".formatted(type, REST));
+    write("batch", upsert(1, "id", 1, "k", k, "s", "one"), upsert(2, "id", 2, "k", k, "s", "two"));
+    db.execute("INSERT INTO t (id, s) VALUES (3, 'three')");
+    writer().editor(t(), options -> {}).changeTypes(List.of(new SourceSchema.Field("k", wider)));
+    write("batch", letters.stream().map(DeadLetter::change).toArray(Change[]::new));
+
+    write("batch", Change.patch(3, row("id", 1, "k", k, "n", 2)));
+
+    assertThat(finalRows("id, s, n")).containsExactly("1 one 2", "2 two 0", "3 three 0");
+  }
+
   @Test
   void aKeyThatWasRoundedSinceMayBeAnyKey() {
     db.execute("CREATE TABLE t (k Int64, " + REST + " ORDER BY k");

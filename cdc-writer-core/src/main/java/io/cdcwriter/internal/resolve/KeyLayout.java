@@ -71,9 +71,9 @@ public record KeyLayout(List<String> key, List<String> types, List<String> other
     }
     List<ColumnType> parsed = types.stream().map(ColumnType::parse).toList();
     List<List<Column>> matches = matches(now, parsed);
-    // An integer that the old type cannot hold was no key then.
+    // If the types have only grown, a value that the old one cannot hold was no key then.
     List<KeyDigest> otherwise =
-        matches.size() == 1 && onlyIntegersChanged(matches.get(0), parsed)
+        matches.size() == 1 && onlyWidened(matches.get(0), parsed)
             ? List.of()
             : List.of(digest(key.stream().map(column -> List.of())));
     return today -> {
@@ -83,12 +83,12 @@ public record KeyLayout(List<String> key, List<String> types, List<String> other
     };
   }
 
-  private static boolean onlyIntegersChanged(List<Column> match, List<ColumnType> types) {
+  private static boolean onlyWidened(List<Column> match, List<ColumnType> types) {
     return IntStream.range(0, match.size())
         .allMatch(
             i -> {
               ColumnType now = match.get(i).type();
-              return now.text().equals(types.get(i).text())
+              return now.bare().holdsAllOf(types.get(i).bare())
                   || (types.get(i).isInteger() && !now.isFloat());
             });
   }
