@@ -116,6 +116,18 @@ class PatchedColumnsTest extends WriterTestBase {
         .containsExactly("1 2 b 0", "2 0 c 0");
   }
 
+  @Test
+  void aClockWithoutBracketsIsKeptToo() {
+    assumeTrue(serverIsAtLeast(26, 11));
+    createVersioned("n UInt8, at DateTime MATERIALIZED CURRENT_TIMESTAMP");
+    db.execute(
+        "INSERT INTO t (id, at) SETTINGS insert_allow_materialized_columns = 1 VALUES (1, 7)");
+
+    write(writer(), Change.patch(2, row("id", 1, "n", 2)));
+
+    assertThat(finalRows("n, toUInt32(at)")).containsExactly("2 7");
+  }
+
   private boolean serverIsAtLeast(int year, int month) {
     String release = "arrayMap(n -> toUInt32(n), arraySlice(splitByChar('.', version()), 1, 2))";
     return select("SELECT %s >= [%s, %s]".formatted(release, year, month)).contains("1");

@@ -123,6 +123,9 @@ record CastCondition(boolean mayRound) {
               .map(String::valueOf)
               .collect(Collectors.joining(", ", x + " IN (", ")")));
     }
+    if (from.isInteger() && target.equals(new StorageType.Ip(4))) {
+      return Optional.of("%s = toUInt32(%s)".formatted(x, y));
+    }
     if (source instanceof StorageType.Enumeration && target instanceof StorageType.Enumeration) {
       return Optional.of(sameText(x, y));
     }

@@ -19,6 +19,11 @@ public final class Expressions {
           "now\\w*|today|yesterday|UTC_?timestamp|cur(rent_)?(date|timestamp)|rand\\w*|generate\\w*"
               + "|rowNumberIn\\w+|blockNumber|hostName",
           Pattern.CASE_INSENSITIVE);
+
+  /** Newer servers call these without brackets. */
+  private static final Pattern CLOCK_WORD =
+      Pattern.compile("(?i)current_(date|timestamp)|localtimestamp");
+
   private static final Pattern JSON_FUNCTION =
       Pattern.compile("(JSON|simpleJSON|visitParam|isValidJSON)\\w*");
   private static final Pattern HASH =
@@ -46,8 +51,11 @@ public final class Expressions {
   }
 
   public static boolean callsUnstable(String expression) {
-    return Fragment.of(expression).calls().stream()
-        .anyMatch(call -> UNSTABLE.matcher(call.function()).matches());
+    Fragment sql = Fragment.of(expression);
+    return sql.calls().stream().anyMatch(call -> UNSTABLE.matcher(call.function()).matches())
+        || sql.tokens().stream()
+            .filter(Token::isName)
+            .anyMatch(name -> CLOCK_WORD.matcher(name.value()).matches());
   }
 
   /** Whether the server has printed it with a secret left out, so that it cannot be run. */

@@ -33,6 +33,7 @@ class CastConditionTest {
       DateTime64(3, 'UTC') | DateTime('UTC') | '2020-01-01 10:00:00' | '2020-01-01 10:00:00.5'
       DateTime64(0, 'UTC') | DateTime('UTC') | '2020-01-01 10:00:00' | '1950-01-01 00:00:00'
       Int64 | DateTime('UTC') | 1700000000 | 1700000000000
+      UInt64 | IPv4 | 1 | 5000000000
       Int16 | Enum8('a' = 1) | 1 | 257
       LowCardinality(String) | Int32 | '007' | '5000000000'
       String | Nullable(Int32) | '7' | 'x'
