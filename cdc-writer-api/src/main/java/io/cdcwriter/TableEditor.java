@@ -54,7 +54,8 @@ public interface TableEditor {
   /**
    * Gives each field's column the declared type and casts the stored values, unless the column
    * holds that type's values as they are. A column that takes NULL goes on doing so, and none is
-   * narrowed. A String column holds any type.
+   * narrowed. A String column holds any type. In a table that the writer did not create, a column
+   * also stays if it is a usual choice for the type, as Date is for Date32.
    */
   void changeTypes(List<SourceSchema.Field> fields);
 
