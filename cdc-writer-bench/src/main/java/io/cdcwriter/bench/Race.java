@@ -22,7 +22,7 @@ final class Race {
   /**
    * A virtual machine returns free pages to its host after two seconds, and they come back slowly.
    */
-  private static final Duration PAUSE = Duration.ofMillis(3000);
+  private static final Duration PAUSE = Duration.ofSeconds(3);
 
   private record Entry(Contender contender, Tables tables, Feeder feeder, Result result) {}
 
