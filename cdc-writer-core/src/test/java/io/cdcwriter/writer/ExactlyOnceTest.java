@@ -298,7 +298,7 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
     assertThat(
             select(
                 "SELECT stream, hashes FROM _cdc_writer_receipts WHERE notEmpty(hashes) ORDER BY first_position"))
-        .containsExactly("-7279836336304578031 [-2907802880340474137]", "0 [-8979362609542872857]");
+        .containsExactly("-8463205059384753611 [7496495617895259676]", "0 [4269272341359825589]");
   }
 
   @Test

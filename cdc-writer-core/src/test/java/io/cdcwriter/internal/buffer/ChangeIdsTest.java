@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cdcwriter.Change;
 import io.cdcwriter.Version;
 import io.cdcwriter.internal.codec.value.ValueCopier;
+import io.cdcwriter.internal.codec.value.ValueHashes;
 import io.cdcwriter.internal.memory.ArrayPool;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -50,6 +51,17 @@ class ChangeIdsTest {
       assertThat(ids.list(range).stream().map(ChangeIdsTest::parts))
           .as("seed %s", seed)
           .containsExactlyElementsOf(expected);
+    }
+  }
+
+  @Test
+  void aTextsLengthDoesNotCancelOutItsCharacters() {
+    Map<Long, String> byHash = new HashMap<>();
+    for (int zeros = 0; zeros < 40; zeros++) {
+      for (int ones = 0; ones < 40; ones++) {
+        String text = "0".repeat(zeros) + "1".repeat(ones);
+        assertThat(byHash.put(ValueHashes.of(text), text)).as(text).isNull();
+      }
     }
   }
 

@@ -76,7 +76,8 @@ public final class ValueHashes {
 
   /** Reads at least a {@link #STEP}, so that no branch depends on the length of a short text. */
   public static long ofPadded(byte[] bytes, int from, int length) {
-    long hash = FACTOR + length;
+    // Spread over all bits, or one character could cancel out a difference in length.
+    long hash = FACTOR * (length + 1);
     if (length <= STEP) {
       long first = word(bytes, from) & MASKS[length + Long.BYTES];
       return step(hash, first, word(bytes, from + Long.BYTES) & MASKS[length]);
