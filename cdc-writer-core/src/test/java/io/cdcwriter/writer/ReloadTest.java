@@ -8,6 +8,7 @@ import io.cdcwriter.Finding;
 import io.cdcwriter.testkit.Fault;
 import io.cdcwriter.testkit.FaultProxy;
 import io.cdcwriter.testkit.Reply;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -136,6 +137,47 @@ class ReloadTest extends ExactlyOnceTestBase {
 
     assertThat(rows("toString((n, tags, mapSort(m)))", "t")).hasSize(6).isEqualTo(whole);
     assertThat(codes(second)).containsExactly(Finding.Code.REPLAY_MAY_REPEAT);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"MODIFY COLUMN x Float64", "MODIFY COLUMN s Nullable(String)", "CLEAR COLUMN x"})
+  void rowsThatDdlHasAlteredAreNotTakenForRemoved(String ddl) {
+    createAppendOnly("n Int64, x Float32, s String");
+    createTotals();
+    LongFunction<Change> event =
+        i -> i == 3 ? upsert(i, "id", i, "n", i, "s", "a") : upsert(i, "id", i, "n", i, "x", 0.1);
+    db.execute("INSERT INTO t (id) VALUES (0)");
+    write(open(builder().batchRows(3)), changes(1, 6, event));
+    db.execute("ALTER TABLE t " + ddl);
+    write(open(builder().batchRows(4)), changes(3, 10, event));
+
+    assertThat(rows("id", "t")).isEqualTo(ids(0, 10));
+    assertThat(totals()).isEqualTo("11 55");
+  }
+
+  @Test
+  void rowsThatHaveReplacedAsManyOthersDoNotHideAReload() {
+    createAppendOnly("n Int64");
+    write(writer(), events(1, 4));
+    db.execute("DELETE FROM t WHERE id > 2", "INSERT INTO t VALUES (5, 5), (6, 6)");
+    write(writer(), events(1, 4));
+
+    assertThat(rows("id", "t")).isEqualTo(ids(1, 6));
+  }
+
+  @Test
+  void innerMapsAndSetsMayComeInAnotherOrder() {
+    createAppendOnly("maps Array(Map(String, Int8)), sets Map(String, Array(String))");
+    for (List<String> keys : List.of(List.of("a", "b"), List.of("b", "a"))) {
+      List<?> maps = List.of(row(keys.get(0), 1, keys.get(1), 1));
+      Map<?, ?> sets = Map.of("k", new LinkedHashSet<>(keys));
+      write(writer(), upsert(1, "id", 1, "maps", maps), upsert(2, "id", 2, "sets", sets));
+      // From now on the table's size proves nothing.
+      db.execute("INSERT INTO t (id) SELECT max(id) + 1 FROM t");
+    }
+
+    assertThat(rows("id", "t")).isEqualTo(ids(1, 4));
   }
 
   @ParameterizedTest

@@ -177,6 +177,22 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
     return sizes;
   }
 
+  /** Whether the table has this size if all its inserts are stored, and it has lost no row. */
+  boolean addsUpTo(long rows) {
+    String sql =
+        """
+        WITH argMin(after - size, (announced, after)) AS before
+        SELECT before + sum(size) FROM (
+          SELECT max(changes) AS size, max(rows_after) AS after, min(at) AS announced
+          %s GROUP BY id HAVING size > 0 AND NOT %s)
+        HAVING before >= 0\
+        """
+            .formatted(from(), IS_VOID);
+    Set<Long> sizes = new HashSet<>();
+    receipts.select(query(sql), true, row -> sizes.add(row.number(0)));
+    return sizes.contains(rows);
+  }
+
   /** Voids the receipts of the changes that were stored before this time. */
   void clear(Instant before) {
     String columns = "table_id, stream, first_position, last_position, id, run";

@@ -31,6 +31,7 @@ final class Reload {
   private static final long SLOW = TimeUnit.SECONDS.toNanos(5);
 
   private final Services services;
+  private final ReceiptLog log;
 
   /**
    * Hashes of the missing rows, or of their keys. Stored again, they would vouch for later changes.
@@ -38,12 +39,14 @@ final class Reload {
   private final Set<Long> removed = new HashSet<>();
 
   private boolean seeks = true;
+  private boolean mayHaveLostRows;
 
   /** Whether rows are gone and it cannot be told which, so that all are stored again. */
   private boolean whole;
 
-  Reload(Services services) {
+  Reload(Services services, ReceiptLog log) {
     this.services = services;
+    this.log = log;
   }
 
   /** Takes the stored receipts that may list the changes. */
@@ -79,9 +82,20 @@ final class Reload {
     long startedAt = services.clock().nanos();
     RowSearch search = new RowSearch(services, encoder);
     Optional<BitSet> missing =
-        encoder.binding().schema().isKeyed() ? search.byKeys(replayed) : search.byValues(replayed);
+        encoder.binding().schema().isKeyed() ? search.byKeys(replayed) : seekRows(replayed, search);
     seeks = missing.isPresent() || services.clock().nanos() - startedAt < SLOW;
     return missing;
+  }
+
+  /** If the table has lost no row, those that seem missing were altered, as by a new type. */
+  private Optional<BitSet> seekRows(BitSet replayed, RowSearch search) {
+    Optional<BitSet> missing = search.byValues(replayed);
+    if (missing.isEmpty() || missing.get().isEmpty() || mayHaveLostRows) {
+      return missing;
+    }
+    mayHaveLostRows = search.count().filter(log::addsUpTo).isEmpty();
+    // Another program may have added as many rows as are gone.
+    return mayHaveLostRows ? missing : search.bySortingKey(replayed);
   }
 
   /** Adds the later changes with a missing one's values or, in a table with a key, with its key. */

@@ -95,7 +95,7 @@ final class ReplaySearch {
   ReplaySearch(Services services, ReceiptLog log) {
     this.services = services;
     this.log = log;
-    reload = new Reload(services);
+    reload = new Reload(services, log);
     waitUntil = services.clock().nanos();
   }
 

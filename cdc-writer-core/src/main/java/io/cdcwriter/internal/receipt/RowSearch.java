@@ -16,14 +16,19 @@ import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +38,12 @@ import org.jspecify.annotations.Nullable;
  */
 record RowSearch(Services services, RowEncoder encoder) {
   private static final long MAX_SECONDS = 20;
+
+  private static final String TOO_FEW = "if(found < length(sought), sought, [])";
+
+  /** The hash sorts a column that is a map, and the fields of these others have their places. */
+  private static final Pattern ORDERS_MAPS =
+      Pattern.compile("(?!.+Map\\(|Map\\(.*JSON).*\\b(Map|Tuple|Nested|JSON)\\b.*");
 
   private static final String SQL =
       """
@@ -57,7 +68,25 @@ record RowSearch(Services services, RowEncoder encoder) {
                         || slot == binding.deleted()
                         || isComparable(slot, changes))
             .toList();
-    return seek(changes, compared, List.of(), "if(found < length(sought), sought, [])", "0");
+    return seek(changes, compared, List.of(), TOO_FEW, "0");
+  }
+
+  /** Seeks rows by the only values that neither DDL nor an update can alter. */
+  Optional<BitSet> bySortingKey(BitSet changes) {
+    Set<String> sorting = encoder.binding().schema().storage().sortingColumns();
+    List<Slot> compared =
+        encoder.binding().slots().stream()
+            .filter(slot -> sorting.contains(slot.name()) && isComparable(slot, changes))
+            .toList();
+    return seek(changes, compared, List.of(), TOO_FEW, "0");
+  }
+
+  /** Unlike the size that the server keeps, this leaves out the rows that DELETE has hidden. */
+  Optional<Long> count() {
+    String sql = "SELECT toInt64(count()) FROM " + encoder.binding().schema().name().sql();
+    List<Long> count = new ArrayList<>();
+    select(Statement.of("receipts", sql), row -> count.add(row.number(0)));
+    return count.stream().findAny();
   }
 
   /**
@@ -97,17 +126,22 @@ record RowSearch(Services services, RowEncoder encoder) {
       return false;
     }
     boolean mayBeLeftOut = !column.isComputed() && !schema.isKeyed();
+    boolean ordersMaps = ORDERS_MAPS.matcher(column.type().text()).matches();
     return changes.stream()
         .allMatch(
-            change -> field.has(change) ? hasOneOrder(field.get(change), column) : mayBeLeftOut);
+            change ->
+                field.has(change) ? hasOneOrder(field.get(change), ordersMaps) : mayBeLeftOut);
   }
 
-  /**
-   * The hash sorts a column that is a map. Other maps and sets may come in another order each time.
-   */
-  private static boolean hasOneOrder(@Nullable Object value, Column column) {
-    return !(value instanceof Set)
-        && (!(value instanceof Map) || column.type().text().matches("(Map|Tuple|JSON)\\b.*"));
+  /** A map or a set may come in another order each time. */
+  private static boolean hasOneOrder(@Nullable Object value, boolean ordersMaps) {
+    if (value instanceof Map<?, ?> map) {
+      return ordersMaps && hasOneOrder(map.values(), true);
+    } else if (value instanceof Collection<?> list) {
+      return !(list instanceof Set)
+          && list.stream().allMatch(each -> hasOneOrder(each, ordersMaps));
+    }
+    return !(value instanceof Object[] array) || hasOneOrder(Arrays.asList(array), ordersMaps);
   }
 
   private static boolean hasTtl(Definition table, Column column) {
@@ -139,20 +173,27 @@ record RowSearch(Services services, RowEncoder encoder) {
         block(changes, Stream.concat(compared.stream(), ranking.stream()).distinct().toList());
     BitSet missing = new BitSet();
     try {
-      new ConsistentReads(services.server(), schema)
-          .select(
-              Statement.of("receipts", sql).with(settings()).withBatch(block),
-              row -> missing.set((int) row.number(0)));
-      return Optional.of(missing);
+      Statement query = Statement.of("receipts", sql).withBatch(block);
+      return select(query, row -> missing.set((int) row.number(0)))
+          ? Optional.of(missing)
+          : Optional.empty();
+    } finally {
+      block.release();
+    }
+  }
+
+  private boolean select(Statement query, Consumer<Row> rows) {
+    try {
+      new ConsistentReads(services.server(), encoder.binding().schema())
+          .select(query.with(settings()), rows);
+      return true;
     } catch (ServerFault fault) {
       if (fault.isBadLogin() || (fault.mayPass() && !fault.isTimeout())) {
         throw fault;
       }
-      return Optional.empty();
+      return false;
     } catch (Stop mayNotWaitForReplicas) {
-      return Optional.empty();
-    } finally {
-      block.release();
+      return false;
     }
   }
 
