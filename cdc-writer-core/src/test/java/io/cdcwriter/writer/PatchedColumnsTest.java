@@ -117,6 +117,22 @@ class PatchedColumnsTest extends WriterTestBase {
   }
 
   @Test
+  void aMaterializedValueOutlastsItsExpressionUntilAnInputChanges() {
+    createVersioned(
+        "n UInt8, s String, m String MATERIALIZED upper(s), twice UInt64 MATERIALIZED 2 * _v");
+    write(writer(), upsert(1, "id", 1, "s", "Ab"), upsert(1, "id", 2, "s", "Ab"));
+    db.execute("ALTER TABLE t MODIFY COLUMN m String MATERIALIZED lower(s)");
+
+    write(
+        writer(),
+        Change.patch(2, row("id", 1, "n", 2)),
+        Change.patch(3, row("id", 2, "s", "Cd")),
+        Change.patch(4, row("id", 2, "n", 2)));
+
+    assertThat(finalRows("id, n, m, twice")).containsExactly("1 2 AB 4", "2 2 cd 8");
+  }
+
+  @Test
   void aClockWithoutBracketsIsKeptToo() {
     assumeTrue(serverIsAtLeast(26, 11));
     createVersioned("n UInt8, at DateTime MATERIALIZED CURRENT_TIMESTAMP");

@@ -178,7 +178,7 @@ public final class Expiry {
     for (String name : table.columnsIn(expression)) {
       Slot slot = binding.slot(name);
       Column column = table.columns().get(name);
-      if (slot != null) {
+      if (slot != null && !binding.isOnlyCopied(slot)) {
         inputs.add(slot);
         continue;
       }
