@@ -48,6 +48,54 @@ class ChangedValuesTest extends WriterTestBase {
   }
 
   @Test
+  void aTimeVersionMayBeRoundedByItsConverter() {
+    db.execute(
+        "CREATE TABLE t (id UInt64, at DateTime('UTC')) ENGINE = ReplacingMergeTree(at) ORDER BY id");
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.convertWhenBad("at", at -> SECOND));
+
+    write(cdc, Change.upsert(row("id", 1, "at", FINE)));
+
+    assertThat(finalRows("at")).containsExactly("2024-05-06 07:08:09");
+  }
+
+  @Test
+  void aKeyIsNeitherClampedNorSetToNull() {
+    createVersioned(
+        "a Nullable(UInt8), b UInt8, c Nullable(UInt8)",
+        "ORDER BY (id, a, b, c) SETTINGS allow_nullable_key = 1");
+    CdcWriter cdc = writerWithSink();
+    cdc.table(
+        t(), t -> t.nullWhenBad("a").clamp("b").convertWhenBad("c", c -> c.equals("x") ? 7 : null));
+
+    write(
+        cdc,
+        upsert(1, "id", 1, "a", 300, "b", 1, "c", 1),
+        upsert(2, "id", 1, "a", 1, "b", 300, "c", 1),
+        upsert(3, "id", 1, "a", 1, "b", 1, "c", 300),
+        upsert(4, "id", 1, "a", null, "b", 1, "c", "x"));
+
+    assertThat(finalRows("ifNull(a, 99), b, c")).containsExactly("99 1 7");
+    assertThat(letters).hasSize(3).allMatch(letter -> letter.reason().contains("could merge"));
+  }
+
+  @Test
+  void aTimeThatTheClocksShowTwiceIsCounted() {
+    createVersioned("at DateTime('Europe/Berlin'), text DateTime('UTC')");
+    CdcWriter cdc = writer();
+    cdc.table(t(), t -> t.timePattern("text", "dd.MM.yyyy HH:mm VV"));
+
+    write(
+        cdc,
+        upsert(1, "id", 1, "at", "2026-10-25 02:30:00", "text", "25.10.2026 02:30 Europe/Berlin"),
+        upsert(2, "id", 2, "at", "2026-10-25 03:30:00", "text", "25.10.2026 03:30 Europe/Berlin"));
+
+    assertThat(finalRows("at = text, text"))
+        .containsExactly("1 2026-10-25 00:30:00", "1 2026-10-25 02:30:00");
+    assertThat(changed(cdc)).isEqualTo(2);
+  }
+
+  @Test
   void whatIsRoundedOrPaddedIsCountedAndVerifies() {
     createVersioned(
         "f Float32, at DateTime('UTC'), code LowCardinality(FixedString(3)), fs Array(Float32)");

@@ -169,7 +169,7 @@ public final class TableConfig implements TableOptions {
   @SuppressWarnings("NullAway") // javac 17 hides the nullness of type arguments in another jar.
   public TableOptions convertWhenBad(
       String column, Function<@Nullable Object, @Nullable Object> convert) {
-    fallbacks = fallbacks.with(new Fallback.Convert(convert), column);
+    fallbacks = fallbacks.with(new Fallback.Convert(convert, false), column);
     return this;
   }
 
@@ -301,6 +301,11 @@ public final class TableConfig implements TableOptions {
           json.get(name, columns).isPresent()
               ? ValueRules.Json.DECLARED
               : inferred ? ValueRules.Json.INFERRED : ValueRules.Json.NO;
+      boolean identifies =
+          schema.isKeyed()
+              && (key.contains(column.name())
+                  || schema.storage().engine().versionColumn().equals(Optional.of(column.name())));
+      Fallback fallback = fallbacks.get(name, columns).orElseGet(Fallback.Refuse::new);
       return new ValueRules(
           schema.serverZone(),
           schema.serverVersion(),
@@ -308,7 +313,7 @@ public final class TableConfig implements TableOptions {
           epochUnits.get(name, columns).orElse(null),
           timePatterns.get(name, columns).orElse(null),
           schema.isKeyed() && key.contains(column.name()),
-          fallbacks.get(name, columns).orElseGet(Fallback.Refuse::new),
+          identifies ? fallback.forKey() : fallback,
           false,
           fields.flagOf(column.name()).isPresent());
     };

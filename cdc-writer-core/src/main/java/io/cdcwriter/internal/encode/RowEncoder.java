@@ -199,11 +199,13 @@ public final class RowEncoder {
       throw new TooLarge();
     }
     boolean isEngines = slot == binding.version() || slot == binding.deleted();
-    // A version that was clamped or replaced would order changes wrongly.
+    // A position that was replaced would order changes wrongly. A time may need rounding.
     ColumnEncoder out =
         ColumnEncoder.create(
             slot.column().type(),
-            isEngines ? slot.rules().withoutFallback() : slot.rules(),
+            isEngines && !slot.column().type().isTime()
+                ? slot.rules().withoutFallback()
+                : slot.rules(),
             rows.size(),
             pool);
     Cells cells = cellsOfRuns(slot);

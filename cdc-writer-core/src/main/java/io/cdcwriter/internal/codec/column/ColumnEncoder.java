@@ -204,11 +204,19 @@ public final class ColumnEncoder {
     }
     long changes = context.changes;
     try {
-      put(new ValueCopier(Limits.COLUMN_BYTES).copy(replacement));
+      replacement = new ValueCopier(Limits.COLUMN_BYTES).copy(replacement);
+      if (replacement != null || !(fallback instanceof Fallback.Convert own && own.isKey())) {
+        put(replacement);
+        context.changes++;
+        return;
+      }
     } catch (Exception e) {
       throw undo(e, changes).within("after the column's converter");
     }
-    context.changes++;
+    throw new BadValueException(
+        refusal.getMessage()
+            + ". A key or version is never clamped or set to NULL, as two rows could merge; give it"
+            + " a value with convertWhenBad, or name the source's key if this is not part of it");
   }
 
   /** Whether a value has lost digits, even one that was then taken back. */

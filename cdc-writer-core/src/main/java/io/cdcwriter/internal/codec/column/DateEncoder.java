@@ -26,7 +26,7 @@ final class DateEncoder extends FixedWidthEncoder {
     super(shape, context, expectedRows);
     DateRange range =
         width == 2 ? DateRange.DATE : new ServerTypes(context.rules.serverVersion()).date32();
-    this.timestamps = new Timestamps(context.rules);
+    this.timestamps = new Timestamps(context.rules, context.countChange);
     this.first = range.first().toEpochDay();
     this.last = range.last().toEpochDay();
   }

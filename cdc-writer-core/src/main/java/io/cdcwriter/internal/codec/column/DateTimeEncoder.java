@@ -33,7 +33,7 @@ final class DateTimeEncoder extends FixedWidthEncoder {
   DateTimeEncoder(StorageType.DateTime shape, EncodeContext context, int expectedRows) {
     super(shape, context, expectedRows);
     ZoneId own = shape.zone();
-    this.timestamps = new Timestamps(context.rules);
+    this.timestamps = new Timestamps(context.rules, context.countChange);
     this.zone = (own != null ? own : context.rules.serverZone()).normalized();
     this.ticksPerSecond = Numbers.powerOfTen(shape.scale());
     this.nanosPerTick = (int) Numbers.powerOfTen(9 - shape.scale());
@@ -68,7 +68,8 @@ final class DateTimeEncoder extends FixedWidthEncoder {
     } else {
       long changes = context.changes;
       appendRead(value instanceof LocalDateTime local ? local : timestamps.read(value));
-      if (context.changes == changes && timestamps.isFinerThanNanos(value)) {
+      if ((context.rules.exact() || context.changes == changes)
+          && timestamps.isFinerThanNanos(value)) {
         context.roundOrRefuse();
       }
     }
@@ -82,7 +83,9 @@ final class DateTimeEncoder extends FixedWidthEncoder {
     } else {
       LocalDateTime local =
           time instanceof LocalDate date ? date.atStartOfDay() : (LocalDateTime) time;
-      appendInstant(local.toEpochSecond(Timestamps.offset(local, zone)), local.get(NANO_OF_SECOND));
+      appendInstant(
+          local.toEpochSecond(Timestamps.offset(local, zone, context.countChange)),
+          local.get(NANO_OF_SECOND));
     }
   }
 

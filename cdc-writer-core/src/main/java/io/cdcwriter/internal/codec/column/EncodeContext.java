@@ -13,6 +13,8 @@ final class EncodeContext {
   /** How many values were changed. Whoever takes a value back also resets this. */
   long changes;
 
+  final Runnable countChange = () -> changes++;
+
   boolean hasRounded;
 
   /** How many Variants are trying their types. A value must not be clamped into the wrong one. */

@@ -25,8 +25,8 @@ final class Times {
 
   Times(EncodeContext context) {
     this.context = context;
-    this.timestamps = new Timestamps(context.rules);
-    this.pattern = TimePattern.of(context.rules);
+    this.timestamps = new Timestamps(context.rules, context.countChange);
+    this.pattern = TimePattern.of(context.rules, context.countChange);
   }
 
   /** Counts or refuses a time that is finer than a tick. The caller drops those digits. */

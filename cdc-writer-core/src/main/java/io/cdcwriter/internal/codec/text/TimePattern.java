@@ -27,8 +27,10 @@ public final class TimePattern {
 
   private final DateTimeFormatter formatter;
   private final boolean dayAfterYear;
+  private final Runnable ambiguous;
 
-  private TimePattern(String pattern) {
+  private TimePattern(String pattern, Runnable ambiguous) {
+    this.ambiguous = ambiguous;
     dayAfterYear = DAY_AFTER_YEAR.matcher(pattern).find();
     formatter =
         new DateTimeFormatterBuilder()
@@ -44,9 +46,9 @@ public final class TimePattern {
     DateTimeFormatter unused = DateTimeFormatter.ofPattern(pattern, Locale.US);
   }
 
-  public static @Nullable TimePattern of(ValueRules rules) {
+  public static @Nullable TimePattern of(ValueRules rules, Runnable ambiguous) {
     String pattern = rules.timePattern();
-    return pattern == null ? null : new TimePattern(pattern);
+    return pattern == null ? null : new TimePattern(pattern, ambiguous);
   }
 
   /**
@@ -73,7 +75,7 @@ public final class TimePattern {
     return !dayAfterYear && ISO_DATE.matcher(text).lookingAt();
   }
 
-  private static Temporal resolve(TemporalAccessor fields) throws BadValueException {
+  private Temporal resolve(TemporalAccessor fields) throws BadValueException {
     LocalDate date = fields.query(TemporalQueries.localDate());
     LocalTime time = fields.query(TemporalQueries.localTime());
     ZoneId zone = fields.query(TemporalQueries.zone());
@@ -101,6 +103,6 @@ public final class TimePattern {
       return local;
     }
     ZoneOffset offset = fields.query(TemporalQueries.offset());
-    return local.atOffset(offset != null ? offset : Timestamps.offset(local, zone));
+    return local.atOffset(offset != null ? offset : Timestamps.offset(local, zone, ambiguous));
   }
 }

@@ -28,9 +28,10 @@ public final class Timestamps {
   private final @Nullable TimeUnit unit;
   private final @Nullable TimePattern pattern;
 
-  public Timestamps(ValueRules rules) {
+  /** Runs {@code ambiguous} for each text whose own zone shows its time twice. */
+  public Timestamps(ValueRules rules, Runnable ambiguous) {
     this.unit = rules.epochUnit();
-    this.pattern = TimePattern.of(rules);
+    this.pattern = TimePattern.of(rules, ambiguous);
   }
 
   /** Returns an Instant, LocalDate, LocalDateTime or OffsetDateTime. */
@@ -151,7 +152,8 @@ public final class Timestamps {
   }
 
   /** Returns the zone's offset at that time: the earlier one if its clocks show the time twice. */
-  public static ZoneOffset offset(LocalDateTime local, ZoneId zone) throws BadValueException {
+  public static ZoneOffset offset(LocalDateTime local, ZoneId zone, Runnable ambiguous)
+      throws BadValueException {
     if (zone instanceof ZoneOffset fixed) {
       return fixed;
     }
@@ -161,6 +163,9 @@ public final class Timestamps {
           "the time does not exist in "
               + zone
               + ", whose clocks skip it; send an offset with it, or use a column in UTC");
+    }
+    if (offsets.size() > 1) {
+      ambiguous.run();
     }
     return offsets.get(0);
   }

@@ -93,6 +93,15 @@ public record ValueRules(
 
     record Clamp() implements Fallback {}
 
-    record Convert(Function<@Nullable Object, @Nullable Object> function) implements Fallback {}
+    record Convert(Function<@Nullable Object, @Nullable Object> function, boolean isKey)
+        implements Fallback {}
+
+    /** Returns it for a key or a version, where NULL or a limit would stand for many values. */
+    @SuppressWarnings("NullAway") // It misses the nullness of the function's result.
+    default Fallback forKey() {
+      return this instanceof Refuse
+          ? this
+          : new Convert(this instanceof Convert own ? own.function() : value -> null, true);
+    }
   }
 }

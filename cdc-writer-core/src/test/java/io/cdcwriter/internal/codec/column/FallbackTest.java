@@ -53,11 +53,12 @@ class FallbackTest extends Examples {
   @Test
   void aConverterSeesOnlyBadValues() {
     ValueRules round =
-        fallback(new Fallback.Convert(v -> ((BigDecimal) v).setScale(2, RoundingMode.HALF_UP)));
+        fallback(
+            new Fallback.Convert(v -> ((BigDecimal) v).setScale(2, RoundingMode.HALF_UP), false));
 
     stores(round, "Decimal(9, 2)", new BigDecimal("1.239"), "1.24", 1);
     stores(round, "Decimal(9, 2)", "1.5", "1.5", 0);
-    stores(fallback(new Fallback.Convert(v -> 7)), "Int8", null, "7", 1);
+    stores(fallback(new Fallback.Convert(v -> 7, false)), "Int8", null, "7", 1);
     refuses(round, "Decimal(9, 2)", "x", "converter threw java.lang.ClassCastException");
     refuses(round, "Decimal(3, 2)", new BigDecimal("9.999"), "after the column's converter");
   }

@@ -204,7 +204,7 @@ class TimeTypesTest extends Examples {
 
   @Test
   void aTimeWithoutAZoneKeepsItsDigits() {
-    stores(NEW_YORK, LocalDateTime.of(2024, 11, 3, 1, 30), "2024-11-03 01:30:00");
+    changes(NEW_YORK, LocalDateTime.of(2024, 11, 3, 1, 30), "2024-11-03 01:30:00");
     assertThat(server.print("toTimeZone(v, 'UTC')")).containsExactly("2024-11-03 05:30:00");
     stores(NEW_YORK, "2024-05-06", "2024-05-06 00:00:00");
     stores(UTC, "2024-05-06T24:00:00", "2024-05-07 00:00:00");
