@@ -47,12 +47,14 @@ final class JsonDocuments {
   private final EncodeContext context;
   private final ArrayNumbers arrayNumbers;
   private final boolean sending;
+  private final boolean misread;
   private long pathCharacters;
 
   private JsonDocuments(EncodeContext context, ArrayNumbers arrayNumbers, boolean sending) {
     this.context = context;
     this.arrayNumbers = arrayNumbers;
     this.sending = sending;
+    misread = sending && new ServerTypes(context.rules.serverVersion()).misreadsJson();
   }
 
   /** Takes JSON text, its bytes, a map or a record. */
@@ -131,7 +133,8 @@ final class JsonDocuments {
       } else if (paths.containsKey(path)) {
         throw new BadValueException("the JSON has two members with one path; send only one");
       } else if (declared == null) {
-        paths.put(path, value instanceof Number number ? number(number) : untyped(value, place));
+        paths.put(
+            path, value instanceof Number number ? lone(number, place) : untyped(value, place));
       } else {
         try {
           paths.put(path, typed(value, declared, place));
@@ -166,9 +169,7 @@ final class JsonDocuments {
         return true;
       }
     }
-    if (sending
-        && type.skipped().stream().anyMatch(path::startsWith)
-        && new ServerTypes(context.rules.serverVersion()).misreadsJson()) {
+    if (misread && type.skipped().stream().anyMatch(path::startsWith)) {
       throw new BadValueException(
           "this server would drop a path that only begins like a SKIP path; use SKIP REGEXP");
     }
@@ -229,6 +230,15 @@ final class JsonDocuments {
       checkArrayOfArrays(elements);
     }
     return Collections.unmodifiableList(elements);
+  }
+
+  /** An older server treats a path's lone numbers as it does those of its arrays. */
+  private @Nullable Number lone(Number given, Place place) throws BadValueException {
+    Number number = number(given);
+    if (misread && number != null) {
+      arrayNumbers.add(~place.path(), number);
+    }
+    return number;
   }
 
   private @Nullable Number number(Number number) throws BadValueException {

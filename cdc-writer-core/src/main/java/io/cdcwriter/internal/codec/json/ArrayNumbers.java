@@ -38,8 +38,8 @@ public final class ArrayNumbers {
     }
     if (longIntegerPaths.contains(path) && floatPaths.contains(path)) {
       throw new BadValueException(
-          "the JSON type would round a large integer, since this row or another in the batch has an"
-              + " array of floats at its path; declare a type for the path, or send it as a string");
+          "the JSON type would round a large integer, since this row or another in the batch has a"
+              + " float or an array of floats at its path; declare a type for the path, or send it as a string");
     }
   }
 

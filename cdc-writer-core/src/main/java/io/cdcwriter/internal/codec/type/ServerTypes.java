@@ -170,7 +170,8 @@ public record ServerTypes(String version) {
   }
 
   /**
-   * 25.8 takes {@code SKIP a} to cover {@code ab}, and misreads a fraction of a second before 1970.
+   * 25.8 takes {@code SKIP a} to cover {@code ab}, misreads a fraction of a second before 1970, and
+   * reads an integer as a float if an earlier row has one at its path.
    */
   public boolean misreadsJson() {
     return !isAtLeast(26, 11);

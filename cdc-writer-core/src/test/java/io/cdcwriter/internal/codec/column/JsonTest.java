@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.codec.text.ValueRules.Json;
+import io.cdcwriter.internal.codec.type.ColumnType;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
@@ -128,6 +129,16 @@ class JsonTest extends Examples {
     for (String text : List.of("[1]", "1", "null")) {
       refuses("Nullable(JSON)", text, "only objects");
     }
+  }
+
+  @Test
+  void anOlderServerWouldRoundAnIntegerAfterALoneFloat() {
+    List<String> rows = List.of("{\"a\":0.5}", "{\"a\":9007199254740993}");
+    ValueRules older = ValueRules.strict(server.rules.serverZone(), "25.8.1.1");
+
+    assertThatThrownBy(() -> ColumnEncoder.of(ColumnType.parse("JSON"), older, rows))
+        .hasMessageContaining("would round a large integer");
+    assertThat(Columns.of("JSON", Columns.STRICT, rows).data().rows()).isEqualTo(2);
   }
 
   @Test
