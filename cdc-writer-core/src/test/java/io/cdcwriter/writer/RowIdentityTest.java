@@ -142,6 +142,70 @@ class RowIdentityTest extends WriterTestBase {
   }
 
   @Test
+  void aTableThatSortsByItsVersionKeepsEachChange() {
+    createVersioned("s String", "ORDER BY (id, _v)");
+
+    write(
+        writer(),
+        upsert(1, "id", 1, "s", "a"),
+        Change.update(2, row("id", 1), row("id", 1, "s", "b")),
+        Change.update(3, row("id", 1), row("id", 2, "s", "b")),
+        Change.delete(4, row("id", 2)));
+
+    assertThat(rows("_v, id, _del", "t"))
+        .containsExactly("1 1 0", "2 1 0", "3 1 1", "3 2 0", "4 2 1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ORDER BY (id, _v)", "PARTITION BY intDiv(_v, 10) ORDER BY id"})
+  void aTruncateReachesRowsThatTheirVersionPlaces(String keys) {
+    createVersioned("s String", keys);
+    CdcWriter cdc = writer();
+    cdc.table(t(), options -> options.key("id"));
+    write(cdc, upsert(1, "id", 1, "s", "a"), upsert(2, "id", 2, "s", "a"));
+    write(cdc, upsert(24, "id", 2, "s", "b"), upsert(25, "id", 3, "s", "kept"));
+    assertThat(partitionRows("id, s")).containsExactly("1 a", "2 b", "3 kept");
+
+    write(cdc, Change.truncate(25));
+
+    assertThat(partitionRows("id, s")).containsExactly("3 kept").isEqualTo(finalRows("id, s"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRowMovesToTheConstantDefaultOfASortingColumnThatItLeavesOut(boolean oneBatch) {
+    createVersioned("s String, zone String DEFAULT 'eu'", "ORDER BY (zone, id)");
+    CdcWriter cdc = writer();
+    cdc.table(t(), options -> options.key("id"));
+
+    write(
+        cdc,
+        oneBatch,
+        upsert(1, "id", 1, "s", "a", "zone", "us"),
+        upsert(2, "id", 1, "s", "b"),
+        upsert(3, "id", 2, "s", "c"),
+        Change.update(4, row("id", 2), row("id", 2, "s", "d", "zone", "us")),
+        Change.patch(5, row("id", 2, "s", "e")),
+        upsert(6, "id", 3),
+        Change.delete(7, row("id", 3)));
+
+    assertThat(finalRows("id, s, zone")).containsExactly("1 b eu", "2 e us");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'DEFAULT 1', false, could merge", "DEFAULT rand(), true, not a constant"})
+  void aRowThatADefaultCouldMisplaceIsBad(String computed, boolean named, String why) {
+    createVersioned("k UInt32 " + computed, "ORDER BY (k, id)");
+    CdcWriter cdc = writerWithSink();
+    cdc.table(t(), options -> options.key(named ? new String[] {"id"} : new String[] {"k", "id"}));
+
+    write(cdc, upsert(1, "id", 1));
+
+    assertThat(rows("id", "t")).isEmpty();
+    assertThat(letters).singleElement().matches(letter -> letter.reason().contains(why));
+  }
+
+  @Test
   void aDeleteRemovesTheTwinsThatAreStoredAlready() {
     createVersioned("day Date", BY_MONTH);
     db.execute("INSERT INTO t VALUES (1, '2026-02-10', 1, 0), (1, '2026-01-10', 2, 0)");

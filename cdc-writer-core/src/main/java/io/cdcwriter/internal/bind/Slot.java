@@ -4,6 +4,7 @@ import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.codec.BadValueException;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.sql.Sql;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,10 @@ public final class Slot {
   /** Returns the old images' values, or null if none has the column. */
   public @Nullable Cells before() {
     return before;
+  }
+
+  public boolean hasConstantDefault() {
+    return column.kind() == Column.Kind.DEFAULT && Expressions.isLiteral(column.expression());
   }
 
   public boolean inRow(int change) {

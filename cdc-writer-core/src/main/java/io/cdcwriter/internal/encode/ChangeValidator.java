@@ -59,19 +59,30 @@ public final class ChangeValidator {
     for (Slot slot : key) {
       String lacks = " lacks the key column " + Sql.name(slot.name());
       if (!isInEveryChange(slot)) {
-        range.refuseAll(change -> !slot.inRow(change), "the row" + lacks);
+        String why =
+            slot.column().isComputed()
+                ? ". Its DEFAULT could merge two rows; send it, or name the source's key with the table option key"
+                : "";
+        range.refuseAll(
+            change -> !slot.inRow(change) && !isBesideRow(slot, change), "the row" + lacks + why);
       }
       if (buffer.operations().contains(Operation.UPDATE)
           || buffer.operations().contains(Operation.PATCH)) {
         range.refuseAll(
-            change -> buffer.hasBefore(change) && !slot.inOldRow(change), "the old image" + lacks);
+            change ->
+                buffer.hasBefore(change) && !slot.inOldRow(change) && !isBesideRow(slot, change),
+            "the old image" + lacks);
       }
     }
     for (Slot slot : binding.keys().sorting()) {
-      if (binding.schema().isKeyed() && !isInEveryChange(slot)) {
+      if (binding.schema().isKeyed() && !isInEveryChange(slot) && !slot.hasConstantDefault()) {
+        String why =
+            slot.column().isComputed()
+                ? ". Its DEFAULT is not a constant, so the row could be stored beside its old one; send it"
+                : "";
         range.refuseAll(
-            change -> isWholeRow(change) && !slot.inRow(change),
-            "the row lacks the sorting column " + Sql.name(slot.name()));
+            change -> isWholeRow(change) && !slot.inRow(change) && !isBesideRow(slot, change),
+            "the row lacks the sorting column " + Sql.name(slot.name()) + why);
       }
     }
     if (key.isEmpty() && binding.slots().stream().noneMatch(ChangeValidator::isInEveryChange)) {
@@ -83,6 +94,10 @@ public final class ChangeValidator {
           change -> sent.stream().noneMatch(slot -> slot.inRow(change)),
           "no field of the row matches a column");
     }
+  }
+
+  private boolean isBesideRow(Slot slot, int change) {
+    return slot == binding.version() && buffer.hasVersion(change);
   }
 
   private static boolean isInEveryChange(Slot slot) {

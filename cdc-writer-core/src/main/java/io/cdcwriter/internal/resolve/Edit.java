@@ -5,6 +5,7 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Keys;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
+import io.cdcwriter.internal.encode.Grouping;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Engine;
@@ -32,7 +33,7 @@ record Edit(
     boolean live) {
 
   /** Reads these changes. One whose position cannot be stored is marked bad. */
-  static List<Edit> of(RowEncoder encoder, Rows rows) {
+  static List<Edit> of(RowEncoder encoder, Rows rows, Grouping.Literals literals) {
     Binding binding = encoder.binding();
     ChangeBuffer buffer = binding.buffer();
     Rows withOld = rows.where(row -> buffer.hasBefore(rows.change(row)));
@@ -41,15 +42,37 @@ record Edit(
         positions(encoder, encoder.fields(withOld, binding.keys().position(), Slot::before));
     List<@Nullable Object> versions = given(encoder, binding.version(), rows);
     List<@Nullable Object> flags = given(encoder, binding.deleted(), rows);
+    placeByDefaults(binding, rows, news, literals);
+    int versionInKey =
+        binding.version() == null ? -1 : binding.keys().key().indexOf(binding.version());
     List<Edit> edits = new ArrayList<>();
     for (int row = 0, old = 0; row < rows.size(); row++) {
       int change = rows.change(row);
       Position from = buffer.hasBefore(change) ? olds.get(old++) : news.get(row);
+      if (versionInKey >= 0 && !from.knows(binding.keys().key())) {
+        // The table is a history, in which each change is about its own version.
+        from.set(versionInKey, versions.get(row));
+      }
       boolean live = !Engine.isDeleted(flags.get(row));
       edits.add(
           new Edit(change, buffer.operation(change), from, news.get(row), versions.get(row), live));
     }
     return edits;
+  }
+
+  /** A whole row that leaves out a sorting column will lie where its default says. */
+  private static void placeByDefaults(
+      Binding binding, Rows rows, List<Position> positions, Grouping.Literals literals) {
+    for (Slot slot : binding.keys().sorting().stream().filter(Slot::hasConstantDefault).toList()) {
+      List<@Nullable Object> value = null;
+      for (int row = 0; row < rows.size(); row++) {
+        int change = rows.change(row);
+        if (!slot.inRow(change) && isWholeRow(binding.buffer().operation(change))) {
+          value = value != null ? value : literals.of(List.of(slot.column()));
+          positions.get(row).set(binding.keys().position().indexOf(slot), value.get(0));
+        }
+      }
+    }
   }
 
   private static List<Position> positions(RowEncoder encoder, Rows rows) {
@@ -106,6 +129,10 @@ record Edit(
   }
 
   boolean isWholeRow() {
+    return isWholeRow(operation);
+  }
+
+  private static boolean isWholeRow(Operation operation) {
     return operation == Operation.UPSERT || operation == Operation.UPDATE;
   }
 

@@ -5,6 +5,7 @@ import io.cdcwriter.internal.bind.Binding;
 import io.cdcwriter.internal.bind.Slot;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.dryrun.DryRun;
+import io.cdcwriter.internal.encode.Grouping;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.transport.Row;
@@ -86,6 +87,7 @@ public final class Resolver {
   public Resolver(
       RowEncoder encoder,
       Server server,
+      Grouping.Literals literals,
       PatchMemory memory,
       @Nullable StoredRows earlier,
       long maxBytes) {
@@ -104,23 +106,23 @@ public final class Resolver {
     selection = new Selection(encoder);
     // A batch that is written again on the rows that it first read cannot be split.
     long room = earlier == null ? maxBytes : Long.MAX_VALUE;
-    readEdits(room);
+    readEdits(room, literals);
     stored =
         earlier != null
             ? earlier
             : new ReadBack(server).read(encoder, included(), others(), memory);
     if (selection.pick(stored)) {
-      readEdits(room);
+      readEdits(room, literals);
     }
     readSetAside();
   }
 
-  private void readEdits(long maxBytes) {
+  private void readEdits(long maxBytes, Grouping.Literals literals) {
     Rows rows = selection.picked();
     limit(rows.size(), maxBytes);
     // First, so that no bad value spreads to the patches that would build on it.
     changesValues = encoder.check(rows) > 0;
-    edits = Edit.of(encoder, selection.picked());
+    edits = Edit.of(encoder, selection.picked(), literals);
   }
 
   /**

@@ -5,6 +5,7 @@ import io.cdcwriter.internal.Stop;
 import io.cdcwriter.internal.codec.type.ColumnType;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
@@ -131,11 +132,16 @@ record TruncateStatement(Server server, Duration timeout) {
       send(schema, below, insert + "%s, 1 FROM (%s) WHERE %s".formatted(version, newest, deleted));
     }
     // A tombstone must not tie with its row, or an abandoned insert that lands late would win.
-    String above = "if(%s = %s, %s, %s)".formatted(version, before, cut, before);
-    send(
-        schema,
-        below,
-        insert + "%s, 1 FROM %s FINAL WHERE %s < %s".formatted(above, table, version, cut));
+    Definition storage = schema.storage();
+    String name = schema.versionColumn().orElseThrow().name();
+    boolean sorts = storage.sortingColumns().contains(name);
+    String above = sorts ? before : "if(%s = %s, %s, %s)".formatted(version, before, cut, before);
+    String live = ", 1 FROM %s FINAL WHERE %s < %s".formatted(table, version, cut);
+    send(schema, below, insert + above + live);
+    if (sorts || storage.columnsIn(storage.partitionKey()).contains(name)) {
+      // The version places a row, so only a tombstone of its own version lands on it.
+      send(schema, below, insert + version + live);
+    }
   }
 
   AppendOnlyRows appendOnly(Schema schema) {

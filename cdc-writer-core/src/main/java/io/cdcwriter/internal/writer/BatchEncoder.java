@@ -98,7 +98,8 @@ final class BatchEncoder {
 
       PatchMemory memory = badRows.memory().of(binding.schema());
       long share = services.budget().share();
-      resolver = new Resolver(encoder, services.server(), memory, batch.builtOn(), share);
+      resolver =
+          new Resolver(encoder, services.server(), this::evaluate, memory, batch.builtOn(), share);
     }
     while (badRows.tolerates(range)) {
       int bad = range.bad().size();
