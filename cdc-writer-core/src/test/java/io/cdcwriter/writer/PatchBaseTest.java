@@ -61,6 +61,24 @@ class PatchBaseTest extends WriterTestBase {
     assertThat(letters).isEmpty();
   }
 
+  @Test
+  void whatWasSetAsideFollowsItsTableIntoAnotherDatabase() {
+    createVersioned("s String, n UInt8");
+    write("batch", STALE[0], STALE[1], upsert(1, "id", 2, "s", "other"));
+    String other = db.name() + "_other";
+    try (CdcWriter cdc = writerWithSink()) {
+      db.execute("CREATE DATABASE " + other, "RENAME TABLE t TO " + other + ".u");
+      cdc.table(other + ".u").write(STALE[2]);
+      cdc.table(other + ".u").write(Change.patch(4, row("id", 2, "n", 2)));
+      cdc.flush();
+
+      assertThat(rows("s, n", other + ".u FINAL")).containsExactly("old 1", "other 2");
+      assertThat(letterVersions()).containsExactly(2L, 3L);
+    } finally {
+      db.execute("DROP DATABASE IF EXISTS " + other);
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"batch", "flush"})
   void aWholeRowOrAPatchOfTheSameColumnsEndsThat(String how) {

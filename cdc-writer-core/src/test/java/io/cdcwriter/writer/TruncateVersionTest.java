@@ -69,6 +69,16 @@ class TruncateVersionTest extends WriterTestBase {
   }
 
   @Test
+  void itOutlastsPartitionsThatAreDetachedAndAttached() {
+    truncated(false);
+    db.execute("ALTER TABLE t DETACH PARTITION tuple()", "ALTER TABLE t ATTACH PARTITION tuple()");
+    assertThat(afterLateChange(t())).isEmpty();
+
+    db.execute("TRUNCATE TABLE t");
+    assertThat(afterLateChange(t())).containsExactly("7");
+  }
+
+  @Test
   void itOutlastsItsTombstones() {
     write(truncated(false), upsert(101, "id", 1));
     db.execute(

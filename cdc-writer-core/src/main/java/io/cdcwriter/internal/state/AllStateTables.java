@@ -19,9 +19,12 @@ record AllStateTables(Server server, List<TableName> tables) {
   private static final int PER_QUERY = 100;
 
   static AllStateTables list(Server server) {
+    return list(server, List.of(Catalog.STATE_TABLE, Catalog.REPLICATED_STATE_TABLE));
+  }
+
+  static AllStateTables list(Server server, List<String> names) {
     String sql =
-        "SELECT database, name FROM system.tables WHERE name IN (%s)"
-            .formatted(Sql.texts(List.of(Catalog.STATE_TABLE, Catalog.REPLICATED_STATE_TABLE)));
+        "SELECT database, name FROM system.tables WHERE name IN (%s)".formatted(Sql.texts(names));
     return new AllStateTables(
         server,
         server.select(Statement.of("state", sql)).stream()
@@ -35,32 +38,41 @@ record AllStateTables(Server server, List<TableName> tables) {
 
   /**
    * Waits for no replica and passes over what is denied, so that no other database stops this one.
+   *
+   * @param columns the tables' own, or {@code database}
    */
-  List<Row> outside(String database, String condition) {
+  List<Row> outside(String database, String columns, String condition) {
     List<TableName> others = tables.stream().filter(t -> !t.database().equals(database)).toList();
     List<Row> rows = new ArrayList<>();
     for (int from = 0; from < others.size(); from += PER_QUERY) {
-      rows.addAll(read(others.subList(from, Math.min(others.size(), from + PER_QUERY)), condition));
+      rows.addAll(
+          read(
+              others.subList(from, Math.min(others.size(), from + PER_QUERY)), columns, condition));
     }
     return rows;
   }
 
-  private List<Row> read(List<TableName> some, String condition) {
+  private List<Row> read(List<TableName> some, String columns, String condition) {
     String all =
         some.stream()
-            .map(table -> "SELECT key, value FROM " + table.sql())
+            .map(
+                table ->
+                    "SELECT *, %s AS database FROM %s"
+                        .formatted(Sql.text(table.database()), table.sql()))
             .collect(Collectors.joining(" UNION ALL "));
     try {
       return server.select(
           Statement.of(
-              "state", "SELECT DISTINCT key, value FROM (" + all + ") WHERE " + condition));
+              "state", "SELECT DISTINCT %s FROM (%s) WHERE %s".formatted(columns, all, condition)));
     } catch (ServerFault fault) {
       if (fault.mayPass() && !fault.isUnknownTable()) {
         throw fault;
       }
       return some.size() == 1
           ? List.of()
-          : some.stream().flatMap(table -> read(List.of(table), condition).stream()).toList();
+          : some.stream()
+              .flatMap(table -> read(List.of(table), columns, condition).stream())
+              .toList();
     }
   }
 }

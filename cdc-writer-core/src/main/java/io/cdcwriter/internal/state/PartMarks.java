@@ -21,9 +21,8 @@ import java.util.stream.Stream;
  * definition, so only their absence shows it. A merge, a mutation, a rename and a fetch all keep a
  * block's number in the name of its part.
  *
- * <p>A TTL, a cleanup or {@code DROP PARTITION} that removes all those blocks looks the same, and
- * so does detaching and attaching every partition. A replay still ends right, since it brings its
- * truncate again.
+ * <p>A TTL, a cleanup or {@code DROP PARTITION} that removes all those blocks looks the same. A
+ * replay still ends right, since it brings its truncate again.
  */
 record PartMarks(List<Block> blocks) {
   static final PartMarks NONE = new PartMarks(List.of());

@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -49,6 +50,9 @@ public final class SetAsideTable {
   private final TableName name;
   private final Ddl ddl;
   private boolean seen;
+
+  /** Those of the databases that the table has left, if they have entries for it. */
+  private List<SetAsideTable> elsewhere = List.of();
 
   public SetAsideTable(String database, Ddl ddl) {
     name = new TableName(database, NAME);
@@ -126,7 +130,12 @@ public final class SetAsideTable {
    * that one's entries if it {@linkplain #continues continues} it.
    */
   public void claim(Schema schema) {
-    Optional<String> engine = engine();
+    AllStateTables all = AllStateTables.list(ddl.server(), List.of(NAME));
+    elsewhere =
+        all.outside(name.database(), "database", "owner = " + Sql.text(schema.stateId())).stream()
+            .map(row -> new SetAsideTable(row.text(0), ddl))
+            .toList();
+    Optional<String> engine = seen || all.hasOneIn(name.database()) ? engine() : Optional.empty();
     if (engine.isEmpty()) {
       return;
     }
@@ -197,7 +206,7 @@ public final class SetAsideTable {
         "SELECT DISTINCT columns FROM %s WHERE owner = %s AND key = [] AND notEmpty(columns)";
     Set<KeyLayout> layouts = new HashSet<>();
     select(
-        Statement.of(PURPOSE, sql.formatted(name.sql(), Sql.text(schema.stateId()))),
+        table -> Statement.of(PURPOSE, sql.formatted(table, Sql.text(schema.stateId()))),
         row -> layouts.add(KeyLayout.parse(row.texts(0))));
     return layouts;
   }
@@ -212,15 +221,20 @@ public final class SetAsideTable {
             : "arrayMap((part, i) -> if(has(%s, i - 1), '', part), key, arrayEnumerate(key))"
                 .formatted(unknown);
     String sql =
-        "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND %s IN (SELECT key FROM %s) ORDER BY stored_at DESC"
-            .formatted(name.sql(), Sql.text(schema.stateId()), key, Statement.BATCH);
-    select(Statement.of(PURPOSE, sql).withBatch(block(keys)), row -> changes.accept(parse(row)));
+        "SELECT key, version, columns, whole_row FROM %s WHERE owner = %s AND %s IN (SELECT key FROM %s) ORDER BY stored_at DESC";
+    String owner = Sql.text(schema.stateId());
+    select(
+        table ->
+            Statement.of(PURPOSE, sql.formatted(table, owner, key, Statement.BATCH))
+                .withBatch(block(keys)),
+        row -> changes.accept(parse(row)));
   }
 
-  private void select(Statement query, Consumer<Row> rows) {
+  private void select(Function<String, Statement> query, Consumer<Row> rows) {
     engine()
         .map(engine -> new ConsistentReads(ddl.server(), name, engine))
-        .ifPresent(reads -> attempt("read", () -> reads.select(query, rows)));
+        .ifPresent(reads -> attempt("read", () -> reads.select(query.apply(name.sql()), rows)));
+    elsewhere.forEach(other -> other.select(query, rows));
   }
 
   private static SetAsideChange parse(Row row) {

@@ -11,6 +11,7 @@ import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 
 /** A table that has taken the name of a truncated one, as a copy of it or as a fresh start. */
 record Successor(Server server, Schema schema) {
@@ -20,22 +21,31 @@ record Successor(Server server, Schema schema) {
    * row below the truncate shows a reload, whatever else is there.
    */
   boolean isCopyOf(TruncateEntry earlier) {
+    return holds(
+        earlier,
+        (version, tombstones) ->
+            highestIn(earlier.identity(schema), version)
+                .filter(
+                    top ->
+                        hasRow(
+                            "WHERE %s BETWEEN %s AND %s"
+                                .formatted(version, tombstones, literal(top))))
+                .isPresent());
+  }
+
+  boolean hasTombstonesOf(TruncateEntry truncate) {
+    return holds(truncate, (version, tombstones) -> false);
+  }
+
+  private boolean holds(TruncateEntry earlier, BiPredicate<String, String> sharesOtherRows) {
     if (!schema.isKeyed() || !TruncateStatement.fits(schema, earlier.version())) {
       return false;
     }
     String version = Sql.name(schema.versionColumn().orElseThrow().name());
     String deleted = Sql.name(schema.deleteColumn().orElseThrow().name());
     String tombstones = literal(TruncateStatement.tombstoneVersion(earlier.version()));
-    boolean sharesRows =
-        hasRow("WHERE %s = %s AND %s".formatted(version, tombstones, deleted))
-            || highestIn(earlier.identity(schema), version)
-                .filter(
-                    top ->
-                        hasRow(
-                            "WHERE %s BETWEEN %s AND %s"
-                                .formatted(version, tombstones, literal(top))))
-                .isPresent();
-    return sharesRows
+    return (hasRow("WHERE %s = %s AND %s".formatted(version, tombstones, deleted))
+            || sharesOtherRows.test(version, tombstones))
         && !hasRow("FINAL WHERE " + version + " < " + literal(earlier.version().toBigInteger()));
   }
 

@@ -56,7 +56,9 @@ public record TruncateLog(StateTable state, Server server) {
 
   /** Returns what the table has left behind in other databases. */
   List<TruncateEntry> entriesElsewhere(Schema schema, AllStateTables all) {
-    return all.outside(schema.name().database(), TruncateEntry.conditionFor(schema)).stream()
+    return all
+        .outside(schema.name().database(), "key, value", TruncateEntry.conditionFor(schema))
+        .stream()
         .map(TruncateEntry::parse)
         .filter(entry -> entry.isFor(schema))
         .toList();
@@ -88,9 +90,14 @@ public record TruncateLog(StateTable state, Server server) {
             || marked.stream().anyMatch(entry -> entry.parts().areIn(server, schema)))) {
       return new Verdict(newest.get(0).version(), !Collections.disjoint(marked, here), over);
     }
+    Successor successor = new Successor(server, schema);
+    if (!newest.isEmpty() && successor.hasTombstonesOf(newest.get(0))) {
+      // Its parts were numbered anew, as when they are detached and attached.
+      return new Verdict(newest.get(0).version(), false, over);
+    }
     over.addAll(own);
     Optional<TruncateEntry> inherited =
-        newest(earlier).stream().findFirst().filter(new Successor(server, schema)::isCopyOf);
+        newest(earlier).stream().findFirst().filter(successor::isCopyOf);
     return new Verdict(inherited.map(TruncateEntry::version).orElse(null), false, over);
   }
 
