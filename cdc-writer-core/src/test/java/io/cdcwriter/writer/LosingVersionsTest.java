@@ -379,4 +379,23 @@ class LosingVersionsTest extends WriterTestBase {
     answered.set(true);
     await("the finding", () -> !found.isEmpty());
   }
+
+  @ParameterizedTest
+  @ValueSource(longs = {5, 1000, 2000})
+  void aReloadThatLosesOnlyInAViewsTargetIsReported(long version) {
+    createVersioned("s String, n UInt8");
+    db.execute(
+        "CREATE TABLE o (k UInt64, s String, ver UInt64, gone UInt8) ENGINE = ReplacingMergeTree(ver, gone) ORDER BY k",
+        "CREATE MATERIALIZED VIEW v TO o AS SELECT id AS k, s, _v AS ver, _del AS gone FROM t");
+    run(List.of(upsert(1000, "id", 1, "s", "old", "n", 1)));
+    db.execute("TRUNCATE TABLE t");
+
+    run(List.of(upsert(version, "id", 1, "s", "new", "n", 1)));
+
+    if (version < 1000) {
+      assertFound("version 5 loses to the stored version 1000", db.table("o"));
+    } else {
+      assertThat(found).isEmpty();
+    }
+  }
 }

@@ -48,7 +48,7 @@ class ViewTargetsTest extends WriterTestBase {
           WARNING | `at`         | (at, gone) ORDER BY id                 | SELECT id, s, at, $ FROM t
           WARNING | FINAL shows  | (ver) ORDER BY id                      | SELECT id, s, $ FROM t
           WARNING | filters      | (ver, gone) ORDER BY id                | SELECT id, s, $ FROM t WHERE s != ''
-          WARNING | tombstones   | (ver) ORDER BY s                       | SELECT id, s, _v AS ver FROM t
+          WARNING | tombstones   | (ver) ORDER BY s                       | SELECT s, at, _v AS ver FROM t
           WARNING | tombstones   | () ORDER BY id                         | SELECT id FROM t
           """)
   void anUnsafeTargetIsNamed(Severity severity, String evidence, String engine, String select) {
@@ -150,5 +150,68 @@ class ViewTargetsTest extends WriterTestBase {
     createTarget("(ver, gone) " + keys, "SELECT id, s, at, $ FROM t");
 
     assertThat(findings()).hasSize(found);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          DateTime | at + INTERVAL 30 DAY | SELECT id, s, at, $ FROM t
+          DateTime | at + INTERVAL 1 HOUR | SELECT id, s, at, $ FROM t
+          String   | at + INTERVAL 30 DAY | SELECT id, s, toDateTimeOrZero(at) AS at, $ FROM t
+          Int64    | at + INTERVAL 30 DAY | SELECT id, s, intDiv(at, 1000) AS at, $ FROM t
+          DateTime | at + INTERVAL 30 DAY | SELECT id, any(s) AS s, max(at) AS at, max(_v) AS ver, argMax(_del, _v) AS gone FROM t GROUP BY id
+          """)
+  void aDeleteThatComesBeforeItsRowOutlastsTheTargetsTtl(String type, String ttl, String select) {
+    createVersioned("s String, at " + type);
+    createTarget("(ver, gone) ORDER BY id TTL " + ttl, select);
+    CdcWriter cdc = writer();
+    Object at = type.equals("Int64") ? 3_000_000_000_000L : "2065-01-01 00:00:00";
+
+    write(cdc, Change.delete(3, row("id", 1)), Change.delete(3, row("id", 3, "s", "x")));
+    db.execute("OPTIMIZE TABLE o FINAL");
+    write(cdc, upsert(1, "id", 1, "at", at), upsert(4, "id", 2, "at", at));
+
+    assertThat(rows("id", "o FINAL")).containsExactly("2");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1 | s       | SELECT id, s, at, $ FROM t
+          1 | at      | SELECT id, s, at, $ FROM t
+          0 | (id, s) | SELECT id, s, at, $ FROM t
+          0 | s       | SELECT s, at, $ FROM t
+          """)
+  void aCopyThatSortsByLessThanTheKeyIsNamed(int found, String keys, String select) {
+    createVersioned("s String, at DateTime", "ORDER BY (s, id)");
+    createTarget("(ver, gone) ORDER BY " + keys, select);
+
+    assertThat(findings())
+        .hasSize(found)
+        .allMatch(finding -> finding.severity() == Severity.WARNING)
+        .allMatch(finding -> finding.table().equals(db.table("o")))
+        .allMatch(finding -> finding.evidence().contains("`id`"));
+  }
+
+  @Test
+  void aPatchThatWouldCountTwiceOrLeaveTheCopyIsBad() {
+    createVersioned("s String, at DateTime", "ORDER BY (s, id)");
+    createTarget("(ver, gone) ORDER BY id", "SELECT id, s, at, $ FROM t");
+    db.execute(
+        "CREATE TABLE counts (s String, n Int64) ENGINE = SummingMergeTree ORDER BY s" + WINDOW,
+        "CREATE MATERIALIZED VIEW w TO counts AS SELECT s, if(_del, -1, 1) AS n FROM t");
+    CdcWriter cdc = writerWithSink();
+    cdc.table(t(), options -> options.key("id"));
+    write(cdc, upsert(1, "id", 1, "s", "a"), upsert(1, "id", 2, "s", "a"));
+
+    write(cdc, Change.patch(1, row("id", 1, "s", "b")), Change.patch(2, row("id", 2, "s", "c")));
+
+    assertThat(rows("s, n", "counts FINAL")).containsExactly("a 1", "c 1");
+    assertThat(rows("id, s", "o FINAL")).containsExactly("1 a", "2 c");
+    assertThat(letterVersions()).containsExactly(1L);
   }
 }

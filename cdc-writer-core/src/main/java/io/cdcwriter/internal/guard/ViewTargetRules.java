@@ -7,6 +7,7 @@ import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Engine.Family;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.KeyParts;
+import io.cdcwriter.internal.schema.Lineage;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
@@ -28,7 +29,7 @@ import java.util.stream.Stream;
  * ReplacingMergeTree that is written.
  *
  * <p>It is an error in a copy, which has a row for each of the source's. A target that sorts by
- * less than the source's key, or holds only its sorting key, is a summary whose meaning is its
+ * less than the source's key, or holds only its sorting key, may be a summary, whose meaning is its
  * owner's.
  */
 final class ViewTargetRules {
@@ -104,24 +105,9 @@ final class ViewTargetRules {
               !column.isWritable()
                   && !fixed.contains(column.name())
                   && !engineColumns.contains(column.name());
-      root.withShards().forEach(table -> follow(table, Lineage.of(table.definition(), isComputed)));
+      Lineage.ofTargets(root, isComputed)
+          .forEach(fed -> new Check(fed.view(), fed.target().definition(), fed.lineage()).run());
     }
-  }
-
-  private void follow(Target table, Lineage lineage) {
-    for (Target.KnownView view : table.knownViews()) {
-      reach(view.query().name(), view.target(), lineage.through(view.query(), table.definition()));
-    }
-  }
-
-  private void reach(TableName view, Target target, Lineage given) {
-    Definition table = target.definition();
-    Lineage lineage = given.into(table);
-    if (table.engine().family() == Family.REPLACING && !table.isHidden()) {
-      new Check(view, table, lineage).run();
-    }
-    target.shardTables().forEach(shard -> reach(view, shard, lineage));
-    follow(target, lineage);
   }
 
   /** One target, as one view feeds it. */
@@ -198,6 +184,16 @@ final class ViewTargetRules {
                 .formatted(Sql.names(blurred)),
             "Add %s to the target's sorting key.".formatted(Sql.names(blurred)));
       }
+      Set<String> unsorted = new LinkedHashSet<>(key);
+      unsorted.removeAll(sorting.read());
+      if (!unsorted.isEmpty() && key.stream().allMatch(this::holds)) {
+        found(
+            false,
+            "Its sorting key lacks %s, so rows that differ in that replace each other."
+                .formatted(Sql.names(unsorted)),
+            "Unless it is meant to keep only the latest of them, add %s to the target's sorting key."
+                .formatted(Sql.names(unsorted)));
+      }
       if (sorting.read().containsAll(key) && !moving.isEmpty()) {
         // A time in a key is mostly that of the row's creation.
         moves(
@@ -215,6 +211,10 @@ final class ViewTargetRules {
             "The view filters on %s. A row that stops passing stays as it last passed.",
             mutable(filtered()));
       }
+    }
+
+    private boolean holds(String name) {
+      return table.columns().keySet().stream().anyMatch(column -> lineage.copies(name, column));
     }
 
     private void moves(boolean isError, String evidence, Set<String> columns) {

@@ -1,15 +1,20 @@
 package io.cdcwriter.internal.losing;
 
 import io.cdcwriter.internal.schema.Column;
+import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Lineage;
 import io.cdcwriter.internal.schema.RowHash;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Server;
 import io.cdcwriter.internal.transport.Statement;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +22,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads a table's versions, at a cost that does not grow with it. It waits for no replica, since
  * nothing that is written depends on the answers.
+ *
+ * @param from the table, or a view's target under the table's column names
+ * @param held the table's columns that it has
+ * @param place names such a target at the end of a sentence
  */
-record StoredVersions(Server server, Schema schema) {
+record StoredVersions(Server server, Schema schema, String from, Set<String> held, String place) {
   private static final int SURVEYED_ROWS = 1_000_000;
   private static final int ROWS_TESTED_FOR_UNIQUENESS = 200_000;
 
@@ -79,10 +88,49 @@ record StoredVersions(Server server, Schema schema) {
     }
   }
 
+  StoredVersions(Server server, Schema schema) {
+    this(server, schema, schema.name().sql(), schema.columns().keySet(), "");
+  }
+
+  /** Returns the views' targets that keep the latest row by the same key and version. */
+  List<StoredVersions> copies(List<Column> key) {
+    String version = schema.versionColumn().orElseThrow().name();
+    List<String> needed =
+        Stream.of(key.stream(), schema.versionColumn().stream(), schema.deleteColumn().stream())
+            .flatMap(columns -> columns.map(Column::name))
+            .toList();
+    List<StoredVersions> copies = new ArrayList<>();
+    for (Lineage.Fed fed : Lineage.ofTargets(schema.root(), column -> false)) {
+      Definition table = fed.target().definition();
+      Map<String, String> items = new LinkedHashMap<>();
+      for (Column own : schema.columns().values()) {
+        table.columns().values().stream()
+            .filter(copy -> copy.type().text().equals(own.type().text()))
+            .filter(copy -> fed.lineage().copies(own.name(), copy.name()))
+            .forEach(
+                copy ->
+                    items.put(own.name(), Sql.name(copy.name()) + " AS " + Sql.name(own.name())));
+      }
+      if (items.keySet().containsAll(needed)
+          && table.engine().versionColumn().stream()
+              .anyMatch(
+                  name ->
+                      fed.lineage().copies(version, name)
+                          && !table.sortingColumns().contains(name))) {
+        String rows =
+            "(SELECT %s FROM %s)".formatted(String.join(", ", items.values()), table.name().sql());
+        copies.add(
+            new StoredVersions(
+                server, schema, rows, items.keySet(), " in the view's target " + table.name()));
+      }
+    }
+    return copies;
+  }
+
   Survey survey() {
     String sql =
         "SELECT count(), min(%1$s), max(%1$s) FROM (SELECT %1$s FROM %2$s LIMIT %3$s)"
-            .formatted(version(), schema.name().sql(), SURVEYED_ROWS);
+            .formatted(version(), from, SURVEYED_ROWS);
     Row row = server.select(query(sql)).get(0);
     return row.number(0) == 0
         ? new Survey(null, null, true)
@@ -90,7 +138,9 @@ record StoredVersions(Server server, Schema schema) {
   }
 
   List<Comparison> compare(List<Column> key, BatchVersions.Sample sample) {
-    String values = sample.values().isEmpty() ? "1" : RowHash.ignoringSignOfZero(sample.values());
+    List<Column> compared =
+        sample.values().stream().filter(column -> held.contains(column.name())).toList();
+    String values = compared.isEmpty() ? "1" : RowHash.ignoringSignOfZero(compared);
     // Zero stands for no row, as it does where the table has nothing for a key.
     String shown =
         schema
@@ -101,15 +151,14 @@ record StoredVersions(Server server, Schema schema) {
     String fields =
         "%s AS _cdc_key, %s AS _cdc_version, toUInt64(%s) AS _cdc_values"
             .formatted(RowHash.ignoringSignOfZero(key), version(), shown);
-    String sql =
-        COMPARISON.formatted(fields, Statement.BATCH, schema.name().sql(), names(key), schema.in());
+    String sql = COMPARISON.formatted(fields, Statement.BATCH, from, names(key), schema.in());
     return server.select(query(sql).withBatch(sample.block())).stream()
         .map(
             row ->
                 new Comparison(
                     rank(row, 0),
                     row.number(2) == 0 ? null : rank(row, 3),
-                    row.number(4) == 1 && (row.number(1) == 0 || !sample.values().isEmpty()),
+                    row.number(4) == 1 && (row.number(1) == 0 || !compared.isEmpty()),
                     row.number(5) == 1,
                     row.number(6) == 1))
         .toList();
@@ -132,7 +181,7 @@ record StoredVersions(Server server, Schema schema) {
                     .distinct()
                     .collect(Collectors.joining(", ")),
                 Statement.BATCH,
-                schema.name().sql(),
+                from,
                 ROWS_TESTED_FOR_UNIQUENESS);
     Row row = server.select(query(sql).withBatch(sample.block())).get(0);
     return row.number(0) >= ROWS_THAT_SHOW_UNIQUENESS && row.number(1) == 1

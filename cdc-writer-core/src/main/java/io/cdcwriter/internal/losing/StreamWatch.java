@@ -7,6 +7,7 @@ import io.cdcwriter.internal.losing.Losses.Loser;
 import io.cdcwriter.internal.losing.StoredVersions.Survey;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Schema;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
@@ -59,6 +60,9 @@ final class StreamWatch {
 
   /** The table before this writer's first batch. */
   private volatile @Nullable Survey survey;
+
+  /** Where changes last lost. */
+  private volatile String place = "";
 
   private @Nullable Rank highest;
   private @Nullable Lag lag;
@@ -145,8 +149,9 @@ final class StreamWatch {
       StoredVersions table = new StoredVersions(services.server(), check.schema);
       Survey before = survey(table);
       boolean empty = check.first && before.lowest() == null && check.truncate == null;
-      if (!empty && check.sample.block().rows() > 0) {
-        judge(check, table, before);
+      if (check.sample.block().rows() > 0 && (empty || !judge(check, table, before))) {
+        // The rows of a table that was emptied stay in its views' targets.
+        table.copies(check.key).forEach(copy -> judgeCopy(check, copy));
       }
     } finally {
       check.sample.block().release();
@@ -165,13 +170,22 @@ final class StreamWatch {
     return known;
   }
 
-  private void judge(Check check, StoredVersions table, Survey before) {
-    Losses losses =
-        Losses.of(
-            table.compare(check.key, check.sample).stream()
-                .map(comparison -> comparison.withTruncate(check.truncate))
-                .toList(),
-            check.span.ordered());
+  private void judgeCopy(Check check, StoredVersions copy) {
+    try {
+      judge(check, copy, copy.survey());
+    } catch (ServerFault fault) {
+      // The user need not be able to read it, and the table itself is still watched.
+    }
+  }
+
+  /** Returns whether the table has any of the keys. */
+  private boolean judge(Check check, StoredVersions table, Survey before) {
+    List<StoredVersions.Comparison> comparisons =
+        table.compare(check.key, check.sample).stream()
+            .map(comparison -> comparison.withTruncate(check.truncate))
+            .toList();
+    Losses losses = Losses.of(comparisons, check.span.ordered());
+    place = losses.losers().isEmpty() ? place : table.place();
     if (losses.winners() > 0) {
       lowest.mayVanish();
     }
@@ -184,6 +198,7 @@ final class StreamWatch {
                 .or(() -> atTakenVersions(toOthers, check, table))
                 .or(() -> lasting);
     evidence.ifPresent(this::report);
+    return comparisons.stream().anyMatch(comparison -> comparison.newest() != null);
   }
 
   /** A replay has only versions that the table has had. */
@@ -205,8 +220,7 @@ final class StreamWatch {
   }
 
   /** Where a version names one change, a replay cannot have it for another key. */
-  private static Optional<String> atTakenVersions(
-      List<Loser> losers, Check check, StoredVersions table) {
+  private Optional<String> atTakenVersions(List<Loser> losers, Check check, StoredVersions table) {
     List<Rank> taken = table.taken(check.key, check.sample);
     List<Loser> clashing = losers.stream().filter(loser -> taken.contains(loser.sent())).toList();
     return 2 * clashing.size() > losers.size()
@@ -263,9 +277,9 @@ final class StreamWatch {
     return lag != null && lag.toOthers() > 0 ? lag : null;
   }
 
-  private static String describe(Loser loser) {
-    return "a change at version %s loses to the stored version %s"
-        .formatted(loser.sent(), loser.stored());
+  private String describe(Loser loser) {
+    return "a change at version %s loses to the stored version %s%s"
+        .formatted(loser.sent(), loser.stored(), place);
   }
 
   private void report(String evidence) {

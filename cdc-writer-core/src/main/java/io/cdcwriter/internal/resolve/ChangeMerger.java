@@ -190,7 +190,11 @@ final class ChangeMerger {
       partitions.pin(table.history(to), values);
     }
     Known row = new Known(to, edit.version(), edit.live(), () -> values);
-    if (refuse(edit, partitions.obstacle(edit.change(), table.history(to), row))) {
+    if (refuse(
+        edit,
+        partitions
+            .obstacle(edit.change(), table.history(to), row)
+            .or(() -> table.obstacle(edit, to)))) {
       return;
     }
     if (edit.changesKey()) {

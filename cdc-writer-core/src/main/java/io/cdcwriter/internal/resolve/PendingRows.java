@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -103,11 +104,7 @@ final class PendingRows {
     }
     rows.add(edit.change(), derived);
     afterRow.forEach(tombstone -> rows.add(edit.change(), tombstone));
-    if (derived != null
-        && !afterRow.isEmpty()
-        && history.isAt(edit.version())
-        && tombstones.hasCopy()) {
-      // Its tombstone had no lower version to take, and in the copy the later of the two wins.
+    if (derived != null && tiesInCopy(edit, to)) {
       DerivedRow again = new DerivedRow(binding.slots().size(), derived.kind(), derived.lineage());
       again.copy(derived, binding.slots());
       again.followRow();
@@ -116,6 +113,27 @@ final class PendingRows {
     afterRow.clear();
     replaced += history.isPending() ? 1 : 0;
     history.replaceWith(row);
+  }
+
+  /**
+   * Whether a patch's tombstone has no lower version to take, so that in a copy it beats the row
+   * before it.
+   */
+  private boolean tiesInCopy(Edit edit, Position to) {
+    return edit.operation() == Operation.PATCH
+        && tombstones.hasCopy()
+        && history(to).isAt(edit.version())
+        && history(to).live().stream()
+            .filter(old -> Objects.equals(old.version(), edit.version()))
+            .anyMatch(old -> old.position().differs(to, keys.sorting()));
+  }
+
+  /** Returns why a patch cannot put its row there. A copy may need it twice, which others count. */
+  Optional<String> obstacle(Edit patch, Position to) {
+    return tiesInCopy(patch, to) && binding.schema().duplicatesMatter()
+        ? Optional.of(
+            "the patch moves a row of its own version, which the views cannot all follow. Give it a higher version, or send the whole row")
+        : Optional.empty();
   }
 
   /**
@@ -176,7 +194,7 @@ final class PendingRows {
             .range()
             .refuse(
                 edit.change(),
-                "the table has no such row, and its TTL would remove the tombstone at once. Give the"
+                "the table has no such row, and a TTL would remove the tombstone at once. Give the"
                     + " columns that the TTL reads");
       }
       if (edit.operation() == Operation.VACATE) {

@@ -7,7 +7,11 @@ import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.encode.DerivedRow;
 import io.cdcwriter.internal.encode.RowEncoder;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Expressions;
+import io.cdcwriter.internal.schema.Lineage;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Server;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -16,15 +20,21 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the tombstone of a row that the table lacks the times that a TTL reads. With zero in their
- * place it would expire at once, and the deleted row would show if it arrived late.
+ * Gives the tombstone of a row that the table lacks the times that a TTL reads, its own or that of
+ * a view's target. With zero in their place it would expire at once, and the deleted row would show
+ * if it arrived late.
  */
 final class TombstoneTimes {
   /** Leaves a TTL decades to add before a DateTime wraps. */
   private static final Instant DISTANT = Instant.parse("2070-01-01T00:00:00Z");
+
+  private static final String SOON = "now() + INTERVAL 1 DAY";
 
   /** What a number may count since 1970. */
   private static final List<TimeUnit> UNITS =
@@ -32,7 +42,10 @@ final class TombstoneTimes {
 
   private final Binding binding;
   private final List<Slot> inputs;
-  private final Computed expires;
+  private Computed expires;
+
+  /** Asks only about the table's own TTL, should that of a view's target fail to compute. */
+  private @Nullable Computed fallback;
 
   /** The present is tried first, so that the TTL still removes the tombstone in the end. */
   private final List<Instant> times =
@@ -41,18 +54,43 @@ final class TombstoneTimes {
   TombstoneTimes(RowEncoder encoder, Server server) {
     binding = encoder.binding();
     Definition table = binding.schema().storage();
-    List<List<String>> rules =
-        Expiry.rules(table, "now() + INTERVAL 1 DAY").stream()
-            .filter(rule -> Computed.isPossible(table, String.join(", ", rule)))
-            .toList();
+    List<List<String>> own = possible(table, Expiry.rules(table, SOON).stream());
+    List<List<String>> targets =
+        possible(
+            table,
+            Lineage.ofTargets(binding.schema().root(), column -> false).stream()
+                .flatMap(TombstoneTimes::tracedRules)
+                .filter(rule -> !table.columnsIn(rule.get(0)).isEmpty()));
+    List<List<String>> rules = Stream.concat(own.stream(), targets.stream()).toList();
     Set<String> read =
         table.inputsOf(rules.stream().map(rule -> rule.get(0)).collect(Collectors.joining(", ")));
     inputs = binding.slots().stream().filter(slot -> read.contains(slot.name())).toList();
-    String anyRule =
-        rules.stream()
-            .map(rule -> "((" + String.join(") AND (", rule) + "))")
-            .collect(Collectors.joining(" OR "));
-    expires = new Computed(encoder, server, "toUInt8(ifNull(" + anyRule + ", 0))", List.of());
+    // Beside plain columns a view's aggregate fails. Alone it would give one answer for all rows.
+    String beside = targets.isEmpty() ? "" : ", ignore(" + Sql.names(read) + ")";
+    expires = new Computed(encoder, server, anyOf(rules) + beside, List.of());
+    fallback = targets.isEmpty() ? null : new Computed(encoder, server, anyOf(own), List.of());
+  }
+
+  private static List<List<String>> possible(Definition table, Stream<List<String>> rules) {
+    return rules.filter(rule -> Computed.isPossible(table, String.join(", ", rule))).toList();
+  }
+
+  /** Returns the rules of a view's target, over the columns of the table that is written. */
+  private static Stream<List<String>> tracedRules(Lineage.Fed fed) {
+    Definition target = fed.target().definition();
+    Function<String, Optional<String>> given =
+        name ->
+            Optional.ofNullable(target.columns().get(name))
+                .map(column -> Sql.cast(fed.lineage().trace(Sql.name(name)), column.type().text()));
+    return Expiry.rules(target, SOON).stream()
+        .map(rule -> rule.stream().map(part -> Expressions.substitute(part, given)).toList())
+        .filter(rule -> !rule.toString().contains("arrayJoin("));
+  }
+
+  private static String anyOf(List<List<String>> rules) {
+    return rules.stream()
+        .map(rule -> " OR ((" + String.join(") AND (", rule) + "))")
+        .collect(Collectors.joining("", "toUInt8(ifNull(0", ", 0))"));
   }
 
   /**
@@ -108,6 +146,15 @@ final class TombstoneTimes {
   }
 
   boolean fetch() {
-    return expires.fetch();
+    try {
+      return expires.fetch();
+    } catch (ServerFault | RowEncoder.TooLarge e) {
+      if (fallback == null || (e instanceof ServerFault fault && fault.mayPass())) {
+        throw e;
+      }
+      expires = fallback;
+      fallback = null;
+      return true;
+    }
   }
 }
