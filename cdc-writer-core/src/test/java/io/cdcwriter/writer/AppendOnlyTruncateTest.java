@@ -81,4 +81,23 @@ class AppendOnlyTruncateTest extends WriterTestBase {
     assertThat(stopOn(cdc, Change.truncate(9))).hasMessageContaining("rows without a version");
     assertThat(rows("id", "t")).containsExactly("6", "7");
   }
+
+  @Test
+  void aViewsTargetThatKeepsItsRowsIsNamed() {
+    run(STREAM.subList(0, 1));
+    db.execute(
+        "CREATE TABLE o (id Int32) ENGINE = MergeTree ORDER BY id" + WINDOW,
+        "CREATE MATERIALIZED VIEW v TO o AS SELECT id FROM t");
+    CdcWriter cdc = writer();
+    write(cdc, upsert(2, "id", 2));
+    assertThat(cdc.table(t()).findings()).isEmpty();
+
+    write(cdc, Change.truncate(5));
+
+    assertThat(rows("id", "o")).containsExactly("2");
+    assertThat(cdc.table(t()).findings())
+        .singleElement()
+        .asString()
+        .contains("UNSAFE_VIEW_TARGET " + db.table("o"), "truncate");
+  }
 }

@@ -9,8 +9,10 @@ import io.cdcwriter.Finding;
 import io.cdcwriter.Finding.Code;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceSchema.Field;
+import io.cdcwriter.TableStoppedException;
 import io.cdcwriter.audit.Repair;
 import io.cdcwriter.audit.SourceRows;
+import io.cdcwriter.testkit.Fault;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -260,5 +262,48 @@ class ImplicitCastsTest extends WriterTestBase {
 
     assertThat(rows("y", "o")).containsExactly("1.5");
     assertThat(letterVersions()).containsExactly(2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aViewThatIsCreatedDuringAnInsertStopsTheTableOnlyIfAValueWraps(boolean fits) {
+    createVersioned("n Int64");
+    db.execute("CREATE TABLE o (id UInt64, n Int32) ENGINE = MergeTree ORDER BY id" + WINDOW);
+    CdcWriter cdc = writerWithSink();
+    write(cdc, wide(1, BIG));
+    proxy.once(
+        purpose("insert"),
+        Fault.runBefore(
+            () -> db.execute("CREATE MATERIALIZED VIEW v TO o AS SELECT id, n FROM t")));
+
+    if (fits) {
+      write(cdc, wide(2, 7));
+      write(cdc, wide(3, BIG));
+      assertThat(rows("id, n", "o")).containsExactly("2 7");
+    } else {
+      TableStoppedException stop = stopOn(cdc, wide(2, 7), wide(3, BIG));
+      assertThat(stop.inDoubt()).isTrue();
+      assertThat(stop).hasMessageContaining("`n` of " + db.table("o"));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          1   | SELECT id, sum(n) GROUP BY id
+          1   | SELECT n, count() GROUP BY n
+          1 2 | SELECT id, sum(toInt64(n)) GROUP BY id
+          """)
+  void aRowThatNeedsAWideningWhichAProjectionBlocksIsBad(String stored, String projection) {
+    createAppendOnly("n Int32, PROJECTION p (" + projection + ")");
+
+    write(writerWithSink(), wide(1, 7), wide(2, BIG));
+
+    assertThat(rows("id", "t")).containsExactly(stored.split(" "));
+    assertThat(letters)
+        .hasSize(stored.equals("1") ? 1 : 0)
+        .allMatch(letter -> letter.reason().contains("projection"));
   }
 }

@@ -50,6 +50,10 @@ public final class Alterer {
     alters = plan.alters();
   }
 
+  public List<Alter> alters() {
+    return alters;
+  }
+
   /** Makes one attempt. Once the statements have succeeded, another only looks for their effect. */
   public void run(Supplier<Schema> reload, Consumer<Finding> report) {
     if (!sent) {

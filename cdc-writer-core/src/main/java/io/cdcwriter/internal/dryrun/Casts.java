@@ -56,6 +56,10 @@ public final class Casts {
     return new Casts(casts);
   }
 
+  boolean isEmpty() {
+    return byOwner.values().stream().allMatch(List::isEmpty);
+  }
+
   /** Returns those of a table's computed columns, or those of a view into its target. */
   List<Cast> in(Definition tableOrView) {
     return byOwner.getOrDefault(tableOrView, List.of());

@@ -3,6 +3,8 @@ package io.cdcwriter.internal.dryrun;
 import io.cdcwriter.internal.codec.column.ColumnEncoder;
 import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.dryrun.Probes.Probe;
+import io.cdcwriter.internal.encode.RowEncoder;
+import io.cdcwriter.internal.encode.Rows;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -164,6 +166,27 @@ public final class DryRun {
   private Outcome run(NativeBlock rows, Casts casts) {
     NativeBlock block = only(rows, Probes.columnsRead(schema.root(), casts));
     return run(Probes.of(schema.root(), casts, Statement.BATCH, block.names(), false), block);
+  }
+
+  /** Says how a cast would change one of the rows, if an insert of them would succeed. */
+  public Optional<String> changedByCast(RowEncoder encoder, Rows rows) {
+    NativeBlock block = null;
+    try {
+      if (rows.size() == 0 || casts().isEmpty()) {
+        return Optional.empty();
+      }
+      block = encoder.encode(rows);
+      ServerFault rejection = run(block).rejection();
+      return rejection == null || run(block, Casts.NONE).rejection() != null
+          ? Optional.empty()
+          : Optional.of(explain(block, rejection));
+    } catch (ServerFault fault) {
+      // The guard reports a table whose rows cannot be tried.
+      fault.throwIfMayPass();
+      return Optional.empty();
+    } finally {
+      Optional.ofNullable(block).ifPresent(NativeBlock::release);
+    }
   }
 
   /** Returns the reason for a row that was rejected, naming the constraint or the view. */

@@ -11,11 +11,13 @@ import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.sql.Fragment;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.transport.ServerFault;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -23,6 +25,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * then written as it is, and each row that does not fit is bad. Thread-safe.
  */
 public final class Widenings {
+  /** CANNOT_CONVERT_TYPE for a projection's aggregate, ALTER_OF_COLUMN_IS_FORBIDDEN for its key. */
+  private static final Set<Integer> BREAKS_PROJECTION = Set.of(70, 524);
+
   private final DryRun dryRun;
   private final Schema schema;
   private final Map<Column, Optional<String>> harms = new ConcurrentHashMap<>();
@@ -52,6 +57,25 @@ public final class Widenings {
               }
             });
     return new Plan(plan.schema(), plan.config(), actions, plan.declared());
+  }
+
+  /**
+   * Returns whether a projection explains a refused ALTER, and then rules its widening out. Only
+   * the server knows which ones a projection survives.
+   */
+  public boolean noteRefusal(List<ColumnAction.Alter> alters, ServerFault fault) {
+    Definition table = schema.storage();
+    Set<String> projected = table.columnsIn(String.join(", ", table.projections()));
+    List<Column> blocked =
+        alters.stream()
+            .filter(alter -> alter instanceof ColumnAction.Widen)
+            .map(ColumnAction.Alter::wanted)
+            .filter(
+                wide -> BREAKS_PROJECTION.contains(fault.code()) && projected.contains(wide.name()))
+            .toList();
+    blocked.forEach(
+        wide -> harms.put(wide, Optional.of("is not possible while a projection reads it")));
+    return !blocked.isEmpty();
   }
 
   private Optional<String> harm(Column narrow, Column wide) {

@@ -78,6 +78,17 @@ public final class Rows {
     return derivedRows.length > 0;
   }
 
+  /** Leaves out the derived ones. */
+  public Rows withoutTombstones() {
+    return hasDerivedRows()
+        ? where(
+            row -> {
+              DerivedRow derived = derived(row);
+              return derived == null || derived.kind() == DerivedRow.Kind.ROW;
+            })
+        : this;
+  }
+
   public Rows range(int from, int to) {
     Rows rows = new Rows(to - from);
     for (int row = from; row < to; row++) {

@@ -13,6 +13,7 @@ import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.schema.BackupName;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.Definition;
+import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.schema.Target;
 import io.cdcwriter.internal.schema.Topology;
@@ -148,6 +149,23 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
     }
     findings.addAll(0, withoutReplicas(schema));
     return List.copyOf(findings);
+  }
+
+  /** Returns a warning for each view's target that a truncate leaves as it is. */
+  public static List<Finding> afterTruncate(Schema schema) {
+    Report report = new Report();
+    for (Target.View view : schema.isKeyed() ? List.<Target.View>of() : schema.views()) {
+      Target target = view.target();
+      if (target != null && target.definition().engine().family() != Engine.Family.NULL) {
+        report.warning(
+            target.definition().name(),
+            Code.UNSAFE_VIEW_TARGET,
+            "A truncate has removed rows of %s, and what the view %s made of them stays in %s."
+                .formatted(schema.name(), view.name(), target.definition().name()),
+            "-- Unless it is meant to keep them, pause the writer, empty the target and fill it again with the view's query.");
+      }
+    }
+    return report.errorsFirst();
   }
 
   private String clusterOf(Target table) {

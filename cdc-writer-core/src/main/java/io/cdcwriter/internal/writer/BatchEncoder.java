@@ -35,6 +35,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -134,7 +135,7 @@ final class BatchEncoder {
         inserts.stream().flatMap(insert -> insert.columns().stream()).distinct().toList();
     StoredRows builtOn =
         resolver != null && ReadBack.carriesValues(range.buffer()) ? resolver.stored() : null;
-    Impact.Usage usage = new Impact.Usage(fields, columns);
+    Impact.Usage usage = new Impact.Usage(fields, columns, trial(encoder, inserts));
     return new Event.Encoded(
         new Encoding(
             range,
@@ -146,6 +147,14 @@ final class BatchEncoder {
             splitter,
             badRows.memory().afterStoring(encoder, order)),
         List.copyOf(inserts));
+  }
+
+  /** It outlives the inserts, so it holds no block, and no tombstone, whose casts do no harm. */
+  private static Function<DryRun, Optional<String>> trial(
+      RowEncoder encoder, List<Insert> inserts) {
+    List<Rows> sent = inserts.stream().map(insert -> insert.rows().withoutTombstones()).toList();
+    return dryRun ->
+        sent.stream().flatMap(rows -> dryRun.changedByCast(encoder, rows).stream()).findFirst();
   }
 
   /**

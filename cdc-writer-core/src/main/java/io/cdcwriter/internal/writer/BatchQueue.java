@@ -56,7 +56,8 @@ final class BatchQueue {
    *
    * @param notBefore how recent a check has to be
    * @param unsettled whether any batch is acknowledged
-   * @param following the next few batches, if they could be encoded ahead too
+   * @param others for a check, the acknowledged batches; else the next few, if they could be
+   *     encoded ahead too
    */
   record Task(
       Entry entry,
@@ -64,7 +65,7 @@ final class BatchQueue {
       Command command,
       long notBefore,
       boolean unsettled,
-      List<Batch> following) {
+      List<Batch> others) {
     boolean callsSink() {
       return batch.state() instanceof SettingAside state
           && !state.encoding().changes().bad().isEmpty();
@@ -211,7 +212,11 @@ final class BatchQueue {
   }
 
   private Task start(Entry entry, Command command, long notBefore) {
-    return start(new Task(entry, entry.batch, command, notBefore, first != head, List.of()));
+    List<Batch> acknowledged = new ArrayList<>();
+    for (Entry at = first; command.isCheck() && at != null && at != head; at = at.next) {
+      acknowledged.add(at.batch);
+    }
+    return start(new Task(entry, entry.batch, command, notBefore, first != head, acknowledged));
   }
 
   private Task start(Task task) {

@@ -1,12 +1,15 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.Version;
+import io.cdcwriter.internal.Stop;
+import io.cdcwriter.internal.bind.Alterer;
 import io.cdcwriter.internal.bind.Ddl;
 import io.cdcwriter.internal.bind.TableConfig;
 import io.cdcwriter.internal.buffer.ChangeRange;
 import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.context.Settings;
 import io.cdcwriter.internal.context.TableEvents;
+import io.cdcwriter.internal.guard.Inspector;
 import io.cdcwriter.internal.insert.Insert;
 import io.cdcwriter.internal.insert.InsertState;
 import io.cdcwriter.internal.insert.Outcome;
@@ -16,6 +19,7 @@ import io.cdcwriter.internal.receipt.ReceiptTable;
 import io.cdcwriter.internal.receipt.Receipts;
 import io.cdcwriter.internal.schema.Schema;
 import io.cdcwriter.internal.state.Truncation;
+import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.writer.BatchQueue.Task;
 import io.cdcwriter.internal.writer.BatchState.Altering;
 import io.cdcwriter.internal.writer.BatchState.Encoded;
@@ -66,9 +70,9 @@ final class CommandRunner {
     Batch batch = task.batch();
     switch (task.command()) {
       case ENCODE -> report.accept(planner.plan(batch, schema.table(), false, report));
-      case ENCODE_AHEAD -> report.accept(encodeAhead(batch, task.following(), report));
+      case ENCODE_AHEAD -> report.accept(encodeAhead(batch, task.others(), report));
       case ALTER -> {
-        ((Altering) batch.state()).alterer().run(() -> schema.reload(report), events::found);
+        alter(((Altering) batch.state()).alterer(), report);
         report.accept(new Event.Needs(Command.ENCODE));
       }
       case TRUNCATE -> {
@@ -76,6 +80,7 @@ final class CommandRunner {
         losing.truncating(schema.table().schema(), version);
         truncation.apply(schema.table().schema(), version);
         receipts.truncated();
+        Inspector.afterTruncate(schema.table().schema()).forEach(events::found);
         report.accept(new Event.Delivered());
       }
       case SEND -> send(batch, report);
@@ -111,6 +116,17 @@ final class CommandRunner {
   /** Comes when the writer has closed. */
   void ended() {
     losing.ended();
+  }
+
+  private void alter(Alterer alterer, Consumer<Event> report) {
+    try {
+      alterer.run(() -> schema.reload(List.of(), report), events::found);
+    } catch (Stop stop) {
+      if (!(stop.getCause() instanceof ServerFault fault)
+          || !schema.table().dryRun().widenings().noteRefusal(alterer.alters(), fault)) {
+        throw stop;
+      }
+    }
   }
 
   private Event encodeAhead(Batch batch, List<Batch> following, Consumer<Event> report) {

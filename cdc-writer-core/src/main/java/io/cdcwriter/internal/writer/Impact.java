@@ -1,6 +1,7 @@
 package io.cdcwriter.internal.writer;
 
 import io.cdcwriter.internal.bind.NestedMember;
+import io.cdcwriter.internal.dryrun.DryRun;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
 import io.cdcwriter.internal.schema.Schema;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -23,9 +25,11 @@ final class Impact {
    *
    * @param fields what the source sent, but for the fields that the caller excludes
    * @param columns the columns that were written
+   * @param changedByCast tries its rows again, under views and columns that it may not have known
    */
-  record Usage(List<String> fields, List<String> columns) {
-    static final Usage NONE = new Usage(List.of(), List.of());
+  record Usage(
+      List<String> fields, List<String> columns, Function<DryRun, Optional<String>> changedByCast) {
+    static final Usage NONE = new Usage(List.of(), List.of(), dryRun -> Optional.empty());
   }
 
   private Impact() {}

@@ -20,7 +20,9 @@ import io.cdcwriter.internal.writer.BatchQueue.Task;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -100,7 +102,7 @@ final class SchemaCheck {
     long since = task.notBefore() - loadedAt > 0 ? task.notBefore() : loadedAt;
     Fence.Result result = services.fence().look(locations(), since);
     if (command == Command.CHECK_COLUMNS || !matches(result)) {
-      reload(report);
+      reload(task.others(), report);
     }
     if (table.schema.version() != loaded.version()) {
       table = inspect();
@@ -138,21 +140,36 @@ final class SchemaCheck {
     return result.fingerprints().entrySet().containsAll(loaded.fingerprints().entrySet());
   }
 
-  Schema reload(Consumer<Event> report) {
+  Schema reload(List<Batch> acknowledged, Consumer<Event> report) {
     long now = services.clock().nanos();
     Schema old = loaded;
     Schema fresh = load();
+    Map<Impact.Usage, String> casts =
+        fresh.version() == old.version() ? Map.of() : changedByCasts(acknowledged, fresh);
     loaded = fresh;
     loadedAt = now;
     if (fresh.version() != old.version()) {
       report.accept(
           new Event.Changed(
-              usage -> Impact.of(old, fresh, usage),
+              usage -> Impact.of(old, fresh, usage).or(() -> Optional.ofNullable(casts.get(usage))),
               !old.identity().equals(fresh.identity()),
               old.columns().keySet().equals(fresh.columns().keySet()),
               old.duplicatesMatter() || fresh.duplicatesMatter()));
     }
     return fresh;
+  }
+
+  /** A view or a computed column may have come between a batch's dry run and its insert. */
+  private Map<Impact.Usage, String> changedByCasts(List<Batch> acknowledged, Schema fresh) {
+    DryRun dryRun = new DryRun(services.server(), fresh);
+    for (Batch batch : acknowledged) {
+      Impact.Usage usage = Objects.requireNonNull(batch.history().delivery()).usage();
+      Optional<String> change = usage.changedByCast().apply(dryRun);
+      if (change.isPresent()) {
+        return Map.of(usage, "DDL that can change a value (" + change.get() + ") ran");
+      }
+    }
+    return Map.of();
   }
 
   private Schema load() {

@@ -163,7 +163,8 @@ final class ModelServer {
         new Encoding(
             new ChangeRange(batch.changes(), batch.from(), batch.to(), Set.of()),
             new InsertPolicy(appendOnly, false, 0, true, false, false),
-            new Impact.Usage(List.of(String.valueOf(knownSchema)), List.of()),
+            new Impact.Usage(
+                List.of(String.valueOf(knownSchema)), List.of(), dryRun -> Optional.empty()),
             reads ? base : null,
             0,
             0,
