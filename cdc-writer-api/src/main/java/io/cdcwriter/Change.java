@@ -61,6 +61,7 @@ public final class Change {
   private final @Nullable String stream;
   private final @Nullable Version position;
   private final @Nullable Occurrence occurrence;
+  private final @Nullable Change original;
 
   private Change(
       Operation operation,
@@ -71,7 +72,8 @@ public final class Change {
       @Nullable Object origin,
       @Nullable String stream,
       @Nullable Version position,
-      @Nullable Occurrence occurrence) {
+      @Nullable Occurrence occurrence,
+      @Nullable Change original) {
     this.operation = operation;
     this.version = version;
     this.row = Objects.requireNonNull(row, "row");
@@ -81,6 +83,7 @@ public final class Change {
     this.stream = stream;
     this.position = position;
     this.occurrence = occurrence;
+    this.original = original;
   }
 
   /**
@@ -100,7 +103,7 @@ public final class Change {
       throw new IllegalArgumentException(
           "An update needs an old image; only a patch may have one too");
     }
-    return new Change(operation, version, row, before, null, null, null, null, null);
+    return new Change(operation, version, row, before, null, null, null, null, null, null);
   }
 
   private static Change ofObject(
@@ -112,7 +115,7 @@ public final class Change {
     // A delete has no values for a new column.
     SourceSchema schema =
         adapter == null || operation == Operation.DELETE ? null : adapter.schema(row);
-    return new Change(operation, version, fields, old, schema, null, null, null, null);
+    return new Change(operation, version, fields, old, schema, null, null, null, null, null);
   }
 
   @SuppressWarnings("unchecked") // The keys are checked.
@@ -321,7 +324,7 @@ public final class Change {
   /** Returns this change with the source's declared schema, by which the table may be extended. */
   public Change withSchema(SourceSchema schema) {
     return new Change(
-        operation, version, row, before, schema, origin, stream, position, occurrence);
+        operation, version, row, before, schema, origin, stream, position, occurrence, original);
   }
 
   /**
@@ -330,7 +333,7 @@ public final class Change {
    */
   public Change withOrigin(Object origin) {
     return new Change(
-        operation, version, row, before, schema, origin, stream, position, occurrence);
+        operation, version, row, before, schema, origin, stream, position, occurrence, original);
   }
 
   /**
@@ -348,7 +351,8 @@ public final class Change {
         origin,
         Objects.requireNonNull(stream),
         Objects.requireNonNull(position),
-        occurrence);
+        occurrence,
+        original);
   }
 
   public Change withPosition(String stream, long position) {
@@ -356,11 +360,20 @@ public final class Change {
   }
 
   /**
+   * Returns this change with the one that it was converted from. A replay is then recognised by the
+   * original's values, so give it where a replay may be converted in another way.
+   */
+  public Change withOriginal(Change original) {
+    return new Change(
+        operation, version, row, before, schema, origin, stream, position, occurrence, original);
+  }
+
+  /**
    * Is for a store of dead letters, to give a change back the {@link #occurrence()} that it had.
    */
   public Change withOccurrence(Occurrence occurrence) {
     return new Change(
-        operation, version, row, before, schema, origin, stream, position, occurrence);
+        operation, version, row, before, schema, origin, stream, position, occurrence, original);
   }
 
   public Operation operation() {
@@ -395,6 +408,10 @@ public final class Change {
 
   public @Nullable Version position() {
     return position;
+  }
+
+  public @Nullable Change original() {
+    return original;
   }
 
   /** Returns null unless this is a dead letter's change, and its table would count a repeat. */

@@ -37,6 +37,7 @@ public final class ChangeBuffer {
   private static final int HAS_VERSION = 8;
   private static final int HAS_HIGH_BITS = 16;
   private static final int HAS_BEFORE = 32;
+  private static final int HAS_ORIGINAL = 64;
 
   private final ArrayPool pool;
   private final ValueCopier snapshot;
@@ -51,6 +52,9 @@ public final class ChangeBuffer {
 
   /** The high and the low bits of each. */
   private long[] positions = {};
+
+  /** A hash of the values of each change that one was converted from. */
+  private long[] originals = {};
 
   private @Nullable Object[] schemas = {};
   private @Nullable Object[] origins = {};
@@ -102,6 +106,20 @@ public final class ChangeBuffer {
     }
     annotate(change);
     commit(change.operation(), change.version(), old != null);
+    if (change.original() != null) {
+      hashOriginal(size - 1, change.original());
+    }
+  }
+
+  private void hashOriginal(int change, Change original) {
+    ChangeBuffer alone = new ChangeBuffer(pool, snapshot, maxBytes);
+    alone.add(original);
+    if (alone.refused.isEmpty()) {
+      originals = change < originals.length ? originals : grow(originals, change);
+      originals[change] = ChangeIds.ofValues(new ChangeRange(alone, 0, 1, Set.of()))[0];
+      flags[change] |= HAS_ORIGINAL;
+    }
+    alone.release();
   }
 
   /** Keeps what a change has beside its version and its values. */
@@ -296,11 +314,13 @@ public final class ChangeBuffer {
     return hasVersion(change) ? new Version(high(change), lowBits[change]) : null;
   }
 
-  void mixVersions(int from, long[] hashes) {
+  /** Takes the hashes of the values, and makes them those of the changes. */
+  void completeHashes(int from, long[] hashes) {
     long[] ofOperations = Arrays.stream(OPERATIONS).mapToLong(ValueHashes::of).toArray();
     for (int i = 0; i < hashes.length; i++) {
       int change = from + i;
-      long hash = hashes[i] + ofOperations[flags[change] & OPERATION_MASK];
+      long ofValues = (flags[change] & HAS_ORIGINAL) == 0 ? hashes[i] : originals[change];
+      long hash = ofValues + ofOperations[flags[change] & OPERATION_MASK];
       hashes[i] = ChangeIds.with(hash, high(change), lowBits[change]);
     }
   }
@@ -386,11 +406,13 @@ public final class ChangeBuffer {
     pool.recycle(origins);
     pool.recycle(streams);
     pool.recycle(positions);
+    pool.recycle(originals);
     pool.recycle(occurrences);
     flags = new byte[0];
     lowBits = new long[0];
     highBits = lowBits;
     positions = lowBits;
+    originals = lowBits;
     schemas = new Object[0];
     origins = schemas;
     streams = schemas;

@@ -38,7 +38,7 @@ public final class ChangeIds {
     buffer = range.buffer();
     from = range.from();
     hashes = ofValues(range);
-    buffer.mixVersions(from, hashes);
+    buffer.completeHashes(from, hashes);
     streams = new long[buffer.hasStreams() ? range.size() : 0];
     mixPositions();
     Map<Long, Collector> byStream = new LinkedHashMap<>();

@@ -68,9 +68,6 @@ public final class Evolution {
           } else {
             layout = Layout.ofColumns(event.table(), List.of(), context.version(), log);
           }
-          if (context.ordered() && layout.hidesReplays()) {
-            targets.highestVersion(layout.table()).ifPresent(layout::storedUpTo);
-          }
           layouts.put(event, context.version(), layout);
           return layout;
         });
@@ -219,11 +216,6 @@ public final class Evolution {
       log.refresh();
       runner.retry();
     }
-  }
-
-  /** Says that events which the mirrors have taken may come again. */
-  public void rewind() {
-    layouts.rewind();
   }
 
   /** Whether another writer has changed a mirror since this one began. */

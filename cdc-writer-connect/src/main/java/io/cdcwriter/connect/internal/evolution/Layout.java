@@ -36,7 +36,6 @@ public final class Layout {
   private SourceTable table;
   private String suffix = "";
   private boolean converts;
-  private @Nullable Version stored;
 
   /**
    * @param shape that of the event, at the version by which it is placed among the steps
@@ -200,22 +199,6 @@ public final class Layout {
     return schema;
   }
 
-  /** Receipts are all that keeps a replay out of a mirror without a key, and they hash values. */
-  boolean hidesReplays() {
-    return converts && suffix.isEmpty() && schema.key().isEmpty();
-  }
-
-  /** Takes the highest version of a mirror that has been written in order. */
-  void storedUpTo(Version version) {
-    stored = version;
-  }
-
-  /** Whether the mirror is known to have the event's row. Only a binlog's versions never tie. */
-  public boolean isStored(Event event, Version version) {
-    int order = stored == null ? 1 : version.compareTo(stored);
-    return order < 0 || (order == 0 && event.hasBinlog() && event.op() != Event.Op.READ);
-  }
-
   /** Returns the event with the key that its table had then, which a replay may not have. */
   public Event keyed(Event event) {
     Map<String, @Nullable Object> image =
@@ -246,7 +229,8 @@ public final class Layout {
     }
     Map<String, @Nullable Object> old = before == null ? null : convert(before);
     return Change.of(change.operation(), change.version(), old, row)
-        .withSchema(clears ? patchSchema : schema);
+        .withSchema(clears ? patchSchema : schema)
+        .withOriginal(change);
   }
 
   private Map<String, @Nullable Object> convert(Map<String, ? extends @Nullable Object> row) {

@@ -94,11 +94,6 @@ final class LayoutCache {
     entries.remove(table);
   }
 
-  /** The mirror may have been emptied for the replay, so what it holds is asked again. */
-  void rewind() {
-    entries.values().forEach(own -> own.removeIf(entry -> entry.layout.hidesReplays()));
-  }
-
   private List<Entry> of(SourceTable table) {
     if (log.size() != logSize) {
       entries.clear();

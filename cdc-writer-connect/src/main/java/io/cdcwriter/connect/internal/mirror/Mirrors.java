@@ -101,7 +101,7 @@ public final class Mirrors {
       truncate(event, event.table(), context, place);
     } else {
       Layout layout = evolution.layout(event, context, () -> changes.row(event));
-      Mirror mirror = layout.isStored(event, version) ? null : mirror(layout).orElse(null);
+      Mirror mirror = mirror(layout).orElse(null);
       // Without a schema, the mirror's columns say what the event's values mean.
       Event typed =
           mirror == null || event.declared() ? layout.keyed(event) : mirror.columns().type(event);
@@ -160,7 +160,6 @@ public final class Mirrors {
   /** Says that events which the mirrors have taken may come again. */
   public synchronized void rewind() {
     names.all().forEach(Mirror::rewind);
-    evolution.rewind();
   }
 
   /** Resumes each stopped mirror. If some cannot go on, it throws for the first of them. */
