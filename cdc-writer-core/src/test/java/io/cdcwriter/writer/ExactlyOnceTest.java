@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
 import io.cdcwriter.Finding;
+import io.cdcwriter.testkit.TestDatabase;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -313,6 +314,22 @@ class ExactlyOnceTest extends ExactlyOnceTestBase {
 
     assertThat(rows("id", "renamed")).isEqualTo(ids(1, 10));
     assertThat(rows("id", "t")).isEqualTo(ids(4, 10));
+  }
+
+  @Test
+  void receiptsFollowTheirTableToAnotherDatabaseAndBack() {
+    createAppendOnly("n Int64");
+    write(writer(), events(1, 6));
+    try (TestDatabase other = db.server().createDatabase()) {
+      db.execute("RENAME TABLE t TO " + other.table("t"));
+      CdcWriter cdc = writer();
+      List.of(events(4, 10)).forEach(cdc.table(other.table("t"))::write);
+      cdc.close();
+      other.execute("RENAME TABLE t TO " + t());
+      write(writer(), events(2, 12));
+    }
+
+    assertThat(rows("id", "t")).isEqualTo(ids(1, 12));
   }
 
   @Test

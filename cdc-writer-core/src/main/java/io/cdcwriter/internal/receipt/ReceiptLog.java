@@ -7,6 +7,7 @@ import io.cdcwriter.internal.codec.column.NativeBlock;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.receipt.Receipt.Found;
 import io.cdcwriter.internal.sql.Sql;
+import io.cdcwriter.internal.sql.TableName;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.Statement;
 import java.math.BigInteger;
@@ -44,6 +45,15 @@ record ReceiptLog(ReceiptTable receipts, String table, String name, UUID run) {
       "multiIf(max(state = 'CLEARED'), 'CLEARED', max(state = 'STORED'), 'STORED', argMax(state, at))";
 
   private static final String IS_VOID = STATE + " IN ('CLEARED', 'WITHDRAWN')";
+
+  /** Copies what the table has got in other databases since it was last written in this one. */
+  void followMoves() {
+    for (TableName former : receipts.othersWith(table)) {
+      receipts.execute(
+          "INSERT INTO %s SELECT * FROM %s WHERE table_id = %s AND at > (SELECT max(at) %s)"
+              .formatted(receipts.name().sql(), former.sql(), Sql.text(table), from()));
+    }
+  }
 
   /** Returns the table that had this one's name, unless this one has receipts of its own. */
   Optional<String> predecessor() {

@@ -9,7 +9,9 @@ import io.cdcwriter.internal.context.Services;
 import io.cdcwriter.internal.memory.ArrayPool;
 import io.cdcwriter.internal.schema.Catalog;
 import io.cdcwriter.internal.schema.ConsistentReads;
+import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.sql.TableName;
+import io.cdcwriter.internal.state.AllStateTables;
 import io.cdcwriter.internal.transport.Row;
 import io.cdcwriter.internal.transport.ServerFault;
 import io.cdcwriter.internal.transport.Statement;
@@ -80,6 +82,15 @@ public final class ReceiptTable {
 
   TableName name() {
     return name;
+  }
+
+  /** Returns those of other databases that have receipts of this table. */
+  List<TableName> othersWith(String table) {
+    return AllStateTables.list(ddl.server(), List.of(name.table()))
+        .databasesOutside(name.database(), "table_id = " + Sql.text(table))
+        .stream()
+        .map(database -> new TableName(database, name.table()))
+        .toList();
   }
 
   /** Returns the engine, and creates the table if it is missing. */

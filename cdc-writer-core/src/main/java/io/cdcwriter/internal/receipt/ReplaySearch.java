@@ -193,6 +193,7 @@ final class ReplaySearch {
   /** Learns how far other runs have come, and returns whether that is into any of these spans. */
   private boolean catchUp(List<Span> spans, TableContents contents) {
     if (furthest.isEmpty()) {
+      log.followMoves();
       // A copy that has taken a table's place holds its changes. Each row is sought all the same.
       log.predecessor().filter(earlier -> contents.showsAnyRow()).ifPresent(log::inherit);
     } else if (furthest.size() > MAX_STREAMS) {

@@ -15,14 +15,14 @@ import java.util.stream.Collectors;
  * The state tables of all databases. A table that is moved leaves its state behind, and nothing
  * says where it came from.
  */
-record AllStateTables(Server server, List<TableName> tables) {
+public record AllStateTables(Server server, List<TableName> tables) {
   private static final int PER_QUERY = 100;
 
   static AllStateTables list(Server server) {
     return list(server, List.of(Catalog.STATE_TABLE, Catalog.REPLICATED_STATE_TABLE));
   }
 
-  static AllStateTables list(Server server, List<String> names) {
+  public static AllStateTables list(Server server, List<String> names) {
     String sql =
         "SELECT database, name FROM system.tables WHERE name IN (%s)".formatted(Sql.texts(names));
     return new AllStateTables(
@@ -36,10 +36,13 @@ record AllStateTables(Server server, List<TableName> tables) {
     return tables.stream().anyMatch(table -> table.database().equals(database));
   }
 
+  /** Returns the other databases whose table has such a row. */
+  public List<String> databasesOutside(String database, String condition) {
+    return outside(database, "database", condition).stream().map(row -> row.text(0)).toList();
+  }
+
   /**
    * Waits for no replica and passes over what is denied, so that no other database stops this one.
-   *
-   * @param columns the tables' own, or {@code database}
    */
   List<Row> outside(String database, String columns, String condition) {
     List<TableName> others = tables.stream().filter(t -> !t.database().equals(database)).toList();

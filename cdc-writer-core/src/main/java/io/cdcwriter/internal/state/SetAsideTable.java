@@ -132,8 +132,8 @@ public final class SetAsideTable {
   public void claim(Schema schema) {
     AllStateTables all = AllStateTables.list(ddl.server(), List.of(NAME));
     elsewhere =
-        all.outside(name.database(), "database", "owner = " + Sql.text(schema.stateId())).stream()
-            .map(row -> new SetAsideTable(row.text(0), ddl))
+        all.databasesOutside(name.database(), "owner = " + Sql.text(schema.stateId())).stream()
+            .map(database -> new SetAsideTable(database, ddl))
             .toList();
     Optional<String> engine = seen || all.hasOneIn(name.database()) ? engine() : Optional.empty();
     if (engine.isEmpty()) {
