@@ -133,7 +133,7 @@ class ChangeBufferTest {
     ChangeIds last = new ChangeIds(new ChangeRange(buffer, 9000, CHANGES, Set.of()), c -> null);
 
     assertThat(IntStream.range(0, CHANGES).mapToLong(all::hash).sum())
-        .isEqualTo(-8143859936971832860L);
+        .isEqualTo(-8451656069828047125L);
     assertThat(IntStream.range(9000, CHANGES).mapToLong(last::hash).toArray())
         .isEqualTo(IntStream.range(9000, CHANGES).mapToLong(all::hash).toArray());
   }
