@@ -109,9 +109,17 @@ public final class ClickHouseCluster implements AutoCloseable {
       TestDatabase there = db.on(replica);
       for (String table :
           there.rows("SELECT hex(table) FROM system.replicas WHERE database = currentDatabase()")) {
+        // A table is read-only for a moment after it was created or attached.
+        Await.until("the tables at " + replica.url() + " are writable", () -> isWritable(there));
         there.execute("SYSTEM SYNC REPLICA `" + table.replaceAll("..", "\\\\x$0") + "`");
       }
     }
+  }
+
+  private static boolean isWritable(TestDatabase db) {
+    return db.rows(
+            "SELECT 1 FROM system.replicas WHERE database = currentDatabase() AND is_readonly")
+        .isEmpty();
   }
 
   /** Sends SIGKILL to the coordinator, which makes Replicated tables read-only. */
