@@ -31,7 +31,7 @@ record QueryLog(boolean finished, boolean failed, boolean running, boolean cover
       SELECT max(own AND type = 'QueryFinish'), max(own AND type = 'ExceptionWhileProcessing'),
         countIf(own AND recent AND type = 'QueryStart')
           > countIf(own AND recent AND type IN ('QueryFinish', 'ExceptionWhileProcessing')),
-        max(log_comment = 'cdc-writer receipts' AND abs(toInt64(event_time) - %3$s) < 3),
+        max(log_comment = '%6$s' AND abs(toInt64(event_time) - %3$s) < 3),
         max(toUnixTimestamp64Milli(event_time_microseconds) > %4$s), %5$s
       FROM system.query_log
       WHERE event_date >= toDate(toDateTime(%2$s - 3))
@@ -46,7 +46,8 @@ record QueryLog(boolean finished, boolean failed, boolean running, boolean cover
             receipt.firstAt().getEpochSecond(),
             receipt.latestAt().getEpochSecond(),
             firstSeen.plus(ON_ITS_WAY).toEpochMilli(),
-            Server.ID);
+            Server.ID,
+            ReceiptTable.LOG_COMMENT);
     boolean named = services.server().version().atLeast(25, 5);
     ask(services, "SYSTEM FLUSH LOGS" + (named ? " query_log" : ""));
     List<Row> rows = ask(services, sql).orElse(null);
@@ -66,8 +67,9 @@ record QueryLog(boolean finished, boolean failed, boolean running, boolean cover
         """
         SELECT 1 FROM system.query_log
         WHERE event_date >= yesterday() AND event_time > now() - 600 AND user = currentUser()
-          AND log_comment = 'cdc-writer receipts' LIMIT 1\
-        """;
+          AND log_comment = '%s' LIMIT 1\
+        """
+            .formatted(ReceiptTable.LOG_COMMENT);
     try {
       return !services.server().select(Statement.of("query-log", sql)).isEmpty();
     } catch (ServerFault fault) {

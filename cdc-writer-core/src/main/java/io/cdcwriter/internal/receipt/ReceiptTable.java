@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  * and a repeated one does no harm. Each call is one attempt. Thread-safe.
  */
 public final class ReceiptTable {
+  /** Its inserts show whether a query log has kept a writer's queries. */
+  static final String LOG_COMMENT = "cdc-writer receipts";
+
   private static final List<Map.Entry<String, String>> COLUMNS =
       List.of(
           Map.entry("table_id", "String"),
@@ -195,8 +198,7 @@ public final class ReceiptTable {
 
   private void insert(List<Receipt.Entry> entries) {
     NativeBlock block = Blocks.of(COLUMNS, entries.stream().map(ReceiptTable::row).toList(), pool);
-    Map<String, String> settings =
-        Map.of("log_comment", "cdc-writer receipts", "optimize_on_insert", "0");
+    Map<String, String> settings = Map.of("log_comment", LOG_COMMENT, "optimize_on_insert", "0");
     attempt(engine -> ddl.server().insert(name, block, settings));
     block.release();
   }

@@ -56,8 +56,8 @@ final class BatchQueue {
    *
    * @param notBefore how recent a check has to be
    * @param unsettled whether any batch is acknowledged
-   * @param others for a check, the acknowledged batches; else the next few, if they could be
-   *     encoded ahead too
+   * @param acknowledged those batches, if it is a check
+   * @param following the next few batches that could be encoded ahead, if this one is
    */
   record Task(
       Entry entry,
@@ -65,7 +65,8 @@ final class BatchQueue {
       Command command,
       long notBefore,
       boolean unsettled,
-      List<Batch> others) {
+      List<Batch> acknowledged,
+      List<Batch> following) {
     boolean callsSink() {
       return batch.state() instanceof SettingAside state
           && !state.encoding().changes().bad().isEmpty();
@@ -188,7 +189,7 @@ final class BatchQueue {
             && next != null
             && next.batch.state().command() == Command.ENCODE_AHEAD
             && !isWaiting(next, now)
-        ? start(new Task(next, next.batch, Command.ENCODE_AHEAD, now, first != head, after(next)))
+        ? start(next, Command.ENCODE_AHEAD, now)
         : null;
   }
 
@@ -216,10 +217,9 @@ final class BatchQueue {
     for (Entry at = first; command.isCheck() && at != null && at != head; at = at.next) {
       acknowledged.add(at.batch);
     }
-    return start(new Task(entry, entry.batch, command, notBefore, first != head, acknowledged));
-  }
-
-  private Task start(Task task) {
+    List<Batch> following = command == Command.ENCODE_AHEAD ? after(entry) : List.of();
+    Task task =
+        new Task(entry, entry.batch, command, notBefore, first != head, acknowledged, following);
     running.add(task);
     return task;
   }

@@ -70,7 +70,7 @@ final class CommandRunner {
     Batch batch = task.batch();
     switch (task.command()) {
       case ENCODE -> report.accept(planner.plan(batch, schema.table(), false, report));
-      case ENCODE_AHEAD -> report.accept(encodeAhead(batch, task.others(), report));
+      case ENCODE_AHEAD -> report.accept(encodeAhead(batch, task.following(), report));
       case ALTER -> {
         alter(((Altering) batch.state()).alterer(), report);
         report.accept(new Event.Needs(Command.ENCODE));

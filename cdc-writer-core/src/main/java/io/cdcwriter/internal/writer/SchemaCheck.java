@@ -102,7 +102,7 @@ final class SchemaCheck {
     long since = task.notBefore() - loadedAt > 0 ? task.notBefore() : loadedAt;
     Fence.Result result = services.fence().look(locations(), since);
     if (command == Command.CHECK_COLUMNS || !matches(result)) {
-      reload(task.others(), report);
+      reload(task.acknowledged(), report);
     }
     if (table.schema.version() != loaded.version()) {
       table = inspect();
