@@ -117,22 +117,6 @@ class PatchedColumnsTest extends WriterTestBase {
   }
 
   @Test
-  void aMaterializedValueOutlastsItsExpressionUntilAnInputChanges() {
-    createVersioned(
-        "n UInt8, s String, m String MATERIALIZED upper(s), twice UInt64 MATERIALIZED 2 * _v");
-    write(writer(), upsert(1, "id", 1, "s", "Ab"), upsert(1, "id", 2, "s", "Ab"));
-    db.execute("ALTER TABLE t MODIFY COLUMN m String MATERIALIZED lower(s)");
-
-    write(
-        writer(),
-        Change.patch(2, row("id", 1, "n", 2)),
-        Change.patch(3, row("id", 2, "s", "Cd")),
-        Change.patch(4, row("id", 2, "n", 2)));
-
-    assertThat(finalRows("id, n, m, twice")).containsExactly("1 2 AB 4", "2 2 cd 8");
-  }
-
-  @Test
   void aClockWithoutBracketsIsKeptToo() {
     assumeTrue(serverIsAtLeast(26, 11));
     createVersioned("n UInt8, at DateTime MATERIALIZED CURRENT_TIMESTAMP");
@@ -203,5 +187,16 @@ class PatchedColumnsTest extends WriterTestBase {
     assertThat(finalRows(exact)).containsAll(before);
     assertThat(finalRows("id, n, toString(doc) LIKE '%new%'"))
         .containsExactly("1 1 0", "2 2 0", "3 3 1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"p.x", "`p.x`"})
+  void aKeptValueFollowsTheMemberThatItReads(String member) {
+    createVersioned("p Tuple(x Int64, y Int64), m Int64 MATERIALIZED " + member + " + 0 * rand()");
+    write(writer(), upsert(1, "id", 1, "p", row("x", 1, "y", 1)));
+
+    write(writer(), Change.patch(2, row("id", 1, "p", row("x", 2, "y", 2))));
+
+    assertThat(finalRows("m")).containsExactly("2");
   }
 }

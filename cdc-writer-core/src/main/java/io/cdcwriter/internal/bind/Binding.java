@@ -8,11 +8,9 @@ import io.cdcwriter.internal.bind.ColumnAction.Write;
 import io.cdcwriter.internal.buffer.Cells;
 import io.cdcwriter.internal.buffer.ChangeBuffer;
 import io.cdcwriter.internal.buffer.FieldVector;
-import io.cdcwriter.internal.codec.column.StoredJson;
 import io.cdcwriter.internal.codec.text.ValueRules;
 import io.cdcwriter.internal.schema.Column;
 import io.cdcwriter.internal.schema.Definition;
-import io.cdcwriter.internal.schema.Engine;
 import io.cdcwriter.internal.schema.Expressions;
 import io.cdcwriter.internal.schema.FieldColumns;
 import io.cdcwriter.internal.schema.Schema;
@@ -37,7 +35,7 @@ public final class Binding {
   private final List<Slot> slots;
   private final @Nullable Slot version;
   private final @Nullable Slot deleted;
-  private final Set<Slot> onlyCopied = new HashSet<>();
+  private final Set<Slot> unrepeatable = new HashSet<>();
   private final Keys keys;
   private final FieldColumns fields;
 
@@ -76,14 +74,14 @@ public final class Binding {
             new Slot(byName.size(), column, rules.apply(column), after.get(name), before.get(name));
         byName.put(name, slot);
         if (!written) {
-          onlyCopied.add(slot);
+          unrepeatable.add(slot);
         }
       }
     }
     slots = List.copyOf(byName.values());
     version = schema.versionColumn().map(column -> byName.get(column.name())).orElse(null);
     deleted = schema.deleteColumn().map(column -> byName.get(column.name())).orElse(null);
-    keys = Keys.of(schema, plan.config(), byName, onlyCopied, hasHiddenKey());
+    keys = Keys.of(schema, plan.config(), byName, unrepeatable, hasHiddenKey());
   }
 
   private void addFlags(Map<String, Cells> cells, Function<Column, ValueRules> rules) {
@@ -123,52 +121,29 @@ public final class Binding {
   }
 
   /**
-   * A patch has to keep a MATERIALIZED value, as even its expression may have changed since. A
-   * tombstone needs one that would not come out the same again to reach its row's partition.
+   * A patch has to keep a MATERIALIZED value that would not come out the same again, and a
+   * tombstone needs it to reach its row's partition.
    */
   private boolean mustBeCopied(Column column) {
-    Definition table = schema().storage();
-    String name = column.name();
-    if (column.kind() != Column.Kind.MATERIALIZED
-        || !schema().isKeyed()
-        || !column.type().supported()
-        || isEngines(name)
-        || table.withInputs(table.sortingColumns()).contains(name)) {
+    Schema schema = schema();
+    Definition table = schema.storage();
+    if (column.kind() != Column.Kind.MATERIALIZED || !schema.isKeyed()) {
       return false;
     }
-    if (table.inputsOf(table.partitionKey()).contains(name)) {
-      return Unrepeatable.test(table, column);
-    }
+    Optional<String> name = Optional.of(column.name());
     return (buffer.operations().contains(Operation.PATCH)
-            || buffer.operations().contains(Operation.VACATE))
-        && (Unrepeatable.test(table, column)
-            || (!StoredJson.fits(column.type()) && changesOnlyByName(column)));
-  }
-
-  /** Whether its inputs keep their values unless a patch names them. */
-  private boolean changesOnlyByName(Column column) {
-    Definition table = schema().storage();
-    return !Expressions.hidesInputs(column.expression())
-        && table.inputsOf(column.expression()).stream()
-            .map(table.columns()::get)
-            .noneMatch(
-                input ->
-                    isEngines(input.name())
-                        || Expressions.hidesInputs(input.expression())
-                        || (!input.isWritable()
-                            && Unrepeatable.test(table, input)
-                            && !mustBeCopied(input)));
-  }
-
-  private boolean isEngines(String column) {
-    Engine engine = schema().storage().engine();
-    return engine.versionColumn().equals(Optional.of(column))
-        || engine.deleteColumn().equals(Optional.of(column));
+            || buffer.operations().contains(Operation.VACATE)
+            || table.withInputs(table.columnsIn(table.partitionKey())).contains(column.name()))
+        && column.type().supported()
+        && !table.engine().versionColumn().equals(name)
+        && !table.engine().deleteColumn().equals(name)
+        && !table.withInputs(table.sortingColumns()).contains(column.name())
+        && Unrepeatable.test(table, column);
   }
 
   /** Whether it is a MATERIALIZED column that is only ever written with its stored value. */
   public boolean isOnlyCopied(Slot slot) {
-    return onlyCopied.contains(slot);
+    return unrepeatable.contains(slot);
   }
 
   public Plan plan() {

@@ -178,7 +178,7 @@ public final class Expiry {
     for (String name : table.columnsIn(expression)) {
       Slot slot = binding.slot(name);
       Column column = table.columns().get(name);
-      if (slot != null && !binding.isOnlyCopied(slot)) {
+      if (slot != null) {
         inputs.add(slot);
         continue;
       }

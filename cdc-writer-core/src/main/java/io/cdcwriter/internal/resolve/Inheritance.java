@@ -20,9 +20,10 @@ import java.util.Set;
 /**
  * Which of a row's values a patch keeps, and which the server has to compute again.
  *
- * <p>A MATERIALIZED column that {@linkplain Binding#isOnlyCopied can be copied} is kept, unless the
- * patch gives an input. A DEFAULT column is kept, unless the patch gives its EPHEMERAL input, or
- * changes an input by which the row is sorted or partitioned.
+ * <p>A MATERIALIZED column that depends on the row alone is always computed again. One that reads a
+ * clock, a random number or a dictionary is kept, unless the patch gives an input or it is the
+ * version. A DEFAULT column is kept, unless the patch gives its EPHEMERAL input, or changes an
+ * input by which the row is sorted or partitioned.
  */
 final class Inheritance {
   private final Binding binding;

@@ -73,7 +73,7 @@ public record Definition(
   /** Returns the columns that an expression of this table names. */
   public Set<String> columnsIn(String expression) {
     Set<String> found = new LinkedHashSet<>();
-    for (List<String> path : Fragment.of(expression).paths()) {
+    for (List<String> path : paths(Fragment.of(expression))) {
       for (int end = path.size(); end > 0; end--) {
         String name = String.join(".", path.subList(0, end));
         if (columns.containsKey(name)) {
@@ -103,7 +103,7 @@ public record Definition(
       }
     }
     Set<String> found = new LinkedHashSet<>();
-    for (List<String> path : sql.paths()) {
+    for (List<String> path : paths(sql)) {
       for (int start = 0; start < path.size(); start++) {
         String name = "";
         for (int end = start + 1; end <= path.size(); end++) {
@@ -117,6 +117,13 @@ public record Definition(
     }
     found.retainAll(columns.keySet());
     return found;
+  }
+
+  /** The dot before a column's member may stand inside the quotes. */
+  private static List<List<String>> paths(Fragment sql) {
+    return sql.paths().stream()
+        .map(path -> List.of(String.join(".", path).split("\\.", -1)))
+        .toList();
   }
 
   /** Returns these columns and all that their expressions read, at any remove. */
