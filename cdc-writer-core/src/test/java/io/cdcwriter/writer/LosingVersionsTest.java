@@ -398,4 +398,18 @@ class LosingVersionsTest extends WriterTestBase {
       assertThat(found).isEmpty();
     }
   }
+
+  @Test
+  void aTargetThatKeepsAnotherTablesRowsApartIsNotCompared() {
+    createVersioned("s String");
+    db.execute(
+        "CREATE TABLE o (region String, id UInt64, s String, _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) ORDER BY (region, id)",
+        "CREATE MATERIALIZED VIEW v TO o AS SELECT 'eu' AS region, * FROM t",
+        "INSERT INTO o VALUES ('us', 1, 'other', 1000, 0)");
+
+    run(List.of(upsert(5, "id", 1, "s", "own")));
+
+    assertThat(rows("s", "o FINAL")).containsExactly("other", "own");
+    assertThat(found).isEmpty();
+  }
 }

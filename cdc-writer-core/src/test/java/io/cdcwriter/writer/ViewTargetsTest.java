@@ -214,4 +214,45 @@ class ViewTargetsTest extends WriterTestBase {
     assertThat(rows("id, s", "o FINAL")).containsExactly("1 a", "2 c");
     assertThat(letterVersions()).containsExactly(1L);
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          String              | toDateTime(JSONExtractUInt(at, 'ts'))
+          Map(String, String) | toDateTimeOrZero(at['ts'])
+          Tuple(ts DateTime)  | at.ts
+          """)
+  void aTargetsTtlThatNoTimeSatisfiesRefusesNoDelete(String type, String time) {
+    createVersioned("s String, at " + type);
+    createTarget(
+        "(ver, gone) ORDER BY id TTL at + INTERVAL 9 DAY",
+        "SELECT id, s, %s AS at, $ FROM t".formatted(time));
+
+    write(writer(), Change.delete(3, row("id", 1)));
+
+    assertThat(rows("id, _del", "t")).containsExactly("1 1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2020-01-01 00:00:00, ''", ", 1"})
+  void theTablesTtlAndTheTargetsEachGetTheirTime(String at, String inTarget) {
+    createVersioned("s String, at DateTime, ts UInt32", "ORDER BY id TTL toDateTime(ts) + 999999");
+    createTarget("(ver, gone) ORDER BY id TTL at + INTERVAL 9 DAY", "SELECT id, s, at, $ FROM t");
+
+    write(writer(), Change.delete(3, at == null ? row("id", 1) : row("id", 1, "at", at)));
+    db.execute("OPTIMIZE TABLE t FINAL", "OPTIMIZE TABLE o FINAL");
+
+    assertThat(rows("id, _del", "t")).containsExactly("1 1");
+    assertThat(String.join("", rows("id", "o"))).isEqualTo(inTarget);
+  }
+
+  @Test
+  void aCopyOfAHistoryNeedNotSortByTheVersion() {
+    createVersioned("s String, at DateTime", "ORDER BY (id, _v)");
+    createTarget("(ver, gone) ORDER BY id", "SELECT id, s, at, $ FROM t");
+
+    assertThat(findings()).isEmpty();
+  }
 }

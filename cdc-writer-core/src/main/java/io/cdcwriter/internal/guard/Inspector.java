@@ -160,7 +160,7 @@ public record Inspector(Server server, Catalog catalog, Topology topology, Retry
         report.warning(
             target.definition().name(),
             Code.UNSAFE_VIEW_TARGET,
-            "A truncate has removed rows of %s, and what the view %s made of them stays in %s."
+            "The source has truncated %s, and whatever the view %s made of its rows stays in %s."
                 .formatted(schema.name(), view.name(), target.definition().name()),
             "-- Unless it is meant to keep them, pause the writer, empty the target and fill it again with the view's query.");
       }

@@ -186,6 +186,7 @@ final class ViewTargetRules {
       }
       Set<String> unsorted = new LinkedHashSet<>(key);
       unsorted.removeAll(sorting.read());
+      source.engine().versionColumn().ifPresent(unsorted::remove);
       if (!unsorted.isEmpty() && key.stream().allMatch(this::holds)) {
         found(
             false,

@@ -111,7 +111,14 @@ record StoredVersions(Server server, Schema schema, String from, Set<String> hel
                 copy ->
                     items.put(own.name(), Sql.name(copy.name()) + " AS " + Sql.name(own.name())));
       }
-      if (items.keySet().containsAll(needed)
+      // A constant in its key, such as a region, keeps the rows of other tables apart.
+      boolean shared =
+          table.sortingColumns().stream()
+              .anyMatch(
+                  name ->
+                      schema.storage().columnsIn(fed.lineage().trace(Sql.name(name))).isEmpty());
+      if (!shared
+          && items.keySet().containsAll(needed)
           && table.engine().versionColumn().stream()
               .anyMatch(
                   name ->

@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -23,7 +24,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives the tombstone of a row that the table lacks the times that a TTL reads, its own or that of
@@ -41,11 +41,21 @@ final class TombstoneTimes {
       List.of(TimeUnit.SECONDS, TimeUnit.MILLISECONDS, TimeUnit.MICROSECONDS, TimeUnit.NANOSECONDS);
 
   private final Binding binding;
-  private final List<Slot> inputs;
-  private Computed expires;
+  private final Rules own;
 
-  /** Asks only about the table's own TTL, should that of a view's target fail to compute. */
-  private @Nullable Computed fallback;
+  /** All that the times of its own rules are computed from. */
+  private final List<Slot> inputs;
+
+  /** Is tried first, but a delete is never refused for a target's sake. */
+  private Rules withTargets;
+
+  /**
+   * Some rules of TTLs.
+   *
+   * @param times the columns that hold their times
+   * @param met tells whether any of them removes a row soon
+   */
+  private record Rules(List<Slot> times, Computed met) {}
 
   /** The present is tried first, so that the TTL still removes the tombstone in the end. */
   private final List<Instant> times =
@@ -54,21 +64,44 @@ final class TombstoneTimes {
   TombstoneTimes(RowEncoder encoder, Server server) {
     binding = encoder.binding();
     Definition table = binding.schema().storage();
-    List<List<String>> own = possible(table, Expiry.rules(table, SOON).stream());
-    List<List<String>> targets =
+    List<List<String>> ofTable = possible(table, Expiry.rules(table, SOON).stream());
+    List<List<String>> ofTargets =
         possible(
             table,
             Lineage.ofTargets(binding.schema().root(), column -> false).stream()
                 .flatMap(TombstoneTimes::tracedRules)
                 .filter(rule -> !table.columnsIn(rule.get(0)).isEmpty()));
-    List<List<String>> rules = Stream.concat(own.stream(), targets.stream()).toList();
-    Set<String> read =
-        table.inputsOf(rules.stream().map(rule -> rule.get(0)).collect(Collectors.joining(", ")));
-    inputs = binding.slots().stream().filter(slot -> read.contains(slot.name())).toList();
-    // Beside plain columns a view's aggregate fails. Alone it would give one answer for all rows.
-    String beside = targets.isEmpty() ? "" : ", ignore(" + Sql.names(read) + ")";
-    expires = new Computed(encoder, server, anyOf(rules) + beside, List.of());
-    fallback = targets.isEmpty() ? null : new Computed(encoder, server, anyOf(own), List.of());
+    inputs = ofTable.stream().flatMap(this::inputsOf).toList();
+    own = new Rules(timesIn(ofTable), new Computed(encoder, server, anyOf(ofTable), List.of()));
+    withTargets = own;
+    if (!ofTargets.isEmpty()) {
+      List<List<String>> all = Stream.concat(ofTable.stream(), ofTargets.stream()).toList();
+      // Beside plain columns a view's aggregate fails. Alone it would give one answer for all rows.
+      String sql =
+          "%s, ignore(%s)"
+              .formatted(anyOf(all), Sql.names(table.inputsOf(ofTargets.get(0).get(0))));
+      withTargets = new Rules(timesIn(all), new Computed(encoder, server, sql, List.of()));
+    }
+  }
+
+  /** Beside a time, a number is a span. A column that is computed is left to follow its inputs. */
+  private List<Slot> timesIn(List<List<String>> rules) {
+    Definition table = binding.schema().storage();
+    Set<Slot> times = new LinkedHashSet<>();
+    for (List<String> rule : rules) {
+      List<Slot> roots =
+          inputsOf(rule)
+              .filter(slot -> table.columnsIn(slot.column().expression()).isEmpty())
+              .toList();
+      List<Slot> typed = roots.stream().filter(slot -> slot.column().type().isTime()).toList();
+      times.addAll(typed.isEmpty() ? roots : typed);
+    }
+    return List.copyOf(times);
+  }
+
+  private Stream<Slot> inputsOf(List<String> rule) {
+    return binding.schema().storage().inputsOf(rule.get(0)).stream()
+        .flatMap(name -> Stream.ofNullable(binding.slot(name)));
   }
 
   private static List<List<String>> possible(Definition table, Stream<List<String>> rules) {
@@ -98,35 +131,36 @@ final class TombstoneTimes {
    * false if it has no time of its own, and none keeps it.
    */
   boolean fill(int change, DerivedRow tombstone) {
-    List<Slot> open = inputs.stream().filter(slot -> !tombstone.has(slot) && isFree(slot)).toList();
+    return fill(change, tombstone, withTargets)
+        || fill(change, tombstone, own)
+        || inputs.stream().anyMatch(tombstone::has);
+  }
+
+  /** Returns false if it lacks times and none keeps it. It is then left as it is. */
+  private boolean fill(int change, DerivedRow tombstone, Rules rules) {
+    List<Slot> open =
+        rules.times.stream().filter(slot -> !tombstone.has(slot) && isFree(slot)).toList();
     if (open.isEmpty()) {
       return true;
     }
-    boolean hasTimeType = inputs.stream().anyMatch(slot -> slot.column().type().isTime());
     for (TimeUnit unit : UNITS) {
       for (Instant time : times) {
         DerivedRow trial = new DerivedRow(binding.slots().size(), tombstone.kind(), this);
         trial.copy(tombstone, binding.slots());
         for (Slot slot : open) {
-          if (!hasTimeType || slot.column().type().isTime()) {
-            valueFor(slot.column().type(), time, unit).ifPresent(value -> trial.set(slot, value));
-          }
+          valueFor(slot.column().type(), time, unit).ifPresent(value -> trial.set(slot, value));
         }
-        if (expires.of(change, trial).filter(answer -> answer.number(0) != 0).isEmpty()) {
+        if (rules.met.of(change, trial).filter(answer -> answer.number(0) != 0).isEmpty()) {
           tombstone.copy(trial, open);
           return true;
         }
       }
     }
-    return inputs.stream().anyMatch(tombstone::has);
+    return false;
   }
 
-  /** A column that is computed from others is left to follow them. */
   private boolean isFree(Slot slot) {
-    return slot != binding.version()
-        && slot != binding.deleted()
-        && slot.column().isWritable()
-        && binding.schema().storage().columnsIn(slot.column().expression()).isEmpty();
+    return slot != binding.version() && slot != binding.deleted() && slot.column().isWritable();
   }
 
   private static Optional<Object> valueFor(ColumnType type, Instant time, TimeUnit unit) {
@@ -146,14 +180,15 @@ final class TombstoneTimes {
   }
 
   boolean fetch() {
+    boolean lacking = own.met.fetch();
     try {
-      return expires.fetch();
+      return withTargets.met.fetch() || lacking;
     } catch (ServerFault | RowEncoder.TooLarge e) {
-      if (fallback == null || (e instanceof ServerFault fault && fault.mayPass())) {
+      if (e instanceof ServerFault fault && fault.mayPass()) {
         throw e;
       }
-      expires = fallback;
-      fallback = null;
+      // A target's TTL that cannot be computed gets its times unchecked.
+      withTargets = new Rules(withTargets.times, own.met);
       return true;
     }
   }
