@@ -346,4 +346,21 @@ class RowIdentityTest extends WriterTestBase {
 
     assertThat(finalRows("id")).containsExactly("2");
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ORDER BY (id, _v)", "PARTITION BY intDiv(_v, 10) ORDER BY id"})
+  void aViewCountsATruncateOnceForARowThatItsVersionPlaces(String keys) {
+    createVersioned("s String", keys);
+    db.execute(
+        "CREATE TABLE c (n Int64) ENGINE = SummingMergeTree ORDER BY tuple()" + WINDOW,
+        "CREATE MATERIALIZED VIEW v TO c AS SELECT sum(if(_del, -1, 1)) AS n FROM t");
+    CdcWriter cdc = writer();
+    cdc.table(t(), options -> options.key("id"));
+    write(cdc, upsert(1, "id", 1), upsert(24, "id", 2), upsert(25, "id", 3));
+
+    write(cdc, Change.truncate(25));
+
+    assertThat(select("SELECT sum(n) FROM c")).containsExactly("1");
+    assertThat(partitionRows("id")).containsExactly("3").isEqualTo(finalRows("id"));
+  }
 }

@@ -137,9 +137,12 @@ record TruncateStatement(Server server, Duration timeout) {
     boolean sorts = storage.sortingColumns().contains(name);
     String above = sorts ? before : "if(%s = %s, %s, %s)".formatted(version, before, cut, before);
     String live = ", 1 FROM %s FINAL WHERE %s < %s".formatted(table, version, cut);
-    send(schema, below, insert + above + live);
-    if (sorts || storage.columnsIn(storage.partitionKey()).contains(name)) {
-      // The version places a row, so only a tombstone of its own version lands on it.
+    boolean places = sorts || storage.columnsIn(storage.partitionKey()).contains(name);
+    if (!places || !schema.duplicatesMatter()) {
+      send(schema, below, insert + above + live);
+    }
+    if (places) {
+      // Only a tombstone of its own version lands on such a row, and a view must not count two.
       send(schema, below, insert + version + live);
     }
   }
