@@ -239,4 +239,33 @@ class ReloadTest extends ExactlyOnceTestBase {
 
     assertThat(totals()).isEqualTo("8 20");
   }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void rowsThatDifferOnlyInAnInnerMapAreToldApart(boolean sendsBoth) {
+    createAppendOnly("items Array(Map(String, String))");
+    Change kept = upsert(1, "id", 1, "items", List.of(Map.of("k", "a", "l", "x")));
+    Change removed = upsert(2, "id", 1, "items", List.of(Map.of("k", "b", "l", "x")));
+    write(writer(), kept, removed);
+    db.execute("DELETE FROM t WHERE items[1]['k'] = 'b'");
+
+    write(writer(), sendsBoth ? new Change[] {kept, removed} : new Change[] {removed});
+
+    assertThat(rows("items[1]['k']", "t")).containsExactly("a", "b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Map(String, Int8)", "Map(LowCardinality(String), Nullable(Float32))"})
+  void mapsAreComparedInAnyOrderAtAnyDepth(String map) {
+    createAppendOnly("p Tuple(kind String, tags Map(String, Array(%s)))".formatted(map));
+    for (List<String> keys : List.of(List.of("a", "b"), List.of("b", "a"))) {
+      List<?> inner = List.of(row(keys.get(0), 1, keys.get(1), 1));
+      Map<?, ?> tags = row(keys.get(0), inner, keys.get(1), inner);
+      write(
+          writer(),
+          changes(1, 2, i -> upsert(i, "id", 1, "p", row("kind", "k" + i, "tags", tags))));
+      assertThat(rows("p.kind", "t")).containsExactly("k1", "k2");
+      db.execute("DELETE FROM t WHERE p.kind = 'k2'");
+    }
+  }
 }

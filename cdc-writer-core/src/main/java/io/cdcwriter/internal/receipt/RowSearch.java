@@ -41,9 +41,9 @@ record RowSearch(Services services, RowEncoder encoder) {
 
   private static final String TOO_FEW = "if(found < length(sought), sought, [])";
 
-  /** The hash sorts a column that is a map, and the fields of these others have their places. */
+  /** The hash sorts maps, and the fields of these others have their places. */
   private static final Pattern ORDERS_MAPS =
-      Pattern.compile("(?!.+Map\\(|Map\\(.*JSON).*\\b(Map|Tuple|Nested|JSON)\\b.*");
+      Pattern.compile("(?!.*\\b(Variant|Dynamic)\\b).*\\b(Map|Tuple|Nested|JSON)\\b.*");
 
   private static final String SQL =
       """
@@ -136,9 +136,9 @@ record RowSearch(Services services, RowEncoder encoder) {
   /** A map or a set may come in another order each time. */
   private static boolean hasOneOrder(@Nullable Object value, boolean ordersMaps) {
     if (value instanceof Map<?, ?> map) {
-      return ordersMaps && hasOneOrder(map.values(), true);
+      return (ordersMaps || map.size() < 2) && hasOneOrder(map.values(), ordersMaps);
     } else if (value instanceof Collection<?> list) {
-      return !(list instanceof Set)
+      return !(list instanceof Set && list.size() > 1)
           && list.stream().allMatch(each -> hasOneOrder(each, ordersMaps));
     }
     return !(value instanceof Object[] array) || hasOneOrder(Arrays.asList(array), ordersMaps);

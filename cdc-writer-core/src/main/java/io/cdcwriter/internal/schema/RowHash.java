@@ -1,11 +1,14 @@
 package io.cdcwriter.internal.schema;
 
+import io.cdcwriter.internal.codec.type.ColumnType;
+import io.cdcwriter.internal.codec.type.StorageType;
 import io.cdcwriter.internal.sql.Sql;
 import io.cdcwriter.internal.transport.Statement;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** SQL by which the server compares rows of any types. */
@@ -57,15 +60,36 @@ public final class RowHash {
   }
 
   private static String loosely(Column column) {
-    String type = column.type().text();
-    if (type.startsWith("Map(") && !type.contains("JSON")) {
-      return "mapSort(" + value(column) + ")";
+    String sorted = sortMaps(Sql.name(column.name()), column.type(), 0);
+    return comparable(column, sorted) + (column.type().isFloat() ? " + 0" : "");
+  }
+
+  private static String sortMaps(String sql, ColumnType type, int depth) {
+    String item = "_cdc_item" + depth;
+    if (!type.contains(StorageType.Mapping.class)) {
+      return sql;
+    } else if (type.shape() instanceof StorageType.Array array) {
+      return "arrayMap(%s -> %s, %s)"
+          .formatted(item, sortMaps(item, array.element(), depth + 1), sql);
+    } else if (type.shape() instanceof StorageType.Mapping map) {
+      return "mapSort(mapApply((%1$s_key, %1$s) -> (%1$s_key, %2$s), %3$s))"
+          .formatted(item, sortMaps(item, map.value(), depth + 1), sql);
+    } else if (type.shape() instanceof StorageType.Tuple tuple) {
+      return IntStream.range(0, tuple.elements().size())
+          .mapToObj(
+              i ->
+                  sortMaps(
+                      "tupleElement(%s, %s)".formatted(sql, i + 1), tuple.elements().get(i), depth))
+          .collect(Collectors.joining(", ", "tuple(", ")"));
     }
-    return value(column) + (column.type().isFloat() ? " + 0" : "");
+    return sql;
   }
 
   private static String value(Column column) {
-    String name = Sql.name(column.name());
-    return column.type().text().contains("JSON") ? "toString(" + name + ")" : name;
+    return comparable(column, Sql.name(column.name()));
+  }
+
+  private static String comparable(Column column, String sql) {
+    return column.type().text().contains("JSON") ? "toString(" + sql + ")" : sql;
   }
 }
