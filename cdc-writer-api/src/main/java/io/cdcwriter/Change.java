@@ -42,8 +42,9 @@ public final class Change {
    *
    * @param run the same for all that one writer was sent, until its source went back
    * @param number from 1, among the equal changes of that run that became letters
+   * @param original a hash of the {@linkplain #withOriginal original's} values, or 0 without one
    */
-  public record Occurrence(UUID run, int number) {
+  public record Occurrence(UUID run, int number, long original) {
     public Occurrence {
       Objects.requireNonNull(run, "run");
       if (number < 1) {

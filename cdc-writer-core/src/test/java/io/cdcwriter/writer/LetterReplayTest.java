@@ -169,4 +169,23 @@ class LetterReplayTest extends ExactlyOnceTestBase {
     assertThat(totals())
         .isEqualTo(values.length + " " + Arrays.stream(values).mapToLong(Long::parseLong).sum());
   }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theLetterOfAConvertedChangeAndItsSourceCountOnce(boolean letterFirst) {
+    Change[] log =
+        Arrays.stream(log(true, 1, 200, 3))
+            .map(change -> change.withOriginal(upsert(1, "old_name", change.row().get("n"))))
+            .toArray(Change[]::new);
+    write(source(), log);
+    fix();
+
+    if (letterFirst) {
+      replay(writer());
+    }
+    write(source(), log);
+    replay(writer());
+
+    assertHolds("1", "3", "200");
+  }
 }

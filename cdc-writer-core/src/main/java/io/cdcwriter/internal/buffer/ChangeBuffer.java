@@ -106,20 +106,25 @@ public final class ChangeBuffer {
     }
     annotate(change);
     commit(change.operation(), change.version(), old != null);
-    if (change.original() != null) {
-      hashOriginal(size - 1, change.original());
+    long original = hashOriginal(change);
+    if (original != 0) {
+      int last = size - 1;
+      originals = last < originals.length ? originals : grow(originals, last);
+      originals[last] = original;
+      flags[last] |= HAS_ORIGINAL;
     }
   }
 
-  private void hashOriginal(int change, Change original) {
-    ChangeBuffer alone = new ChangeBuffer(pool, snapshot, maxBytes);
-    alone.add(original);
-    if (alone.refused.isEmpty()) {
-      originals = change < originals.length ? originals : grow(originals, change);
-      originals[change] = ChangeIds.ofValues(new ChangeRange(alone, 0, 1, Set.of()))[0];
-      flags[change] |= HAS_ORIGINAL;
+  private long hashOriginal(Change change) {
+    if (change.original() == null) {
+      return change.occurrence() == null ? 0 : change.occurrence().original();
     }
+    ChangeBuffer alone = new ChangeBuffer(pool, snapshot, maxBytes);
+    alone.add(change.original());
+    long hash =
+        alone.refused.isEmpty() ? ChangeIds.ofValues(new ChangeRange(alone, 0, 1, Set.of()))[0] : 0;
     alone.release();
+    return hash;
   }
 
   /** Keeps what a change has beside its version and its values. */
@@ -363,6 +368,11 @@ public final class ChangeBuffer {
 
   public @Nullable SourceSchema schema(int change) {
     return change < schemas.length ? (SourceSchema) schemas[change] : null;
+  }
+
+  /** Returns a hash of the values of the change that it was converted from, or 0. */
+  public long original(int change) {
+    return (flags[change] & HAS_ORIGINAL) == 0 ? 0 : originals[change];
   }
 
   /** Whether any change is a dead letter's. */

@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -94,11 +95,13 @@ final class LetterReader {
       if (letter.get("run") != null || letter.get("occurrence") != null) {
         UUID run = UUID.fromString(text(letter.get("run"), "run"));
         int number = Integer.parseInt(String.valueOf(letter.get("occurrence")));
-        change = change.withOccurrence(new Change.Occurrence(run, number));
+        long original =
+            Long.parseLong(String.valueOf(Objects.requireNonNullElse(letter.get("original"), "0")));
+        change = change.withOccurrence(new Change.Occurrence(run, number, original));
       }
       return change;
     } catch (IllegalArgumentException e) {
-      throw new Malformed("its position, run or occurrence is not valid");
+      throw new Malformed("its position, run, occurrence or original is not valid");
     }
   }
 

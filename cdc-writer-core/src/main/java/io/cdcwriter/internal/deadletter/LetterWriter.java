@@ -74,6 +74,9 @@ final class LetterWriter {
     if (change.occurrence() != null) {
       json.writeStringField("run", change.occurrence().run().toString());
       json.writeNumberField("occurrence", change.occurrence().number());
+      if (change.occurrence().original() != 0) {
+        json.writeStringField("original", Long.toString(change.occurrence().original()));
+      }
     }
     json.writeStringField("reason", letter.reason());
     row("row", change.row());

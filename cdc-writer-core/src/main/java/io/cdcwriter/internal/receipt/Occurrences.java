@@ -66,10 +66,11 @@ final class Occurrences {
       if (change.occurrence() != null) {
         changes.add(change);
       } else if ((position == null && !versionInRow) || mayBeForgotten(ids.stream(bad), position)) {
-        changes.add(change.withPosition(ownStream, bad).withOccurrence(new Occurrence(run, 1)));
+        changes.add(change.withPosition(ownStream, bad).withOccurrence(new Occurrence(run, 1, 0)));
       } else {
         int number = count(ids.hash(bad)) + unsaved.merge(ids.hash(bad), 1, Integer::sum);
-        changes.add(change.withOccurrence(new Occurrence(run, number)));
+        changes.add(
+            change.withOccurrence(new Occurrence(run, number, range.buffer().original(bad))));
         if (position != null) {
           highest.merge(ids.stream(bad), position, BinaryOperator.maxBy(Version::compareTo));
         }
