@@ -24,7 +24,7 @@ public record Finding(String table, Code code, Severity severity, String evidenc
     KEY_NOT_IN_SORTING_KEY,
     /** An append-only table or a view's target would store a retried insert twice. */
     NO_DEDUPLICATION,
-    /** A key is computed from a clock or a random number, so equal rows land apart. */
+    /** A key is computed from a clock, a random number or the version, so equal rows land apart. */
     UNSTABLE_KEY,
     /** A Distributed table can send the same row to different shards. */
     UNSTABLE_SHARDING,

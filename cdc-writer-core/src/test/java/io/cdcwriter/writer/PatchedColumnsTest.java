@@ -192,6 +192,7 @@ class PatchedColumnsTest extends WriterTestBase {
   @ParameterizedTest
   @ValueSource(strings = {"p.x", "`p.x`"})
   void aKeptValueFollowsTheMemberThatItReads(String member) {
+    assumeTrue(serverIsAtLeast(25, 8));
     createVersioned("p Tuple(x Int64, y Int64), m Int64 MATERIALIZED " + member + " + 0 * rand()");
     write(writer(), upsert(1, "id", 1, "p", row("x", 1, "y", 1)));
 

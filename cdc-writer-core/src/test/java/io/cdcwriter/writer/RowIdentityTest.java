@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
+import io.cdcwriter.Finding;
 import io.cdcwriter.SourceSchema;
 import io.cdcwriter.SourceSchema.Field;
 import io.cdcwriter.TableStoppedException;
+import io.cdcwriter.TableWriter;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -154,6 +156,21 @@ class RowIdentityTest extends WriterTestBase {
 
     assertThat(rows("_v, id, _del", "t"))
         .containsExactly("1 1 0", "2 1 0", "3 1 1", "3 2 0", "4 2 1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({", 1", "id, 0", "id _v, 0"})
+  void aSortingKeyWithTheVersionIsReportedUnlessTheKeyIsNamed(String key, int found) {
+    createVersioned("s String", "ORDER BY (id, _v)");
+
+    TableWriter table =
+        key == null
+            ? writer().table(t())
+            : writer().table(t(), options -> options.key(key.split(" ")));
+
+    assertThat(table.findings())
+        .hasSize(found)
+        .allMatch(finding -> finding.code() == Finding.Code.UNSTABLE_KEY);
   }
 
   @ParameterizedTest

@@ -87,6 +87,13 @@ record ReplacingRules(
           OtherLayout.of(table).isPresent()
               ? "-- Taking the table over gives it one."
               : fixes.withVersionAndDelete());
+    } else if (key.isEmpty() && table.sortingColumns().contains(version.name())) {
+      report.warning(
+          table.name(),
+          Code.UNSTABLE_KEY,
+          "The sorting key reads the version %s, so each change stays as a row of its own, even after a delete."
+              .formatted(Sql.name(version.name())),
+          "-- Name the source's key with the table option key. For a history, name the version too.");
     }
   }
 
