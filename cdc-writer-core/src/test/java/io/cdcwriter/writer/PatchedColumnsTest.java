@@ -53,7 +53,7 @@ class PatchedColumnsTest extends WriterTestBase {
 
   @Test
   void jsonWithinOtherTypesIsCopiedUnderAViewAndThroughALostReply() {
-    assumeTrue(serverIsAtLeast(25, 6));
+    assumeTrue(db.server().isAtLeast("25.6"));
     createVersioned(
         "n UInt8, doc JSON, any Dynamic, byName Map(String, JSON), pair Tuple(UInt8, JSON),"
             + " text String DEFAULT concat(toString(doc.x), toString(n))");
@@ -118,7 +118,7 @@ class PatchedColumnsTest extends WriterTestBase {
 
   @Test
   void aClockWithoutBracketsIsKeptToo() {
-    assumeTrue(serverIsAtLeast(26, 11));
+    assumeTrue(db.server().isAtLeast("26.11"));
     createVersioned("n UInt8, at DateTime MATERIALIZED CURRENT_TIMESTAMP");
     db.execute(
         "INSERT INTO t (id, at) SETTINGS insert_allow_materialized_columns = 1 VALUES (1, 7)");
@@ -128,14 +128,9 @@ class PatchedColumnsTest extends WriterTestBase {
     assertThat(finalRows("n, toUInt32(at)")).containsExactly("2 7");
   }
 
-  private boolean serverIsAtLeast(int year, int month) {
-    String release = "arrayMap(n -> toUInt32(n), arraySlice(splitByChar('.', version()), 1, 2))";
-    return select("SELECT %s >= [%s, %s]".formatted(release, year, month)).contains("1");
-  }
-
   @Test
   void jsonThatCanGoOnlyAsTextIsCopiedIfThatKeepsItsTypes() {
-    assumeTrue(serverIsAtLeast(25, 3));
+    assumeTrue(db.server().isAtLeast("25.3"));
     db.execute(
         "CREATE TABLE t (id UInt64, n UInt8, doc JSON(k UInt8), k UInt8 MATERIALIZED doc.k,"
             + " _v UInt64, _del UInt8) ENGINE = ReplacingMergeTree(_v, _del) PARTITION BY k ORDER BY id",
@@ -161,7 +156,7 @@ class PatchedColumnsTest extends WriterTestBase {
           Array(JSON)                                            | [%s] | doc[1]
           """)
   void aJsonColumnKeepsItsValuesAndTheirTypes(String type, String wrapped, String document) {
-    assumeTrue(serverIsAtLeast(25, 6));
+    assumeTrue(db.server().isAtLeast("25.6"));
     createVersioned("n UInt8, doc " + type);
     String json =
         """
@@ -192,7 +187,7 @@ class PatchedColumnsTest extends WriterTestBase {
   @ParameterizedTest
   @ValueSource(strings = {"p.x", "`p.x`"})
   void aKeptValueFollowsTheMemberThatItReads(String member) {
-    assumeTrue(serverIsAtLeast(25, 8));
+    assumeTrue(db.server().isAtLeast("25.8"));
     createVersioned("p Tuple(x Int64, y Int64), m Int64 MATERIALIZED " + member + " + 0 * rand()");
     write(writer(), upsert(1, "id", 1, "p", row("x", 1, "y", 1)));
 

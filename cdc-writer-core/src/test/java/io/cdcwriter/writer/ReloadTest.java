@@ -1,6 +1,7 @@
 package io.cdcwriter.writer;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.cdcwriter.CdcWriter;
 import io.cdcwriter.Change;
@@ -255,8 +256,14 @@ class ReloadTest extends ExactlyOnceTestBase {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"Map(String, Int8)", "Map(LowCardinality(String), Nullable(Float32))"})
+  @ValueSource(
+      strings = {
+        "Map(String, Int8)",
+        "Map(LowCardinality(String), Nullable(Float32))",
+        "Map(String, Variant(Int32, String))"
+      })
   void mapsAreComparedInAnyOrderAtAnyDepth(String map) {
+    assumeTrue(!map.contains("Variant") || db.server().isAtLeast("25.8"));
     createAppendOnly("p Tuple(kind String, tags Map(String, Array(%s)))".formatted(map));
     for (List<String> keys : List.of(List.of("a", "b"), List.of("b", "a"))) {
       List<?> inner = List.of(row(keys.get(0), 1, keys.get(1), 1));

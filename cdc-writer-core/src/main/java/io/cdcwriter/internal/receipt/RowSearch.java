@@ -41,9 +41,9 @@ record RowSearch(Services services, RowEncoder encoder) {
 
   private static final String TOO_FEW = "if(found < length(sought), sought, [])";
 
-  /** The hash sorts maps, and the fields of these others have their places. */
+  /** The hash sorts maps outside a Variant, and the fields of these others have their places. */
   private static final Pattern ORDERS_MAPS =
-      Pattern.compile("(?!.*\\b(Variant|Dynamic)\\b).*\\b(Map|Tuple|Nested|JSON)\\b.*");
+      Pattern.compile("(?!.*Variant\\(.*Map).*\\b(Map|Tuple|Nested|JSON)\\b.*");
 
   private static final String SQL =
       """
